@@ -1,0 +1,1 @@
+"""Tables, views, the queue and the embedded server. All SQL is here."""

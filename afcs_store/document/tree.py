@@ -1,0 +1,69 @@
+"""A document as afcs stores it: canonical text, cut into units and segments.
+
+Offsets count code points of `Document.text` from 0, end exclusive.
+"""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+SectionType = Literal["prose", "numeric", "list", "table", "infobox"]
+
+
+class Segment(Struct, frozen=True, gc=False):
+    """A sentence, list item, table row or infobox field: the least that an edit can change.
+
+    A list item's text has no bullet. A row or a field is one pipe row: `| Born | 1921 |`.
+    """
+
+    hash: bytes
+    """Of the text, what labels it (header and labels) and its occurrence number among equals."""
+    start: int
+    text: str
+    labels: tuple[str, ...] = ()
+    """A row's band, a field's group or an item's parents, outermost first."""
+    header: tuple[str, ...] = ()
+    """The header of this row, only where one in mid-table has replaced the unit's."""
+    hole: str | None = None
+    """Why part of the text is missing, such as a template's name. It is not extracted from."""
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+class Unit(Struct, frozen=True):
+    """A paragraph, list, table or infobox."""
+
+    section_type: SectionType
+    section_path: tuple[str, ...]
+    start: int
+    end: int
+    segments: tuple[Segment, ...]
+    caption: str = ""
+    """A table's caption or an infobox's title."""
+    lead_in: str = ""
+    """The sentence or legend that introduces a table or list."""
+    header: tuple[str, ...] = ()
+    """One string for each column of a table; all empty where it has no header."""
+
+    @property
+    def is_prose(self) -> bool:
+        return self.section_type in ("prose", "numeric")
+
+
+class Document(Struct, frozen=True, kw_only=True):
+    """One page at one revision. `source` and `source_id` identify it across revisions."""
+
+    source: str
+    source_id: str
+    title: str
+    text: str
+    units: tuple[Unit, ...]
+    language: str = "en"
+    url: str | None = None
+    revision_id: int | None = None
+    revised_at: datetime | None = None
+    license: str | None = None
+    """An SPDX id such as `CC-BY-SA-4.0`, where the source has a known one."""

@@ -1,0 +1,1 @@
+"""Workers claim tasks, run them on an engine and commit the results."""
