@@ -1,0 +1,288 @@
+"""The private tables. Users read the views that migrations/ defines over them.
+
+Results are only ever added. A fact is current because its segment is, and has the verdict that
+matches its segment's context, so an edit or a revert touches segments and not the rows behind them.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    REAL,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    Uuid,
+    false,
+    func,
+    text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+from sqlalchemy.types import TypeEngine
+
+metadata = MetaData(schema="afcs")
+
+Moment = DateTime(timezone=True)
+Type = TypeEngine[Any] | type[TypeEngine[Any]]
+
+
+def key() -> Column[int]:
+    return Column("id", BigInteger, Identity(), primary_key=True)
+
+
+def required(name: str, kind: Type, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def flag(name: str) -> Column[bool]:
+    return required(name, Boolean, server_default=false())
+
+
+def owner(name: str, table: str, **options: Any) -> Column[int]:
+    """The row that this one belongs to, and is deleted with."""
+    parent = ForeignKey(f"{table}.id", ondelete="CASCADE")
+    return Column(name, BigInteger, parent, nullable=False, **options)
+
+
+def pin() -> Column[int]:
+    """Pins are never deleted. A foreign key would make every worker lock the same row."""
+    return required("pin_id", Integer)
+
+
+pins = Table(
+    "pins",
+    metadata,
+    Column("id", Integer, Identity(), primary_key=True),
+    required("recipe", Text),
+    required("model", Text),
+    required("verifier", Text),
+    required("prompts", JSONB),  # the version of each prompt, by name
+    required("options", JSONB),
+    required("pinned_at", Moment, server_default=func.now()),
+    required("current", Boolean),
+    Index("pins_current", "recipe", unique=True, postgresql_where=text("current")),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    key(),
+    required("source", Text),
+    required("source_id", Text),
+    required("title", Text),
+    required("language", Text),
+    Column("url", Text),
+    Column("revision_id", BigInteger),
+    Column("revised_at", Moment),
+    Column("license", Text),
+    required("text", Text),
+    required("fingerprint", LargeBinary),
+    required("recipes", ARRAY(Text)),
+    flag("removed"),
+    Index("documents_identity", "source", "source_id", unique=True),
+    Index("documents_title", "title"),
+)
+
+units = Table(
+    "units",
+    metadata,
+    key(),
+    owner("document_id", "documents", index=True),
+    required("hash", LargeBinary),
+    required("char_start", Integer),
+    required("char_end", Integer),
+    required("section_type", Text),
+    required("section_path", ARRAY(Text)),
+    required("caption", Text),
+    required("lead_in", Text),
+    required("header", ARRAY(Text)),
+)
+
+segments = Table(
+    "segments",
+    metadata,
+    key(),
+    owner("document_id", "documents", index=True),
+    Column("unit_id", BigInteger, index=True),  # null once the segment has retired
+    required("start", Integer),  # within the unit, so an edit elsewhere leaves the row alone
+    required("context", LargeBinary),
+    required("hash", LargeBinary),
+    required("text", Text),
+    required("labels", ARRAY(Text)),
+    required("header", ARRAY(Text)),
+    Column("hole", Text),
+)
+
+edits = Table(
+    "edits",
+    metadata,
+    key(),
+    owner("document_id", "documents", index=True),
+    Column("old_revision_id", BigInteger),
+    Column("revision_id", BigInteger),
+    required("edited_at", Moment, server_default=func.now(), index=True),
+)
+
+edited_segments = Table(
+    "edited_segments",
+    metadata,
+    owner("edit_id", "edits", primary_key=True),
+    owner("segment_id", "segments", primary_key=True, index=True),
+    Column("old_context", LargeBinary),  # null where the edit added the segment
+    Column("new_context", LargeBinary),  # null where the edit retired it
+)
+
+extractions = Table(
+    "extractions",
+    metadata,
+    owner("segment_id", "segments", primary_key=True),
+    required("recipe", Text, primary_key=True),
+    required("context", LargeBinary, primary_key=True),
+    Column("error", Text),
+    Index("extractions_failed", "segment_id", postgresql_where=text("error IS NOT NULL")),
+)
+
+plans = Table(
+    "plans",
+    metadata,
+    owner("document_id", "documents", primary_key=True),
+    required("recipe", Text, primary_key=True),
+    required("slot", BigInteger, primary_key=True),
+    pin(),
+    required("context", LargeBinary),
+    required("key_columns", ARRAY(SmallInteger)),
+    required("label", Text),
+    Column("statement", Text),
+    Column("question", Text),
+    Column("fallback", Text),
+)
+
+facts = Table(
+    "facts",
+    metadata,
+    key(),
+    owner("segment_id", "segments", index=True),
+    required("gist", BigInteger),
+    Column("slot", BigInteger),
+    pin(),
+    required("start", Integer),  # within the segment
+    required("end", Integer),
+    flag("plain"),
+    flag("rejected"),
+    flag("superseded"),
+    required("recipe", Text),
+    required("subject", Text),
+    required("predicate", Text),
+    required("value", Text),
+    required("value_type", Text),
+    required("statement", Text),
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    owner("fact_id", "facts", primary_key=True),
+    pin(),
+    Column("score", REAL),
+    required("context", LargeBinary, primary_key=True),
+    required("status", Text),
+    Column("reason", Text),
+)
+
+samples = Table(
+    "samples",
+    metadata,
+    key(),
+    owner("document_id", "documents", index=True),
+    pin(),
+    required("tokens", Integer),
+    required("current", Boolean),
+    flag("filled"),  # a question pattern that code filled in
+    flag("rejected"),
+    flag("superseded"),
+    required("recipe", Text),
+    required("format", Text),
+    required("hash", LargeBinary),  # of the text
+    required("basis", LargeBinary),  # of the contexts that it was written from
+    required("segment_ids", ARRAY(BigInteger)),
+    required("columns", ARRAY(SmallInteger)),
+    required("written_from", ARRAY(BigInteger)),
+    required("states", ARRAY(BigInteger)),
+    Column("dropped", Text),  # why it failed its checks; such a row only counts as a try
+    Column("question", Text),
+    Column("answer", Text),
+    required("text", Text),
+)
+
+# Only what is current: each current sample with the facts that it states, and their twins.
+sample_facts = Table(
+    "sample_facts",
+    metadata,
+    owner("sample_id", "samples", primary_key=True),
+    owner("fact_id", "facts", primary_key=True, index=True),
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    key(),
+    owner("document_id", "documents"),
+    required("recipe", Text),
+    required("stage", Text),
+    required("priority", SmallInteger),
+    required("state", Text, server_default="pending"),
+    required("attempts", SmallInteger, server_default="0"),
+    Column("token", Uuid),
+    Column("lease_until", Moment),
+    Column("error", Text),
+    Index("tasks_document", "document_id", "recipe", unique=True),
+    Index("tasks_pending", "priority", "id", postgresql_where=text("state = 'pending'")),
+    # Not on `lease_until`: a heartbeat then changes no indexed column, and stays on its page.
+    Index("tasks_running", "id", postgresql_where=text("state = 'running'")),
+)
+
+# One row a worker in these two, so that workers never wait for each other's counters.
+usage = Table(
+    "usage",
+    metadata,
+    required("worker", Uuid, primary_key=True),
+    required("recipe", Text, primary_key=True),
+    required("stage", Text, primary_key=True),
+    required("model", Text, primary_key=True),
+    required("calls", BigInteger),
+    required("prompt_tokens", BigInteger),
+    required("output_tokens", BigInteger),
+)
+
+drops = Table(
+    "drops",
+    metadata,
+    required("worker", Uuid, primary_key=True),
+    required("recipe", Text, primary_key=True),
+    required("stage", Text, primary_key=True),
+    required("reason", Text, primary_key=True),
+    required("count", BigInteger),
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    key(),
+    owner("document_id", "documents", index=True),
+    required("recipe", Text),
+    required("stage", Text),
+    required("model", Text),
+    required("prompt", Text),
+    required("messages", JSONB),
+    required("reply", Text),
+    required("cut_off", Boolean),
+)

@@ -1,0 +1,118 @@
+-- The public views. Joins that only add columns are LEFT joins, which Postgres drops from a query
+-- that does not use those columns.
+
+CREATE VIEW documents AS
+SELECT id, source, source_id, title, language, url, revision_id, revised_at, license, recipes, text
+FROM afcs.documents
+WHERE NOT removed;
+
+CREATE VIEW units AS
+SELECT u.id, u.document_id, u.section_type, u.section_path, u.char_start, u.char_end,
+       substr(d.text, u.char_start + 1, u.char_end - u.char_start) AS text
+FROM afcs.units u
+LEFT JOIN afcs.documents d ON d.id = u.document_id;
+
+CREATE VIEW facts AS
+SELECT f.id, s.document_id, s.unit_id, d.title, f.recipe, u.section_type, u.section_path,
+       f.subject, f.predicate, f.value, f.value_type, f.statement,
+       substr(s.text, f.start + 1, f."end" - f.start) AS evidence,
+       u.char_start + s.start + f.start AS char_start,
+       u.char_start + s.start + f."end" AS char_end,
+       CASE WHEN f.rejected THEN 'rejected' ELSE coalesce(v.status, 'pending') END AS status,
+       v.score, v.reason, p.model
+FROM afcs.facts f
+JOIN afcs.segments s ON s.id = f.segment_id
+LEFT JOIN afcs.units u ON u.id = s.unit_id
+LEFT JOIN afcs.documents d ON d.id = s.document_id
+LEFT JOIN afcs.verdicts v ON v.fact_id = f.id AND v.context = s.context
+LEFT JOIN afcs.pins p ON p.id = f.pin_id
+WHERE s.unit_id IS NOT NULL AND NOT f.superseded;
+
+CREATE VIEW samples AS
+SELECT s.id, s.document_id, d.title, s.recipe, s.format, s.text, s.question, s.answer, s.tokens,
+       s.filled, p.model
+FROM afcs.samples s
+LEFT JOIN afcs.documents d ON d.id = s.document_id
+LEFT JOIN afcs.pins p ON p.id = s.pin_id
+WHERE s.current;
+
+CREATE VIEW sample_facts AS
+SELECT sample_id, fact_id FROM afcs.sample_facts;
+
+CREATE VIEW coverage AS
+SELECT f.document_id, f.recipe, f.section_type, count(*) AS facts,
+       count(*) FILTER (
+           WHERE EXISTS (SELECT FROM afcs.sample_facts sf WHERE sf.fact_id = f.id)
+       ) AS covered
+FROM facts f
+WHERE f.status = 'supported'
+GROUP BY f.document_id, f.recipe, f.section_type;
+
+CREATE VIEW plans AS
+SELECT p.document_id, d.title, p.recipe, u.id AS unit_id, u.section_type, u.section_path,
+       p.key_columns, p.label, p.statement, p.question, p.fallback
+FROM afcs.plans p
+JOIN LATERAL (
+    SELECT s.unit_id FROM afcs.segments s
+    WHERE s.document_id = p.document_id AND s.context = p.context AND s.unit_id IS NOT NULL
+    ORDER BY s.id LIMIT 1
+) place ON true
+LEFT JOIN afcs.units u ON u.id = place.unit_id
+LEFT JOIN afcs.documents d ON d.id = p.document_id;
+
+-- For each edit, the facts that were supported on one side of it only. A retired fact and an added
+-- one share a row where subject and predicate match.
+CREATE VIEW changes AS
+SELECT e.id AS edit_id, e.edited_at, e.document_id, d.title, e.old_revision_id, e.revision_id, c.*
+FROM afcs.edits e
+LEFT JOIN afcs.documents d ON d.id = e.document_id
+CROSS JOIN LATERAL (
+    WITH differing AS (
+        SELECT f.recipe, f.subject, f.predicate, f.value, min(f.id) AS id,
+               min(f.statement) AS statement, bool_or(side.is_new) AS is_new
+        FROM afcs.edited_segments s
+        CROSS JOIN LATERAL (VALUES (false, s.old_context), (true, s.new_context))
+            side (is_new, context)
+        JOIN afcs.facts f ON f.segment_id = s.segment_id AND NOT f.superseded AND NOT f.rejected
+        JOIN afcs.verdicts v ON v.fact_id = f.id AND v.context = side.context
+        WHERE s.edit_id = e.id AND v.status = 'supported'
+        GROUP BY f.recipe, f.subject, f.predicate, f.value
+        HAVING bool_or(side.is_new) = bool_and(side.is_new)
+    ), numbered AS (
+        SELECT *, row_number() OVER (PARTITION BY recipe, subject, predicate, is_new ORDER BY id)
+        FROM differing
+    )
+    SELECT recipe,
+           CASE WHEN was.id IS NULL THEN 'added' WHEN now.id IS NULL THEN 'retired'
+                ELSE 'changed' END AS change,
+           subject, predicate, was.value AS old_value, now.value AS new_value,
+           was.statement AS old_statement, now.statement AS new_statement,
+           was.id AS old_fact_id, now.id AS new_fact_id
+    FROM (SELECT * FROM numbered WHERE NOT is_new) was
+    FULL JOIN (SELECT * FROM numbered WHERE is_new) now
+        USING (recipe, subject, predicate, row_number)
+) c;
+
+CREATE VIEW usage AS
+SELECT recipe, stage, model, sum(calls)::bigint AS calls,
+       sum(prompt_tokens)::bigint AS prompt_tokens, sum(output_tokens)::bigint AS output_tokens
+FROM afcs.usage
+GROUP BY recipe, stage, model;
+
+CREATE VIEW drops AS
+SELECT recipe, stage, reason, sum(count)::bigint AS count
+FROM afcs.drops
+GROUP BY recipe, stage, reason;
+
+CREATE VIEW tasks AS
+SELECT id, document_id, recipe, stage, state, attempts, error FROM afcs.tasks;
+
+CREATE VIEW failed_segments AS
+SELECT s.document_id, d.title, s.unit_id, e.recipe, s.text, e.error
+FROM afcs.extractions e
+JOIN afcs.segments s ON s.id = e.segment_id
+LEFT JOIN afcs.documents d ON d.id = s.document_id
+WHERE e.error IS NOT NULL AND s.unit_id IS NOT NULL;
+
+CREATE VIEW calls AS
+SELECT id, document_id, recipe, stage, model, prompt, messages, reply, cut_off FROM afcs.calls;
