@@ -1,0 +1,100 @@
+"""Open the store's database, embedded or outside, and check that it can be used."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+import sqlalchemy as sa
+from psycopg.conninfo import conninfo_to_dict
+
+from afcs_store.db import embedded, revisions
+from afcs_store.errors import AfcsError, UsageError
+from afcs_store.settings import Settings
+
+OLDEST_SERVER = 15
+
+
+def database_url(settings: Settings) -> str:
+    """The URL of the store. Starts the embedded server where that is the one in use."""
+    return settings.database_url or embedded.start(Path(settings.home).expanduser())
+
+
+def open_database(settings: Settings) -> sa.Engine:
+    """Connect to a store whose schema matches this code. An empty database becomes one."""
+    engine = create_engine(database_url(settings))
+    try:
+        with _checked_transaction(engine) as connection:
+            revisions.require_latest(connection)
+    except BaseException:
+        engine.dispose()
+        raise
+    return engine
+
+
+def upgrade(settings: Settings) -> tuple[str | None, str]:
+    """Migrate the store, and return its revisions before and after."""
+    engine = create_engine(database_url(settings))
+    try:
+        with _checked_transaction(engine) as connection:
+            return revisions.migrate(connection), revisions.latest()
+    finally:
+        engine.dispose()
+
+
+def create_engine(url: str) -> sa.Engine:
+    """An engine that keeps no state in a session, so that PgBouncer can sit in between."""
+    defaults = {"connect_timeout": 10, "application_name": "afcs"}
+    required = {"client_encoding": "UTF8", "prepare_threshold": None}
+    return sa.create_engine(
+        "postgresql+psycopg://",
+        connect_args=defaults | _parse(url) | required,
+        isolation_level="READ COMMITTED",  # what the locking relies on, whatever the default
+        pool_size=4,
+        pool_pre_ping=True,
+    )
+
+
+def _parse(url: str) -> dict[str, object]:
+    """Read the URL with libpq, as psql would. Its own errors quote the password."""
+    malformed = UsageError(
+        "AFCS_DATABASE_URL is not of the form postgresql://user:password@host:port/database. "
+        "Correct it, and percent-encode any @, / or % in the password."
+    )
+    if not url.startswith(("postgresql://", "postgres://")):
+        raise malformed
+    try:
+        parts = conninfo_to_dict(url)
+    except (psycopg.Error, UnicodeError):
+        raise malformed from None
+    # An unescaped @ or / spills the password into the parts that messages show.
+    if any("@" in str(parts.get(name)) for name in ("host", "port", "dbname")):
+        raise malformed
+    return dict(parts)
+
+
+@contextmanager
+def _checked_transaction(engine: sa.Engine) -> Iterator[sa.Connection]:
+    try:
+        connection = engine.connect()
+    except sa.exc.DBAPIError as error:
+        raise AfcsError(
+            f"Cannot connect to the database: {str(error.orig).splitlines()[0]}. "
+            "Check AFCS_DATABASE_URL, and that the server is running."
+        ) from None
+    with connection, connection.begin():
+        version, encoding, name = connection.exec_driver_sql(
+            "SELECT current_setting('server_version_num')::int / 10000,"
+            " current_setting('server_encoding'), current_database()"
+        ).one()
+        if version < OLDEST_SERVER:
+            raise AfcsError(
+                f"The server of the database {name} runs PostgreSQL {version}. "
+                f"Set AFCS_DATABASE_URL to one that runs {OLDEST_SERVER} or later."
+            )
+        if encoding != "UTF8":
+            raise AfcsError(
+                f"The database {name} is encoded in {encoding}, and afcs needs UTF-8. "
+                "Make one with `createdb --encoding=UTF8 --template=template0`."
+            )
+        yield connection

@@ -1,0 +1,71 @@
+"""Compare a store's schema revision with the code's, and migrate it."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from afcs_store import migrations
+from afcs_store.errors import AfcsError
+
+SCHEMA = "afcs"
+FOLDER = Path(migrations.__file__).parent
+MIGRATION_LOCK = int.from_bytes(b"afcs.ddl")
+
+
+def known() -> list[str]:
+    """Every revision, oldest first. File names give them, because Alembic is slow to import."""
+    return sorted(path.name[:4] for path in FOLDER.glob("versions/[0-9][0-9][0-9][0-9]_*.py"))
+
+
+def latest() -> str:
+    return known()[-1]
+
+
+def require_latest(connection: sa.Connection) -> None:
+    """Set up an empty database. One that holds data is migrated only when the user asks."""
+    revision = _stored(connection)
+    if revision is None:
+        migrate(connection)
+    elif revision != latest():
+        raise AfcsError(
+            f"The store's schema is at revision {revision}, and this afcs needs {latest()}. "
+            "Stop its workers and run `afcs db upgrade`."
+        )
+
+
+def migrate(connection: sa.Connection) -> str | None:
+    """Apply what is missing, in the caller's transaction. Return the revision found."""
+    from alembic import command
+    from alembic.config import Config
+
+    # Of two commands that race, the second waits here and then finds nothing to do.
+    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+    revision = _stored(connection)
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+    try:
+        command.upgrade(config, "head")
+    except sa.exc.DBAPIError as error:
+        raise AfcsError(
+            f"Cannot migrate the store, which is left as it was: {error.orig}\n"
+            "afcs needs a database of its own, where its role can create schemas and views."
+        ) from error
+    return revision
+
+
+def _stored(connection: sa.Connection) -> str | None:
+    # Not to_regclass: its cache can miss a table that was made while this transaction waited.
+    has_table = connection.exec_driver_sql(
+        f"SELECT FROM pg_tables WHERE schemaname = '{SCHEMA}' AND tablename = 'alembic_version'"
+    ).rowcount
+    if not has_table:
+        return None
+    revision: str | None = connection.scalar(
+        sa.text(f"SELECT version_num FROM {SCHEMA}.alembic_version")
+    )
+    if revision is not None and revision not in known():
+        raise AfcsError(
+            f"The store's schema is at revision {revision}, which is newer than this afcs "
+            f"({latest()}). Upgrade the afcs-store package."
+        )
+    return revision

@@ -1,0 +1,1 @@
+"""Fixtures that build stores and documents for tests."""
