@@ -1,0 +1,70 @@
+"""Load a model onto the best device, in the fastest form that it has."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoTokenizer
+from transformers.utils import logging as transformers_logging
+
+from afcs_store.synthesis.model import EngineError
+
+
+def load(model: str, kind: Any, device: str | None, dtype: str | None) -> tuple[Any, Any]:
+    """Return the network, as the auto class `kind` builds it, and its tokenizer."""
+    transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        place = torch.device(device or _best_device())
+        network = kind.from_pretrained(model, dtype=dtype or _best_dtype(place)).to(place)
+        tokenizer = AutoTokenizer.from_pretrained(model)
+    except Exception as error:  # The hub, safetensors and torch share no narrower class.
+        raise EngineError(
+            f"Cannot load {model}: {' '.join(str(error).split())[:400]} "
+            "Check its name, the network, and that it fits in memory."
+        ) from error
+    if place.type == "cpu" and network.dtype == torch.bfloat16 and _cpu_has_bfloat16():
+        _prepack(network)
+    return network, tokenizer
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _best_dtype(device: torch.device) -> str:
+    if device.type == "cuda":
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return "bfloat16" if is_native else "float16"
+    if device.type == "mps":
+        return "float16"
+    return "bfloat16" if _cpu_has_bfloat16() else "float32"
+
+
+def _cpu_has_bfloat16() -> bool:
+    """Without these instructions bfloat16 is emulated, and slower than float32."""
+    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+
+
+class _PrepackedLinear(nn.Module):
+    """A linear layer in oneDNN's layout, to which torch otherwise converts it at every call."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach())
+        self.bias = linear.bias
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(
+            inputs, self.weight, self.bias, "none", [], ""
+        )
+        return outputs
+
+
+def _prepack(module: nn.Module) -> None:
+    for name, child in module.named_children():
+        if type(child) is nn.Linear:
+            setattr(module, name, _PrepackedLinear(child))
+        else:
+            _prepack(child)
