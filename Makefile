@@ -1,0 +1,34 @@
+PYTHON ?= python3.11
+BIN := .venv/bin
+PROJECT := --editable '.[local,dev]'
+TORCH := torch==2.13.0
+
+.PHONY: install test demo constraints
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt $(PROJECT)
+	touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+test: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	PATH="$(CURDIR)/$(BIN):$$PATH" pytest
+
+demo: install
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash examples/demo.sh
+
+# A fresh environment holds only what the project needs. The pins drop a build tag such as `+cpu`,
+# so that they also hold where pip has only the plain build.
+constraints:
+	$(PYTHON) -m venv --clear .venv-pins
+	.venv-pins/bin/python -m pip install --quiet --no-compile $(TORCH) $(PROJECT)
+	echo '# Written by `make constraints`.' > constraints.txt
+	.venv-pins/bin/python -m pip freeze --exclude-editable | sed 's/+.*//' >> constraints.txt
+	rm -r .venv-pins
