@@ -68,7 +68,7 @@ async def open_nli(settings: Settings) -> AsyncIterator[NliModel]:
 async def _default_engine(settings: Settings) -> EngineName:
     if settings.server_url:
         return "server"
-    if find_spec("vllm") and await asyncio.to_thread(_has_gpu):
+    if find_spec("vllm") is not None and await asyncio.to_thread(_has_gpu):
         return "vllm"
     return "local"
 

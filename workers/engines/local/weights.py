@@ -1,5 +1,7 @@
 """Load a model onto the best device, in the fastest form that it has."""
 
+import ctypes
+import platform
 from typing import Any
 
 import torch
@@ -8,6 +10,9 @@ from transformers import AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from afcs_store.synthesis.model import EngineError
+
+# The parameters of mallopt(3).
+M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
 
 
 def load(model: str, kind: Any, device: str | None, dtype: str | None) -> tuple[Any, Any]:
@@ -24,6 +29,8 @@ def load(model: str, kind: Any, device: str | None, dtype: str | None) -> tuple[
         ) from error
     if place.type == "cpu" and network.dtype == torch.bfloat16 and _cpu_has_bfloat16():
         _prepack(network)
+    if place.type == "cpu":
+        _keep_freed_memory()
     return network, tokenizer
 
 
@@ -45,6 +52,15 @@ def _best_dtype(device: torch.device) -> str:
 def _cpu_has_bfloat16() -> bool:
     """Without these instructions bfloat16 is emulated, and slower than float32."""
     return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each large tensor back to the kernel, and then faults the next one in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(M_TOP_PAD, 64 * 2**20)
+        mallopt(M_TRIM_THRESHOLD, 512 * 2**20)
 
 
 class _PrepackedLinear(nn.Module):

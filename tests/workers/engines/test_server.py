@@ -1,0 +1,293 @@
+import asyncio
+import math
+import time
+import traceback
+from contextlib import asynccontextmanager
+
+import pytest
+from aiohttp import web
+
+from afcs_store.errors import UsageError
+from afcs_store.settings import Settings
+from afcs_store.synthesis.model import (
+    CallError,
+    EngineError,
+    Message,
+    PromptTooLongError,
+    Reply,
+    Request,
+)
+from afcs_store.workers.engines import choose_engine, open_model
+from afcs_store.workers.engines.server import endpoint
+from afcs_store.workers.engines.server.address import read_addresses
+from afcs_store.workers.engines.server.wire import read_reply
+
+
+class Server:
+    """Echoes the last message, unless `fault` has another answer to the body."""
+
+    def __init__(self, models=("tiny",)):
+        self.models = models
+        self.fault = None
+        self.bodies = []
+        self.logins = set()
+        self.port = 0
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/v1"
+
+    async def __aenter__(self):
+        app = web.Application()
+        app.router.add_get("/v1/models", self._models)
+        app.router.add_post("/v1/chat/completions", self._chat)
+        self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", self.port).start()
+        self.port = self._runner.addresses[0][1]
+        return self
+
+    async def __aexit__(self, *_):
+        await self._runner.cleanup()
+
+    async def _models(self, request):
+        return web.json_response({"data": [{"id": name} for name in self.models]})
+
+    async def _chat(self, request):
+        body = await request.json()
+        self.bodies.append(body)
+        self.logins.add(request.headers.get("Authorization"))
+        if body["model"] not in self.models:
+            return web.Response(status=404)
+        if self.fault and (response := await self.fault(request, body)) is not None:
+            return response
+        choice = {"message": body["messages"][-1], "finish_reason": "stop"}
+        usage = {"prompt_tokens": 7, "completion_tokens": 3}
+        return web.json_response({"choices": [choice], "usage": usage})
+
+
+def respond(status, text="", when=lambda body: True, **headers):
+    async def fault(request, body):
+        return web.Response(status=status, text=text, headers=headers) if when(body) else None
+
+    return fault
+
+
+async def hang(request, body):
+    await asyncio.Event().wait()
+
+
+async def reset(request, body):
+    request.transport.abort()
+
+
+def ask(text, **options):
+    return Request(messages=(Message("user", text),), max_tokens=9, **options)
+
+
+@asynccontextmanager
+async def connect(url, model=None, **options):
+    settings = Settings(server_url=url, model=model, engine_options=options)
+    async with open_model(await choose_engine(settings), settings) as engine:
+        yield engine
+
+
+async def until(condition):
+    while not condition():  # noqa: ASYNC110
+        await asyncio.sleep(0.005)
+
+
+def run(test):
+    """Run an async test with a fresh server."""
+
+    async def main():
+        async with asyncio.timeout(30), Server() as server:
+            await test(server)
+
+    asyncio.run(main())
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(endpoint, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(endpoint, "LONGEST_PAUSE", 0.005)
+
+
+def test_a_call_carries_its_settings_and_the_key(monkeypatch):
+    monkeypatch.setenv("AFCS_API_KEY", "ours")
+    monkeypatch.setenv("OPENAI_API_KEY", "theirs")
+
+    @run
+    async def _(server):
+        async with connect(server.url, body={"top_k": 5, "top_p": None}) as model:
+            reply = await model.complete(ask("hi", temperature=0.7, seed=0, stop=("\n",)))
+        assert reply == Reply(text="hi", cut_off=False, prompt_tokens=7, output_tokens=3)
+        assert server.logins == {"Bearer ours"}
+        assert server.bodies == [
+            {
+                "model": "tiny",
+                "messages": [{"role": "user", "content": "hi"}],
+                "max_tokens": 9,
+                "temperature": 0.7,
+                "seed": 0,
+                "stop": ["\n"],
+                "top_k": 5,
+                "chat_template_kwargs": {"enable_thinking": False},
+            }
+        ]
+
+
+@pytest.mark.parametrize(
+    ("model", "message"), [(None, "serves 2 models: a, b"), ("c", "does not serve c; it has a, b")]
+)
+def test_an_unclear_or_wrong_model_lists_the_models(model, message):
+    @run
+    async def _(server):
+        server.models = ("a", "b")
+        with pytest.raises(EngineError, match=message):
+            await connect(server.url, model).__aenter__()
+
+
+def test_an_absent_server_fails_at_the_start_without_showing_the_password():
+    @run
+    async def _(server):
+        await server.__aexit__()
+        with pytest.raises(EngineError, match=f"No model server answers at {server.url}") as caught:
+            await connect(server.url.replace("//", "//me:" + "hunter,2@"), "tiny").__aenter__()
+        assert "hunter" not in str(caught.value)
+
+
+def test_a_refused_key_stops_the_worker_and_is_not_shown(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+
+    @run
+    async def _(server):
+        server.fault = respond(401, "Incorrect key: sk-secret")
+        async with connect(server.url) as model:
+            with pytest.raises(EngineError, match="Check AFCS_API_KEY") as caught:
+                await model.complete(ask("hi"))
+        assert "sk-secret" not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.parametrize(
+    "url", ["me:hunter@host/v1", "http://me:hunter/2@host/v1", "http://[hunter"]
+)
+def test_a_malformed_url_is_not_quoted(url):
+    with pytest.raises(UsageError) as caught:
+        read_addresses(url)
+    assert "hunter" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "fault", [respond(500), respond(503), respond(429), respond(200, "<html>"), hang, reset]
+)
+def test_an_outage_is_waited_out_with_one_warning(fault, caplog):
+    @run
+    async def _(server):
+        async with connect(server.url, timeout=0.1 if fault is hang else 20) as model:
+            server.fault = fault
+            calls = asyncio.gather(*(model.complete(ask(text)) for text in "abc"))
+            await until(lambda: len(server.bodies) > 12)
+            server.fault = None
+            assert [reply.text for reply in await calls] == ["a", "b", "c"]
+        assert caplog.text.count("is not answering") == 1
+
+
+@pytest.mark.parametrize("models", [("tiny",), ("other",)])
+def test_a_restarted_server_is_used_only_if_it_has_the_model(models, caplog):
+    @run
+    async def _(server):
+        async with connect(server.url) as model:
+            await server.__aexit__()
+            call = asyncio.create_task(model.complete(ask("hi")))
+            await until(lambda: "is not answering" in caplog.text)
+            server.models = models
+            await server.__aenter__()
+            if "tiny" in models:
+                assert (await call).text == "hi"
+            else:
+                with pytest.raises(EngineError, match="does not serve tiny; it has other"):
+                    await call
+
+
+def test_retry_after_is_obeyed():
+    @run
+    async def _(server):
+        server.fault = respond(
+            429, when=lambda _: len(server.bodies) == 1, **{"Retry-After": "0.3"}
+        )
+        async with connect(server.url) as model:
+            start = time.monotonic()
+            assert (await model.complete(ask("hi"))).text == "hi"
+            assert time.monotonic() - start >= 0.29
+
+
+@pytest.mark.parametrize(
+    ("status", "text", "error"),
+    [
+        (500, "boom", CallError),
+        (400, "filtered", CallError),
+        (200, '{"choices": []}', CallError),
+        (400, "This model's maximum context length is 4096 tokens.", PromptTooLongError),
+    ],
+)
+def test_one_bad_request_fails_alone(status, text, error):
+    @run
+    async def _(server):
+        server.fault = respond(status, text, lambda body: body["messages"][0]["content"] == "bad")
+        async with connect(server.url) as model:
+            with pytest.raises(CallError) as caught:
+                await model.complete(ask("bad"))
+            assert caught.type is error
+            assert (await model.complete(ask("good"))).text == "good"
+        assert "chat_template_kwargs" in server.bodies[-1]
+
+
+def test_a_server_that_refuses_every_call_stops_the_worker():
+    @run
+    async def _(server):
+        server.fault = respond(400, "no chat template")
+        async with connect(server.url) as model:
+            with pytest.raises(EngineError, match=r"refuses every call .*no chat template"):
+                await model.complete(ask("hi"))
+
+
+@pytest.mark.parametrize(
+    "refused",
+    [{"response_format"}, {"max_tokens"}, {"chat_template_kwargs", "logprobs", "top_logprobs"}],
+)
+def test_only_the_refused_fields_are_dropped_and_that_is_remembered(refused):
+    @run
+    async def _(server):
+        request = ask("hi", schema={"type": "object"}, probabilities=True)
+        server.fault = respond(400, when=lambda body: refused & body.keys())
+        async with connect(server.url) as model:
+            await model.complete(request)
+            tries = len(server.bodies)
+            assert (await model.complete(request)).text == "hi"
+        assert len(server.bodies) == tries + 1
+        assert server.bodies[0].keys() - server.bodies[-1].keys() == refused
+
+
+def test_calls_are_shared_between_servers_and_leave_one_that_fails():
+    @run
+    async def _(first):
+        async with Server() as second, connect(f"{first.url}, {second.url}") as model:
+            await asyncio.gather(*(model.complete(ask("hi")) for _ in range(6)))
+            assert (len(first.bodies), len(second.bodies)) == (3, 3)
+            first.fault = respond(500)
+            await asyncio.gather(*(model.complete(ask("hi")) for _ in range(6)))
+            assert len(second.bodies) == 9
+
+
+def test_null_content_and_missing_usage_make_an_empty_reply():
+    data = b'{"choices": [{"message": {"content": null}, "finish_reason": "length"}]}'
+    expected = Reply(text="", cut_off=True, prompt_tokens=2, output_tokens=0)
+    assert read_reply(data, ask("12345678")) == expected
+
+
+def test_first_token_probabilities_are_read():
+    data = b"""{"choices": [{"message": {"content": "yes"}, "logprobs": {"content": [
+        {"top_logprobs": [{"token": "yes", "logprob": -0.5}, {"token": "no", "logprob": -2}]}
+    ]}}]}"""
+    assert read_reply(data, ask("hi")).first_token == {"yes": math.exp(-0.5), "no": math.exp(-2)}
