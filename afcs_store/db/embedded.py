@@ -134,11 +134,20 @@ def _take(lock: int) -> bool:
 
 def _is_ready(folder: Path, sockets: Path) -> bool:
     try:
-        with socket.socket(socket.AF_UNIX) as probe:
-            probe.connect(str(sockets / SOCKET))
-        return (folder / "data" / "postmaster.pid").read_bytes().split()[-1:] == [b"ready"]
-    except (FileNotFoundError, ConnectionError):
+        status = (folder / "data" / "postmaster.pid").read_bytes().split()
+    except FileNotFoundError:
         return False
+    if status[-1:] != [b"ready"]:
+        return False
+    if not (sockets / SOCKET).exists():
+        raise AfcsError(
+            f"The server of {folder.parent} is running, but its socket is not in {sockets}: it "
+            "was deleted, or the server is in another container. Stop the server where it runs, "
+            f"with `kill -INT {int(status[0])}`, and try again."
+        )
+    # The file still says "ready" while the processes of a crashed server are ending.
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(str(sockets / SOCKET)) == 0
 
 
 def _launch(folder: Path, sockets: Path, lock: int) -> None:

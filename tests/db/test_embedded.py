@@ -114,6 +114,14 @@ def test_committed_rows_survive_kill_9(home: Path) -> None:
     assert ask(embedded.start(home), "SELECT array_agg(note) FROM notes") == ["kept", "late"]
 
 
+def test_a_server_that_lost_its_socket_is_reported_at_once(home: Path) -> None:
+    sockets = Path(str(ask(embedded.start(home), "SHOW unix_socket_directories")))
+    hidden = (sockets / embedded.SOCKET).rename(sockets / "hidden")
+    with pytest.raises(AfcsError, match=f"kill -INT {server_pid(home)}"):
+        embedded.start(home)
+    hidden.rename(sockets / embedded.SOCKET)
+
+
 def test_an_interrupted_initdb_is_done_again(folder: Path) -> None:
     (folder / "postgres/data.new/base").mkdir(parents=True)
     assert ask(embedded.start(folder), "SELECT 1") == 1
