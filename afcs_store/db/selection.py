@@ -1,0 +1,207 @@
+"""Choose an export's samples in one statement, then read them in short transactions.
+
+The statement fixes what can change: which samples are current, and each document's revision. The
+text of a sample or a fact never changes, so it can be read later, even if it has retired by then.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, cast
+
+import psycopg
+import pyarrow as pa
+import sqlalchemy as sa
+from sqlalchemy import Engine as Engine
+
+from afcs_store.db.reading import read_only
+from afcs_store.db.releases import id_array
+from afcs_store.db.tables import facts
+from afcs_store.errors import AfcsError, UsageError
+
+BATCH_SAMPLES = 10_000
+BATCH_FACTS = 1_000_000
+
+DOCUMENTS = pa.schema(
+    {
+        "document_id": pa.int64(),
+        "source": pa.string(),
+        "source_id": pa.string(),
+        "title": pa.string(),
+        "language": pa.string(),
+        "url": pa.string(),
+        "revision_id": pa.int64(),
+        "revised_at": pa.timestamp("us", "UTC"),
+        "license": pa.string(),
+        "fingerprint": pa.binary(),
+        "sample_ids": pa.list_(pa.int64()),
+    }
+)
+# The line break ends a trailing comment in the user's condition.
+SELECT_DOCUMENTS = """
+    SELECT d.id, d.source, d.source_id, d.title, d.language, d.url, d.revision_id, d.revised_at,
+           d.license, d.fingerprint, chosen.ids
+    FROM (
+        SELECT document_id, array_agg(id) AS ids
+        FROM public.samples
+        WHERE (%(recipes)s::text[] IS NULL OR recipe = ANY(%(recipes)s::text[]))
+          AND (%(formats)s::text[] IS NULL OR format = ANY(%(formats)s::text[]))
+          AND ({where}\n)
+        GROUP BY document_id
+    ) chosen
+    JOIN afcs.documents d ON d.id = chosen.document_id
+    ORDER BY d.id
+"""
+
+SAMPLES = pa.schema(
+    {
+        "id": pa.int64(),
+        "document_id": pa.int64(),
+        "pin_id": pa.int32(),
+        "recipe": pa.string(),
+        "format": pa.string(),
+        "text": pa.string(),
+        "question": pa.string(),
+        "answer": pa.string(),
+        "tokens": pa.int32(),
+        "hash": pa.binary(16),
+        "fact_ids": pa.list_(pa.int64()),
+    }
+)
+# Links add a fact's twins to `states`, but are those of today's revision and of current samples.
+READ_SAMPLES = """
+    SELECT s.id, s.document_id, s.pin_id, s.recipe, s.format, s.text, s.question, s.answer,
+           s.tokens, s.hash,
+           CASE WHEN s.current AND s.document_id <> ALL(%(edited)s::bigint[])
+                THEN ARRAY(SELECT fact_id FROM afcs.sample_facts WHERE sample_id = s.id ORDER BY 1)
+                ELSE ARRAY(SELECT DISTINCT unnest(s.states) ORDER BY 1) END
+    FROM afcs.samples s
+    WHERE s.id = ANY(%(ids)s::bigint[])
+    ORDER BY s.id
+"""
+
+FACTS = pa.schema(
+    {
+        "id": pa.int64(),
+        "document_id": pa.int64(),
+        "recipe": pa.string(),
+        "subject": pa.string(),
+        "predicate": pa.string(),
+        "value": pa.string(),
+        "value_type": pa.string(),
+        "statement": pa.string(),
+        "evidence": pa.string(),
+        "section_type": pa.string(),
+        "section_path": pa.list_(pa.string()),
+        "char_start": pa.int32(),
+        "char_end": pa.int32(),
+    }
+)
+# Units are those of today's revision, so the facts of an edited document get no place.
+READ_FACTS = """
+    SELECT f.id, s.document_id, f.recipe, f.subject, f.predicate, f.value, f.value_type,
+           f.statement, substr(s.text, f.start + 1, f."end" - f.start),
+           u.section_type, u.section_path,
+           u.char_start + s.start + f.start, u.char_start + s.start + f."end"
+    FROM afcs.facts f
+    JOIN afcs.segments s ON s.id = f.segment_id
+    LEFT JOIN afcs.units u ON u.id = s.unit_id AND s.document_id <> ALL(%(edited)s::bigint[])
+    WHERE f.id = ANY(%(ids)s::bigint[])
+    ORDER BY f.id
+"""
+
+PINS = sa.text("SELECT id, recipe, model, verifier, prompts, options FROM afcs.pins")
+
+FIND_EDITED = """
+    SELECT id FROM unnest(%s::bigint[], %s::bytea[]) was (id, fingerprint)
+    WHERE was.fingerprint IS DISTINCT FROM
+          (SELECT d.fingerprint FROM afcs.documents d WHERE d.id = was.id)
+"""
+
+
+def select_documents(
+    engine: Engine, recipes: Sequence[str], formats: Sequence[str], where: str | None
+) -> Iterator[pa.Table]:
+    """The documents with their chosen samples' ids, in batches. Read it without delay."""
+    condition = (where or "true").strip().rstrip(";").replace("%", "%%")
+    query = SELECT_DOCUMENTS.format(where=condition)
+    values = {"recipes": list(recipes) or None, "formats": list(formats) or None}
+    try:
+        with read_only(engine) as connection:
+            batch: list[Sequence[Any]] = []
+            samples = 0
+            for row in connection.exec_driver_sql(query, values):
+                batch.append(row)
+                samples += len(row.ids)
+                if samples >= BATCH_SAMPLES:
+                    yield _table(batch, DOCUMENTS)
+                    batch, samples = [], 0
+            if batch:
+                yield _table(batch, DOCUMENTS)
+    except UsageError as error:
+        raise UsageError(
+            f"--where takes a condition on the samples view, such as \"format = 'qa'\", and "
+            f"cannot use {where!r}. {error}"
+        ) from error
+
+
+def read_samples(engine: Engine, documents: pa.Table) -> pa.Table:
+    """The samples that were selected from some documents."""
+    ids = documents["sample_ids"].combine_chunks().flatten().to_numpy().tolist()
+    return _read(engine, READ_SAMPLES, SAMPLES, documents, ids)
+
+
+def read_facts(engine: Engine, documents: pa.Table, ids: list[int]) -> pa.Table:
+    """Facts of some selected documents, by id."""
+    return _read(engine, READ_FACTS, FACTS, documents, ids)
+
+
+def read_pins(engine: Engine) -> dict[int, dict[str, Any]]:
+    with engine.connect() as connection:
+        return {row.id: row._asdict() for row in connection.execute(PINS)}
+
+
+def count_supported_facts(engine: Engine) -> dict[str, int]:
+    """The supported facts of each recipe, counted a range of ids at a time."""
+    next_id = sa.select(sa.func.min(facts.c.id)).where(facts.c.id >= sa.bindparam("start"))
+    count = sa.text("""
+        SELECT recipe, count(*) FROM public.facts
+        WHERE status = 'supported' AND id >= :start AND id < :end
+        GROUP BY recipe
+    """)
+    counts: dict[str, int] = {}
+    end = 0
+    while True:
+        with engine.connect() as connection:
+            if (start := connection.scalar(next_id, {"start": end})) is None:
+                return counts
+            end = start + BATCH_FACTS
+            for recipe, found in connection.execute(count, {"start": start, "end": end}):
+                counts[recipe] = counts.get(recipe, 0) + found
+
+
+def _read(
+    engine: Engine, query: str, schema: pa.Schema, documents: pa.Table, ids: list[int]
+) -> pa.Table:
+    selected = [documents[name].to_pylist() for name in ("document_id", "fingerprint")]
+    with _snapshot(engine) as cursor:
+        edited = [row[0] for row in cursor.execute(FIND_EDITED, selected)]
+        rows = cursor.execute(query, {"ids": id_array(ids), "edited": id_array(edited)}).fetchall()
+    if len(rows) != len(ids):
+        raise AfcsError(
+            "Rows that this export had selected were deleted before it read them. "
+            "Export again when `afcs db prune` has finished."
+        )
+    return _table(rows, schema)
+
+
+@contextmanager
+def _snapshot(engine: Engine) -> Iterator[psycopg.Cursor]:
+    """The driver's own cursor, because its binary results are read at twice the speed."""
+    with engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
+        driver = cast(psycopg.Connection, connection.connection.driver_connection)
+        with connection.begin(), driver.cursor(binary=True) as cursor:
+            yield cursor
+
+
+def _table(rows: Sequence[Sequence[Any]], schema: pa.Schema) -> pa.Table:
+    return pa.table(pa.array(map(tuple, rows), pa.struct(schema), size=len(rows)))

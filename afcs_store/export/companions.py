@@ -1,0 +1,62 @@
+"""The files that go beside a release's shards: its facts, its sources and what was left out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+
+from afcs_store.db.selection import Engine, read_facts
+from afcs_store.export import documents
+from afcs_store.export.ahead import map_ahead
+from afcs_store.export.idset import IdSet, id_set, in_parts, is_in
+from afcs_store.export.samples import Samples
+from afcs_store.export.spool import Spool
+
+SOURCES, CONTAMINATED, STALE = "sources.csv", "contaminated.csv", "stale.txt"
+NO_LICENSE = "unspecified"
+
+
+def stated_facts(
+    engine: Engine, samples: Samples, advance: Callable[[int], None]
+) -> Iterator[pa.Table]:
+    """The facts that the exported samples state."""
+
+    def read(work: tuple[pa.Table, list[int]]) -> pa.Table:
+        batch, ids = work
+        facts = read_facts(engine, batch, ids)
+        return documents.join(facts, batch, ("title", "url", "revision_id", "license", "split"))
+
+    def plan() -> Iterator[tuple[pa.Table, list[int]]]:
+        for batch, stated in zip(samples.documents, samples.stated, strict=True):
+            wanted = id_set(stated["fact_ids"][0].values) & samples.tally.facts
+            yield from ((batch, ids) for ids in in_parts(wanted))
+            advance(len(batch["sample_ids"].combine_chunks().flatten()))
+
+    return map_ahead(read, plan())
+
+
+def write_sources(release: Path, selected: Spool, exported: IdSet) -> dict[str, int]:
+    """Credit each exported document, and count them by licence."""
+    licenses: Counter[str] = Counter()
+
+    def rows() -> Iterator[pa.Table]:
+        for batch in selected:
+            batch = batch.filter(is_in(batch["document_id"], exported))
+            licenses.update(batch["license"].fill_null(NO_LICENSE).to_pylist())
+            yield batch.select(["document_id", *documents.PROVENANCE, "split"])
+
+    write_csv(release / SOURCES, rows())
+    return dict(sorted(licenses.items()))
+
+
+def write_stale(release: Path, stale: IdSet) -> None:
+    with (release / STALE).open("w", encoding="ascii") as file:
+        file.writelines(f"{sample_id}\n" for sample_id in stale)
+
+
+def write_csv(path: Path, tables: Iterable[pa.Table]) -> None:
+    with path.open("wb") as file:
+        for number, table in enumerate(tables):
+            pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=not number))

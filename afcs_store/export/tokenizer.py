@@ -1,0 +1,148 @@
+"""Turn texts into token ids, each text followed by one end-of-text token and holding no other."""
+
+import json
+from collections.abc import Callable
+from hashlib import sha256
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import fastokens
+import numpy as np
+import pyarrow as pa
+import tokenizers
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from afcs_store.errors import AfcsError, UsageError
+from afcs_store.export.manifest import Vocabulary
+
+END_OF_TEXT = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>")
+PROBE = "It's 1,204 km — ２０２４\r\n\n  naïve cafe\u0301\t東京 Ünï ﬁ 🙂\u00a0x=y_1;  "
+
+Encode = Callable[[list[str]], tuple[NDArray[np.uint32], NDArray[np.int64]]]
+"""Texts to their ids back to back, and the offsets between which each text's ids lie."""
+
+
+class Tokenizer(Struct, frozen=True):
+    vocabulary: Vocabulary
+    encode: Encode
+
+    def tokenize(self, samples: pa.Table) -> pa.Table:
+        """Add `input_ids`, and let `tokens` count them."""
+        ids, offsets = self.encode(samples["text"].to_pylist())
+        eos = self.vocabulary.eos_id
+        if (stray := np.flatnonzero(ids == eos)).size:
+            sample = samples["id"][np.searchsorted(offsets, stray[0], side="right") - 1]
+            raise AfcsError(
+                f"{self.vocabulary.name} puts {self.vocabulary.eos_token} inside sample {sample}, "
+                "where a reader would cut it. Choose a token of its own with --eos-token."
+            )
+        ids = np.insert(ids, offsets[1:], eos).view(np.int32)
+        offsets = offsets + np.arange(len(offsets))
+        return (
+            samples.drop_columns("tokens")
+            .append_column("tokens", pa.array(np.diff(offsets), pa.int32()))
+            .append_column("input_ids", pa.ListArray.from_arrays(offsets, ids))
+        )
+
+
+def load_tokenizer(name: str, eos_token: str | None = None) -> Tokenizer:
+    """Load a `tokenizer.json`, a folder that holds one, or that of a model on the Hub."""
+    try:
+        source = _find(name, "tokenizer.json").read_bytes()
+        reference = tokenizers.Tokenizer.from_buffer(source)
+        eos_token = eos_token or _declared_eos(name)
+    except Exception as error:  # `tokenizers` raises nothing narrower
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise UsageError(
+            f"Cannot load the tokenizer {name}: {cause}. "
+            "Give a tokenizer.json, a folder with one, or a Hugging Face model that has one."
+        ) from error
+    ids = reference.get_vocab()
+    eos_token = eos_token or next((token for token in END_OF_TEXT if token in ids), None)
+    if eos_token not in ids:
+        lack = f"no token {eos_token}" if eos_token else "no end-of-text token"
+        raise UsageError(
+            f"The tokenizer {name} has {lack} to put between samples. "
+            "Name one of its tokens with --eos-token."
+        )
+    vocabulary = Vocabulary(
+        name=str(name),
+        sha256=sha256(source).hexdigest(),
+        size=max(ids.values()) + 1,
+        eos_token=eos_token,
+        eos_id=ids[eos_token],
+    )
+    return Tokenizer(vocabulary, _fastest(_for_plain_text(reference, eos_token)))
+
+
+def _find(name: str, file: str) -> Path:
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return path / file
+    if path.is_file() or path.suffix == ".json":
+        return path if file == "tokenizer.json" else path.with_name(file)
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(name, file))
+
+
+def _declared_eos(name: str) -> str | None:
+    from huggingface_hub.errors import EntryNotFoundError
+
+    try:
+        config = json.loads(_find(name, "tokenizer_config.json").read_bytes())
+    except (FileNotFoundError, EntryNotFoundError):
+        return None
+    token: str | dict[str, str] | None = config.get("eos_token")
+    return token["content"] if isinstance(token, dict) else token
+
+
+def _for_plain_text(tokenizer: tokenizers.Tokenizer, eos_token: str) -> str:
+    """The tokenizer's JSON, changed so that it neither cuts a text nor finds a control token."""
+    spec: dict[str, Any] = json.loads(tokenizer.to_str()) | {"truncation": None, "padding": None}
+    model, added = spec["model"], spec["added_tokens"]
+    for token in added:
+        token["special"] |= token["content"] == eos_token
+    if model["type"] == "BPE":
+        model["dropout"] = None
+    if model["type"] == "Unigram":
+        # Its control tokens are also pieces of the model. No text in Postgres can match a NUL.
+        hidden = {token["content"]: "\0" + token["content"] for token in added if token["special"]}
+        model["vocab"] = [(hidden.get(piece, piece), score) for piece, score in model["vocab"]]
+        for token in added:
+            token["content"] = hidden.get(token["content"], token["content"])
+    return json.dumps(spec)
+
+
+def _fastest(spec: str) -> Encode:
+    """fastokens where it reads this kind of tokenizer and gives the reference's ids."""
+    reference = _with_tokenizers(spec)
+    try:
+        fast = _with_fastokens(spec)
+        agrees = np.array_equal(fast([PROBE])[0], reference([PROBE])[0])
+    except ValueError:
+        return reference
+    return fast if agrees else reference
+
+
+def _with_tokenizers(spec: str) -> Encode:
+    tokenizer = tokenizers.Tokenizer.from_str(spec)
+    tokenizer.encode_special_tokens = True
+
+    def encode(texts: list[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        rows = [row.ids for row in tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+        return np.fromiter(chain.from_iterable(rows), np.uint32), np.cumsum([0, *map(len, rows)])
+
+    return encode
+
+
+def _with_fastokens(spec: str) -> Encode:
+    tokenizer = fastokens.Tokenizer.from_json_str(spec)
+
+    def encode(texts: list[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        ids, offsets = tokenizer.encode_batch_flat(texts, split_special_tokens=True)
+        return np.frombuffer(ids, "<u4"), np.frombuffer(offsets, "<i8")
+
+    return encode

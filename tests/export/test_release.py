@@ -1,0 +1,202 @@
+"""A release is one selection of the store, described by its manifest."""
+
+import csv
+import hashlib
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+
+from afcs_store.db import releases, selection
+from afcs_store.errors import AfcsError, UsageError
+from afcs_store.export import ExportOptions, export, spool
+from afcs_store.export.formats import FORMATS
+from afcs_store.export.manifest import Pin, Size, read_manifest
+from tests.export.releases import contents, ids, lines, rows, texts
+from tests.export.stores import Corpus, Sample
+
+
+def test_every_current_sample_leaves_once_and_shuffled(towns: Corpus, out: Path) -> None:
+    towns.set_current([1], False)
+    export(towns.engine, out)
+    stored = dict(towns.run("SELECT id, text FROM samples"))
+    assert sorted(ids(out)) == list(range(2, 44)) != ids(out)
+    assert texts(out) == [stored[sample_id] for sample_id in ids(out)]
+
+
+def test_the_manifest_counts_and_checks_what_is_there(towns: Corpus, out: Path) -> None:
+    manifest = export(towns.engine, out, ExportOptions(where="format = 'qa'"))
+    assert manifest == read_manifest(out)
+    assert (manifest.samples, manifest.tokens, manifest.documents) == (10, 70, 10)
+    assert (manifest.facts, manifest.supported_facts, manifest.coverage) == (10, 31, 0.322581)
+    assert manifest.formats == {"qa": Size(10, 70)}
+    assert manifest.models == [Pin("afcs", "writer-1", "model", {"qa": "v1"}, {})]
+    assert manifest.options.where == "format = 'qa'"
+    files = contents(out)
+    del files["manifest.json"]
+    assert {file.path: file.sha256 for file in manifest.files} == {
+        path: hashlib.sha256(data).hexdigest() for path, data in files.items()
+    }
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_same_store_and_seed_give_the_same_bytes(
+    towns: Corpus, tmp_path: Path, narrow: str, format: str, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    def files(name: str, seed: int) -> dict[str, bytes]:
+        options = ExportOptions(format=format, tokenizer=narrow, seed=seed)
+        export(towns.engine, tmp_path / name, options)
+        return contents(tmp_path / name)
+
+    first = files("first", 7)
+    towns.run("UPDATE afcs.samples SET filled = filled WHERE id % 3 = 0")  # moves them on disk
+    monkeypatch.setattr(spool, "RUN_BYTES", 4000)
+    assert files("second", 7) == first
+    shard = min(path for path in first if path.startswith(FORMATS[format].folder))
+    assert files("third", 8)[shard] != first[shard]
+
+
+def test_order_and_choice_do_not_depend_on_ids(corpus: Corpus, tmp_path: Path) -> None:
+    def exported(titles: str) -> list[tuple[str, str]]:
+        corpus.run("DELETE FROM afcs.documents")
+        for title in titles:
+            own = [Sample(f"{title} says {letter} {n}", letter) for letter in "ab" for n in "123"]
+            corpus.add(title, [*own, Sample("All say this", "c")])
+        export(corpus.engine, tmp_path / titles, ExportOptions(tokens=50))
+        return [(line["text"], line["metadata"]["title"]) for line in lines(tmp_path / titles)]
+
+    assert exported("VWXYZ") == exported("ZXVYW")
+
+
+def test_a_text_in_several_documents_leaves_once(corpus: Corpus, out: Path) -> None:
+    for title in "ABC":
+        corpus.add(title, [Sample("Water is wet.", "a"), Sample(f"{title} is a letter.", "b")])
+    manifest = export(corpus.engine, out)
+    assert texts(out).count("Water is wet.") == 1
+    assert (manifest.samples, manifest.dropped) == (4, {"duplicate": 2})
+
+
+def test_validation_takes_whole_documents_whatever_the_seed(towns: Corpus, out: Path) -> None:
+    def titles(seed: int) -> list[set[str]]:
+        export(towns.engine, out, ExportOptions(validation=0.4, seed=seed))
+        splits = (lines(out, split) for split in ("train", "validation"))
+        return [{line["metadata"]["title"] for line in split} for split in splits]
+
+    train, validation = titles(1)
+    assert train and validation and len(train) + len(validation) == len(train | validation) == 11
+    assert titles(2) == [train, validation]
+
+
+def test_shards_close_at_their_size(corpus: Corpus, out: Path) -> None:
+    corpus.add("A", [Sample(f"Ten bytes{digit}") for digit in range(10)])
+    export(corpus.engine, out, ExportOptions(format="parquet", shard_size=40))
+    names = sorted(path.name for path in (out / "samples/train").iterdir())
+    assert names == [f"part-0000{number}.parquet" for number in range(3)]
+    assert len(rows(out / "samples/train")) == 10
+
+
+def test_recipe_and_where_choose_the_samples(towns: Corpus, out: Path) -> None:
+    other = towns.add("Other", [Sample("It is 100% true: yes.", "a")], recipe="paper")
+    assert export(towns.engine, out, ExportOptions(recipe=("paper",))).coverage == 1
+    assert ids(out) == other
+    export(towns.engine, out, ExportOptions(where="text LIKE '%0\\% true: %' -- {odd}"))
+    assert ids(out) == other
+    towns.run("CREATE TABLE liked AS SELECT 'Town1' AS name")
+    export(towns.engine, out, ExportOptions(where="title IN (SELECT name FROM liked);"))
+    assert sorted(ids(out)) == [5, 6, 7, 8]
+
+
+@pytest.mark.parametrize(
+    "where",
+    ["nonsense = 1", "format =", "tokens / 0 = 1", "nextval('afcs.samples_id_seq') > 0", "'x'"],
+)
+def test_a_bad_where_is_named_and_leaves_nothing(towns: Corpus, out: Path, where: str) -> None:
+    with pytest.raises(UsageError, match="--where takes a condition on the samples view"):
+        export(towns.engine, out, ExportOptions(where=where))
+    assert list(out.parent.iterdir()) == []
+
+
+def test_an_empty_selection_is_an_error(corpus: Corpus, out: Path) -> None:
+    with pytest.raises(AfcsError, match="the store has no current samples"):
+        export(corpus.engine, out)
+    corpus.add("A", [Sample("A text.")])
+    with pytest.raises(AfcsError, match="no current sample matches --recipe other"):
+        export(corpus.engine, out, ExportOptions(recipe=("other",), tokens=10))
+    assert list(out.parent.iterdir()) == []
+    assert corpus.run("SELECT FROM afcs.releases") == []
+
+
+def test_edits_during_an_export_do_not_reach_it(
+    towns: Corpus, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(selection, "BATCH_SAMPLES", 4)
+    export(towns.engine, tmp_path / "before", ExportOptions(format="parquet"))
+
+    def edit(done: int, total: int) -> None:
+        if done == 0:
+            towns.set_current(range(1, 30), False)
+            towns.add("Late", [Sample("Too late.", "a")])
+            towns.run("UPDATE afcs.documents SET revision_id = 101, title = 'x', fingerprint = ''")
+            towns.run("UPDATE afcs.units SET char_start = 50")
+
+    export(towns.engine, tmp_path / "during", ExportOptions(format="parquet"), edit)
+    assert rows(tmp_path / "during/samples/train") == rows(tmp_path / "before/samples/train")
+    no_place = dict.fromkeys(("section_type", "section_path", "char_start", "char_end"))
+    facts = [fact | no_place for fact in rows(tmp_path / "before/facts/train")]
+    assert rows(tmp_path / "during/facts/train") == facts
+
+
+def test_no_transaction_outlasts_a_step(towns: Corpus, out: Path) -> None:
+    """A lock that waits for every open transaction is granted at each report of progress."""
+    reports = []
+
+    def lock(done: int, total: int) -> None:
+        towns.run("SET LOCAL lock_timeout = '20s'; LOCK afcs.samples")
+        reports.append((done, total))
+
+    export(towns.engine, out, ExportOptions(format="parquet"), lock)
+    assert reports == sorted(reports)
+    assert (reports[0], reports[-1]) == ((0, 129), (129, 129))
+
+
+def test_samples_pruned_during_an_export_stop_it(towns: Corpus, out: Path) -> None:
+    with pytest.raises(AfcsError, match="deleted before it read them"):
+        export(towns.engine, out, progress=lambda *_: towns.run("DELETE FROM afcs.samples"))
+    assert not out.exists()
+
+
+def test_the_store_records_each_release_once(towns: Corpus, out: Path) -> None:
+    for _ in range(2):
+        manifest = export(towns.engine, out, ExportOptions(where="title = 'Town0'"))
+    recorded = towns.run("SELECT id, folder, format, samples, tokens FROM releases")
+    assert recorded == [(manifest.id, str(out), "jsonl", 4, manifest.tokens)]
+    assert towns.run("SELECT sample_id FROM release_samples") == [(1,), (2,), (3,), (4,)]
+    with towns.engine.connect() as connection:
+        held = releases.held_sample_ids().subquery()
+        assert connection.scalars(sa.select(held.c.sample_id)).all() == [1, 2, 3, 4]
+
+
+def test_the_card_credits_sources_and_claims_only_their_licences(corpus: Corpus, out: Path) -> None:
+    corpus.add("Wiki", [Sample("From a wiki.")])
+    corpus.add("Mine", [Sample("My own.")], license=None, url=None)
+
+    def card(where: str) -> str:
+        export(corpus.engine, out, ExportOptions(where=where))
+        return (out / "README.md").read_text()
+
+    assert card("title = 'Wiki'").startswith("---\nlicense: cc-by-sa-4.0\n")
+    (source,) = csv.DictReader((out / "sources.csv").read_text().splitlines())
+    assert (source["url"], source["revision_id"]) == ("https://wiki.example/Wiki", "100")
+    assert "by-sa" not in card("title = 'Mine'").lower()
+    both = card("true")
+    assert "license:" not in both
+    assert "https://creativecommons.org/licenses/by-sa/4.0/" in both
+    assert "rewritten by a model (writer-1)" in both
+
+
+def test_importing_the_package_loads_nothing_heavy() -> None:
+    code = "import sys, afcs_store.cli.export; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "pyarrow", "sqlalchemy", "tokenizers"}.intersection(loaded)
