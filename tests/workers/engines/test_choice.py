@@ -17,7 +17,7 @@ from afcs_store.workers.engines import EngineChoice, choice, choose_engine, open
     ],
 )
 def test_the_default_is_vllm_only_with_a_gpu(monkeypatch, has_vllm, has_gpu, engine, model):
-    monkeypatch.setattr(choice, "find_spec", lambda name: has_vllm)
+    monkeypatch.setattr(choice, "find_spec", lambda name: object() if has_vllm else None)
     monkeypatch.setattr(choice, "_has_gpu", lambda: has_gpu)
     chosen = asyncio.run(choose_engine(Settings()))
     assert (chosen.engine, chosen.model) == (engine, model)

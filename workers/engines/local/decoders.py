@@ -124,8 +124,8 @@ def _attend(
 ) -> tuple[Tensor, None]:
     """Attention as transformers calls it, in which each row sees only its own cache."""
     lengths = [span.end - span.start for span in spans]
-    queries = query.split(lengths, dim=2)
-    entries = torch.stack((key, value)).split(lengths, dim=3)
+    queries = torch.split(query, lengths, dim=2)
+    entries = torch.split(torch.stack((key, value)), lengths, dim=3)
     outputs = []
     for span, asked, new in zip(spans, queries, entries, strict=True):
         if layer not in span.row.cache:

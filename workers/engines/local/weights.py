@@ -51,7 +51,7 @@ def _best_dtype(device: torch.device) -> str:
 
 def _cpu_has_bfloat16() -> bool:
     """Without these instructions bfloat16 is emulated, and slower than float32."""
-    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    return torch._C._has_mkldnn and torch.cpu._is_avx512_bf16_supported()
 
 
 def _keep_freed_memory() -> None:
