@@ -1,0 +1,190 @@
+"""Turns the cells of a table, as its source has them, into a header, bands and even rows."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from afcs_store.document.blocks import Block, Paragraph, Row, Table
+from afcs_store.document.limits import Allowance
+from afcs_store.document.rows import LINE_BREAK
+
+STACKED = " / "
+"""What stands between the levels of a stacked header."""
+
+_LONGEST_BAND = 100
+_FIGURE = re.compile(r"[-−+–(]?[$€£]?[0-9][0-9,.:–\- ]*%?\)?")
+_YEAR = re.compile(r"(?:1[0-9]|20)[0-9][0-9](?:[–-][0-9]+)?")
+_TOTAL = re.compile(r"(?:\w+ )?totals?\b", re.IGNORECASE)
+
+
+class Box(Struct, frozen=True, gc=False):
+    """A cell before its spans are expanded."""
+
+    text: str
+    is_header: bool = False
+    rowspan: int = 1
+    colspan: int = 1
+
+
+Line: TypeAlias = Sequence[Box]
+_BLANK = Box("")
+WHOLE_ROW = 0
+"""The `colspan` of a box that covers its row, however wide the table is."""
+
+
+def table_blocks(lines: Sequence[Line], allowance: Allowance, caption: str = "") -> Iterator[Block]:
+    """The table, then the notes that close it as paragraphs."""
+    grid = [line for line in _expand(lines, allowance) if any(box.text for box in line)]
+    grid = _without_idle_columns(grid)
+    end = len(grid)
+    while end and _is_full_width(grid[end - 1]):
+        end -= 1
+    body, notes = grid[:end], [line[0].text for line in grid[end:]]
+    if len(body) > 1 and _is_full_width(body[0]) and _is_title(body[0][0], body[1]):
+        caption = ": ".join(filter(None, (caption, _one_line(body.pop(0)[0].text))))
+    if body:
+        yield _table(body, caption)
+    elif caption:
+        yield Paragraph(caption)
+    yield from map(Paragraph, notes)
+
+
+def _expand(lines: Sequence[Line], allowance: Allowance) -> list[list[Box]]:
+    """Put each box in every place that it covers."""
+    grid: list[list[Box]] = []
+    hanging: dict[int, tuple[Box, int]] = {}
+    for number, line in enumerate(lines):
+        row: list[Box] = []
+        for box in line:
+            while len(row) in hanging:
+                row.append(hanging[len(row)][0])
+            columns = box.colspan or 1
+            if box.rowspan > 1 or columns > 1:
+                places = columns * min(box.rowspan, len(lines) - number)
+                allowance.take(places - 1, places * len(box.text))
+            if box.rowspan > 1:
+                for column in range(len(row), len(row) + columns):
+                    hanging[column] = (box, number + box.rowspan - 1)
+            row += [box] * columns
+        if hanging:
+            rest = range(len(row), max(hanging) + 1)
+            allowance.take(len(rest), 0)
+            row += [hanging[column][0] if column in hanging else _BLANK for column in rest]
+            hanging = {column: held for column, held in hanging.items() if held[1] > number}
+        grid.append(row)
+    width = max(map(len, grid), default=0)
+    allowance.take(width * len(grid), 0)
+    for row in grid:
+        spans = len(row) == 1 and row[0].colspan == WHOLE_ROW
+        row += [row[0] if spans else _BLANK] * (width - len(row))
+    return grid
+
+
+def _without_idle_columns(grid: list[list[Box]]) -> list[list[Box]]:
+    """Drop the columns in which no text begins: spacers, pictures and overlong spans."""
+    width = len(grid[0]) if grid else 0
+    kept = [
+        column
+        for column in range(width)
+        if any(
+            line[column].text and (column == 0 or line[column] is not line[column - 1])
+            for line in grid
+        )
+    ]
+    return grid if len(kept) == width else [[line[column] for column in kept] for line in grid]
+
+
+def _is_full_width(line: Line) -> bool:
+    return len(line) > 1 and line[0] is line[-1]
+
+
+def _is_title(box: Box, below: Line) -> bool:
+    return len(box.text) <= 3 * _LONGEST_BAND and (_is_full_width(below) or _all_headers(below))
+
+
+def is_band(text: str) -> bool:
+    """Whether a row that is one cell names the rows below, rather than remarks on the one above."""
+    return len(text) <= _LONGEST_BAND and not (text.endswith(".") and text.count(" ") > 3)
+
+
+def _all_headers(line: Line) -> bool:
+    return not _is_full_width(line) and all(box.is_header or not box.text for box in line)
+
+
+def _names_columns(line: Line) -> bool:
+    """Below the top, header cells are also how totals and winners are stressed."""
+    texts = [box.text for box in line if box.text]
+    figures = sum(bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text) for text in texts)
+    return _all_headers(line) and len(texts) > 1 and not figures and not _TOTAL.match(texts[0])
+
+
+def _one_line(text: str) -> str:
+    return text.replace(LINE_BREAK, " ")
+
+
+def _stack(lines: Sequence[Line]) -> tuple[str, ...]:
+    return tuple(
+        STACKED.join(dict.fromkeys(_one_line(box.text) for box in column if box.text))
+        for column in zip(*lines, strict=True)
+    )
+
+
+def _header_height(grid: Sequence[Line]) -> int:
+    """A second header row refines a first one that has spans. Any other is data in bold."""
+    height = 0
+    while height < len(grid) - 1 and _all_headers(grid[height]):
+        if height and not (_has_groups(grid[height - 1]) or _names_columns(grid[height])):
+            break
+        height += 1
+    return height
+
+
+def _has_groups(line: Line) -> bool:
+    texts = [box.text for box in line]
+    return len(set(texts)) < len(texts)
+
+
+def _table(grid: Sequence[Line], caption: str) -> Table:
+    height = _header_height(grid)
+    unnamed = ("",) * len(grid[0])
+    top = _stack(grid[:height]) or unnamed
+    repeats = {_stack([line]) for line in grid[:height]}
+    rows: list[Row] = []
+    header = top
+    band: tuple[str, ...] = ()
+    fresh_band: list[str] = []
+    fresh_header: list[Line] = []
+    for number, line in enumerate(grid[height:], height + 1):
+        first = line[0]
+        if _is_full_width(line):
+            if not rows or is_band(first.text):
+                fresh_band.append(_one_line(first.text))
+            else:
+                about = LINE_BREAK.join(filter(None, rows[-1].cells[:3]))[:_LONGEST_BAND].strip()
+                rows.append(Row((first.text, *unnamed[1:]), (*band, about), unnamed))
+        elif line[-1].is_header and _all_headers(line) and _stack([line]) in repeats:
+            header = top
+        elif line[-1].is_header and number < len(grid) and _names_columns(line):
+            fresh_header.append(line)
+        else:
+            if fresh_header or fresh_band:
+                header, band = _stack(fresh_header) or header, tuple(fresh_band)
+                fresh_header, fresh_band = [], []
+            cells = tuple([box.text for box in line])
+            # A closing total belongs to the whole table, not to the last band.
+            labels = () if number == len(grid) and _TOTAL.match(first.text) else band
+            rows.append(Row(cells, labels, () if header == top else header))
+    rows += [Row(tuple(box.text for box in line)) for line in fresh_header]
+    return Table(caption, top, tuple(rows))
+
+
+def named_cells(columns: Sequence[str], cells: Sequence[str]) -> str:
+    """A row of a small table inside an infobox as one value: `Team: Lazio · Apps: 256`."""
+    pairs = zip(columns, cells, strict=True)
+    return LINE_BREAK.join(
+        f"{name.strip('()')}: {cell.strip('()') if name[0] == '(' else cell}" if name else cell
+        for name, cell in pairs
+        if cell
+    )

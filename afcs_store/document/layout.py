@@ -1,0 +1,200 @@
+"""Writes blocks out as canonical Markdown, and finds the units and segments in it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from afcs_store.document.blocks import (
+    Block,
+    Code,
+    Heading,
+    Infobox,
+    Item,
+    LeftOut,
+    Paragraph,
+    Row,
+    Table,
+)
+from afcs_store.document.holes import first_hole, hole_names, without_holes
+from afcs_store.document.limits import check_nesting, check_size
+from afcs_store.document.rows import write_row
+from afcs_store.document.sentences import is_numeric, sentences
+from afcs_store.document.tree import SectionType, Segment, Unit
+from afcs_store.hashing import digest
+
+VERSION = 1
+"""Raise it when the same input would give another document, so that stored ones are read again."""
+
+INFOBOX = "Infobox"
+"""The first header cell of an infobox in canonical text."""
+
+_LONGEST_LEAD_IN = 300
+_LONGEST_LABEL = 120
+_POINTS_AHEAD = re.compile(
+    r"^(?:as of|(?:last )?updated|key\b|legend\b|notes?:)"
+    r"|\b(?:as follows|the following|(?:this|the) (?:table|list|chart)"
+    r"|(?:listed|shown|given|table|list|are) below|below (?:is|are)"
+    r"|denotes?|(?:bold|italics?) indicates?|(?:correct|accurate) as of)\b",
+    re.IGNORECASE,
+)
+
+
+class Layout:
+    """A document's text, units and omissions, built from its title and blocks."""
+
+    def __init__(self, title: str, blocks: Iterable[Block], language: str) -> None:
+        self.units: list[Unit] = []
+        self.left_out: list[str] = []
+        self._language = language
+        self._parts: list[str] = []
+        self._length = 0
+        self._occurrences: dict[bytes, int] = {}
+        self._headings: list[Heading] = []
+        self._headings_written = 0
+        self._path: tuple[str, ...] = ()
+        if title:
+            self._write(f"# {title}")
+        for is_list, run in groupby(blocks, key=lambda block: isinstance(block, Item)):
+            if is_list:
+                self._add_list([item for item in run if isinstance(item, Item) and item.text])
+            else:
+                for block in run:
+                    self._add(block)
+        self.text = "".join(self._parts)
+
+    def _add(self, block: Block) -> None:
+        match block:
+            case Paragraph(text) if text:
+                self._add_paragraph(text)
+            case Heading():
+                self._add_heading(block)
+            case Table(caption, header, rows) if rows:
+                self._add_rows("table", without_holes(caption), header, rows)
+            case Infobox(title, fields) if fields:
+                self._add_rows("infobox", without_holes(title), (), fields)
+            case Code(text) if text.strip():
+                self._open(f"```\n{text}\n```")
+                self.left_out.append("preformatted text")
+            case LeftOut(reason):
+                self.left_out.append(reason)
+
+    def _write(self, text: str, gap: str = "\n\n") -> int:
+        """Append text, and return where it starts."""
+        if self._parts:
+            self._parts.append(gap)
+            self._length += len(gap)
+        self._parts.append(text)
+        self._length += len(text)
+        return self._length - len(text)
+
+    def _open(self, text: str) -> int:
+        """Start a block. Headings wait until here, so that an empty section leaves no trace."""
+        for depth in range(self._headings_written, len(self._path)):
+            self._write(f"{'#' * (depth + 2)} {self._path[depth]}")
+        self._headings_written = len(self._path)
+        check_size(self._length)
+        return self._write(text)
+
+    def _segment(
+        self,
+        start: int,
+        text: str,
+        labels: tuple[str, ...] = (),
+        header: tuple[str, ...] = (),
+        own_header: tuple[str, ...] = (),
+    ) -> Segment:
+        header = own_header or header
+        identity = digest(text, header, labels, 0)
+        occurrence = self._occurrences.get(identity, 0)
+        self._occurrences[identity] = occurrence + 1
+        if occurrence:
+            identity = digest(text, header, labels, occurrence)
+        hole = first_hole("".join((text, *labels, *header)))
+        if hole:
+            self.left_out.append(f"hole: {hole}")
+        return Segment(identity, start, text, labels, own_header, hole)
+
+    def _add_heading(self, heading: Heading) -> None:
+        while self._headings and self._headings[-1].level >= heading.level:
+            self._headings.pop()
+        self._headings_written = min(self._headings_written, len(self._headings))
+        if text := without_holes(heading.text):
+            self._headings.append(Heading(heading.level, text))
+        self._path = tuple(heading.text for heading in self._headings)
+
+    def _add_paragraph(self, text: str) -> None:
+        if not any(map(str.isalnum, without_holes(text))):
+            self.left_out += [f"block: {name}" for name in hole_names(text)]
+            return
+        start = self._open(text)
+        segments = tuple(
+            self._segment(start + offset, sentence)
+            for offset, sentence in sentences(text, self._language)
+        )
+        kind: SectionType = "numeric" if is_numeric(text) else "prose"
+        self.units.append(Unit(kind, self._path, start, self._length, segments))
+
+    def _add_list(self, items: Sequence[Item]) -> None:
+        if not items:
+            return
+        lead_in = self._lead_in()
+        start = self._open("")
+        parents: list[Item] = []
+        segments: list[Segment] = []
+        for item in items:
+            while parents and parents[-1].depth >= item.depth:
+                parents.pop()
+            check_nesting(len(parents))
+            bullet = "  " * len(parents) + ("- " if item.number is None else f"{item.number}. ")
+            at = self._write(bullet + item.text, "\n" if segments else "") + len(bullet)
+            segments.append(self._segment(at, item.text, tuple(p.text for p in parents)))
+            parents.append(item)
+        self.units.append(
+            Unit("list", self._path, start, self._length, tuple(segments), lead_in=lead_in)
+        )
+
+    def _add_rows(
+        self, kind: SectionType, caption: str, header: tuple[str, ...], rows: Sequence[Row]
+    ) -> None:
+        if kind == "infobox":
+            lead_in, top = "", _header_lines((INFOBOX, caption))
+        else:
+            lead_in = self._lead_in()
+            top = (f"Table: {caption}\n" if caption else "") + _header_lines(header)
+        start = self._open(top)
+        segments: list[Segment] = []
+        above = Row(())
+        for row in rows:
+            if row.header != above.header:
+                self._write(_header_lines(row.header or header), "\n")
+            if row.labels != above.labels or (row.labels and row.header != above.header):
+                self._write("\n".join(write_row([label]) for label in row.labels or [""]), "\n")
+            text = write_row(row.cells)
+            at = self._write(text, "\n")
+            segments.append(self._segment(at, text, row.labels, header, row.header))
+            above = row
+        self.units.append(
+            Unit(kind, self._path, start, self._length, tuple(segments), caption, lead_in, header)
+        )
+
+    def _lead_in(self) -> str:
+        """The sentence just before, if it introduces what follows."""
+        if not self.units or self._headings_written < len(self._path):
+            return ""
+        unit = self.units[-1]
+        last = unit.segments[-1]
+        if not unit.is_prose or unit.section_path != self._path or unit.end != self._length:
+            return ""
+        if last.hole or len(last.text) > _LONGEST_LEAD_IN:
+            return ""
+        is_label = (
+            len(unit.segments) == 1
+            and len(last.text) <= _LONGEST_LABEL
+            and last.text.rstrip("\"'”’)")[-1:] not in ".!?。！？।"
+        )
+        introduces = is_label or last.text[-1] in ":：" or _POINTS_AHEAD.search(last.text)
+        return last.text if introduces else ""
+
+
+def _header_lines(header: Sequence[str]) -> str:
+    return write_row(header) + "\n" + write_row(["---"] * len(header))

@@ -1,0 +1,58 @@
+"""The one normal form of text, so that a sentence hashes the same from every format."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from afcs_store.document.rows import LINE_BREAK
+
+# Controls, surrogates, soft hyphens, zero-width spaces and direction marks. The zero-width
+# joiners stay, because Persian and the Indic scripts spell with them.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e"
+    "\u2060\u2066-\u2069\ud800-\udfff\ufeff]"
+)
+_SCRIPTABLE = "0123456789+-−=()"
+_RAISED = str.maketrans(_SCRIPTABLE + "n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿ")
+_LOWERED = str.maketrans(_SCRIPTABLE, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+_ORDINAL_ENDINGS = frozenset(["st", "nd", "rd", "th", "e", "er", "re", "ème", "o", "a"])
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
+
+
+def normalise(text: str) -> str:
+    """One line in NFC, with single spaces and nothing invisible."""
+    if not text.isprintable():
+        text = visible(text)
+    elif "  " not in text:
+        return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def join_lines(lines: Iterable[str]) -> str:
+    """The lines of one cell as one. A line that plainly carries on takes no mark."""
+    parts: list[str] = []
+    for line in filter(None, map(normalise, lines)):
+        if parts:
+            parts.append(" " if parts[-1][-1] in ",;:–" or line[0] in "(–" else LINE_BREAK)
+        parts.append(line)
+    return "".join(parts)
+
+
+def superscript(text: str) -> str:
+    """Keep a raised run apart from what it follows: 10⁶ is not 106."""
+    text = text.strip()
+    if text in _ORDINAL_ENDINGS or not any(map(str.isalnum, text.strip("+-−") or "0")):
+        return text
+    if not text.strip(_SCRIPTABLE + "n"):
+        return text.translate(_RAISED)
+    return f"^{text}" if len(text) == 1 else f"^({text})"
+
+
+def subscript(text: str) -> str:
+    text = text.strip()
+    if not text.strip(_SCRIPTABLE):
+        return text.translate(_LOWERED)
+    return f"_{text}" if len(text) == 1 else f"_({text})"

@@ -1,0 +1,43 @@
+"""Which elements of a page state no facts: apparatus, navigation and what is never shown."""
+
+import re
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+_TAGS = frozenset(
+    """-comment head style script noscript template link meta nav footer button input select
+    textarea svg iframe object audio video canvas map rt rp ref""".split()
+)
+_CLASSES = frozenset(
+    """reference mw-ref references reflist refbegin mw-references-wrap mw-cite-backlink
+    navbox navbox-styles vertical-navbox navbar sidebar succession-box authority-control
+    hatnote dablink rellink shortdescription metadata ambox ombox tmbox mbox-small side-box
+    sistersitebox portalbox portal-bar noprint Inline-Template mw-editsection mw-jump-link
+    toc catlinks printfooter sortkey sr-only mw-empty-elt error mw-ext-cite-error
+    geo-nondefault geo-multi-punct mw-kartographer-map locmap mw-indicators timeline-wrapper
+    ext-phonos-attribution mw-valign-text-top""".split()
+)
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_COLLAPSED = frozenset({"mw-collapsible-content", "NavContent"})
+_NONE: frozenset[str] = frozenset()
+
+
+@lru_cache(maxsize=4096)
+def _split(classes: str) -> frozenset[str]:
+    return frozenset(classes.split())
+
+
+def shown_classes(node: LexborNode, tag: str) -> frozenset[str] | None:
+    """An element's classes, or None if it is to be passed over."""
+    if tag in _TAGS:
+        return None
+    attributes = node.attrs
+    classes = _split(names) if (names := attributes.get("class")) else _NONE
+    if not _CLASSES.isdisjoint(classes):
+        return None
+    style = attributes.get("style")
+    # A collapsed list is one click from view, so it counts as shown.
+    if style and _NOT_DISPLAYED.search(style) and classes.isdisjoint(_COLLAPSED):
+        return None
+    return classes

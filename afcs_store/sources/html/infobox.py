@@ -1,0 +1,129 @@
+"""Reads an infobox table into fields, each with the group that it belongs to."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from afcs_store.document.blocks import Infobox, Row
+from afcs_store.document.grid import named_cells
+from afcs_store.document.limits import check_nesting
+from afcs_store.document.rows import LINE_BREAK
+from afcs_store.document.text import join_lines
+from afcs_store.sources.html.hidden import shown_classes
+from afcs_store.sources.html.tables import caption_of, cells_of, rows_of
+from afcs_store.sources.html.text import cell_text, line_text
+
+_TITLES = frozenset({"infobox-above", "infobox-title"})
+_PICTURES = frozenset({"infobox-image", "maptable", "infobox-navbar"})
+_BULLET = re.compile(r"[•·] ?|[-–] ")
+_TOGGLE = re.compile(f"^(?:See list|List|Show list|Full list|Show)(?:{LINE_BREAK}|: )")
+
+
+def read_infobox(table: LexborNode, depth: int) -> Infobox:
+    reader = _Fields(caption_of(table, depth))
+    reader.add_table(table, depth)
+    return Infobox(reader.title, tuple(reader.fields))
+
+
+class _Fields:
+    """The fields so far, and the headings that are in force for the next one."""
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self.fields: list[Row] = []
+        self._group: tuple[str, ...] = ()
+        self._group_is_fresh = False
+        self._parent = ""
+        """The last plain label, which bulleted ones such as "• Total" hang from."""
+        self._has_bullets = False
+        self._columns: list[str] = []
+
+    def add_table(self, table: LexborNode, depth: int) -> None:
+        check_nesting(depth)
+        for row in rows_of(table):
+            shown = [(cell, shown_classes(cell, "td")) for cell in cells_of(row)]
+            cells = [cell for cell, classes in shown if classes is not None]
+            if len(cells) == 1:
+                self._add_wide(cells[0], shown_classes(cells[0], "td") or frozenset(), depth + 1)
+            elif cells:
+                self._add_labelled(cells, depth + 1)
+
+    def _add_wide(self, cell: LexborNode, classes: frozenset[str], depth: int) -> None:
+        if not _PICTURES.isdisjoint(classes):
+            return
+        if nested := _outermost_tables(cell, depth):
+            self._add_nested(nested, depth)
+        elif cell.tag == "th" or "infobox-header" in classes:
+            self._add_header(line_text(cell, depth), classes)
+        elif not _is_picture(cell) and (text := _value(cell, depth)):
+            self._add_field("", text)
+
+    def _add_nested(self, tables: list[LexborNode], depth: int) -> None:
+        """A nested table's headers end with it."""
+        outer = self._group
+        for table in tables:
+            if caption := caption_of(table, depth):
+                self._add_header(caption, frozenset())
+            self.add_table(table, depth + 1)
+            self._group, self._group_is_fresh, self._columns = outer, False, []
+
+    def _add_header(self, text: str, classes: frozenset[str]) -> None:
+        is_first = (
+            not (self.title or self.fields or self._group) and "infobox-header" not in classes
+        )
+        if text and is_first:
+            self.title = text
+        elif not (_TITLES & classes and text == self.title):
+            above = self._group[-1:] if self._group_is_fresh else ()
+            self._group = (*above, text) if text else ()
+            self._group_is_fresh = True
+            self._parent, self._has_bullets, self._columns = "", False, []
+
+    def _add_labelled(self, cells: list[LexborNode], depth: int) -> None:
+        label = line_text(cells[0], depth)
+        values = [_value(cell, depth) for cell in cells[1:]]
+        if len(values) > 1 and all(map(_is_bold, cells[1:])) and not self._columns:
+            self._columns = values
+        elif not any(values):
+            self._parent = label
+        elif len(values) == len(self._columns):
+            self._add_field(label, named_cells(self._columns, values))
+        else:
+            self._add_field(label, join_lines(values))
+
+    def _add_field(self, label: str, value: str) -> None:
+        if bullet := _BULLET.match(label):
+            label = label[bullet.end() :]
+            labels = (*self._group, self._parent) if self._parent else self._group
+            self._has_bullets = not self._parent
+        else:
+            if self._has_bullets and label:
+                # The header was only for the bulleted labels under it.
+                self._group, self._has_bullets = (), False
+            labels, self._parent = self._group, label
+        self._group_is_fresh = False
+        self.fields.append(Row((label.removesuffix(":").strip(), value), labels))
+
+
+def _outermost_tables(node: LexborNode, depth: int) -> list[LexborNode]:
+    check_nesting(depth)
+    tables = []
+    for child in node.iter():
+        if shown_classes(child, child.tag or "-comment") is not None:
+            tables += [child] if child.tag == "table" else _outermost_tables(child, depth + 1)
+    return tables
+
+
+def _is_picture(cell: LexborNode) -> bool:
+    """Small images are icons beside a value. Text beside a large one is its caption."""
+    widths = (image.attrs.get("width") or "" for image in cell.css("img"))
+    return any(len(width) > 2 for width in widths)
+
+
+def _is_bold(cell: LexborNode) -> bool:
+    bold = cell if cell.tag == "th" else cell.css_first("b")
+    return bold is not None and bold.text(strip=True) == cell.text(strip=True)
+
+
+def _value(cell: LexborNode, depth: int) -> str:
+    return _TOGGLE.sub("", cell_text(cell, depth))

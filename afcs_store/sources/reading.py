@@ -1,0 +1,46 @@
+"""Streams the records of sources, from finding their files to choosing among their pages."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from afcs_store.sources.files import File, find
+from afcs_store.sources.formats import reader_of
+from afcs_store.sources.options import ReadOptions
+from afcs_store.sources.page import Found, Page
+from afcs_store.sources.record import Fault, Record, Skip
+from afcs_store.sources.selection import select
+from afcs_store.sources.stream import Stream, fault_of
+
+_DEFAULTS = ReadOptions()
+
+
+def read(
+    sources: Sequence[str], options: ReadOptions = _DEFAULTS
+) -> Iterator[Record | Skip | Fault]:
+    """The records of paths, folders, patterns and URLs, or of standard input (`-`).
+
+    A source that is missing or of no known format raises `UsageError` here, before any is read.
+    """
+    files = {file.address: file for source in sources for file in find(source, options.format)}
+    found = (each for file in files.values() for each in _read_file(file, options))
+    return _records(select(found, options), options.source)
+
+
+def _read_file(file: File, options: ReadOptions) -> Iterator[Found]:
+    try:
+        with file.open() as content:
+            stream = Stream(file.name, file.address, file.endings.stem, content, options)
+            yield from reader_of(file.endings.format)(stream)
+    except Exception as error:  # Each codec and file system has error types of its own.
+        yield fault_of(file.name, error)
+
+
+def _records(found: Iterable[Found], source: str | None) -> Iterator[Record | Skip | Fault]:
+    for each in found:
+        if not isinstance(each, Page):
+            yield each
+        elif source:
+            yield replace(each, identity=replace(each.identity, source=source)).record()
+        else:
+            yield each.record()

@@ -1,0 +1,67 @@
+"""Chooses among pages: by title, at random, or the first few."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from afcs_store.document.text import normalise
+from afcs_store.errors import UsageError
+from afcs_store.hashing import number
+from afcs_store.sources.options import ReadOptions
+from afcs_store.sources.page import Found, Page
+from afcs_store.sources.record import Fault, Skip
+
+
+def select(found: Iterable[Found], options: ReadOptions) -> Iterable[Found]:
+    """Faults always pass. Pages that are no articles count toward no limit or sample."""
+    if options.titles is not None:
+        found = _titled(found, _read_titles(Path(options.titles)))
+    if options.sample is not None:
+        found = _sampled(found, options.sample, options.seed)
+    if options.limit is not None:
+        found = _first(found, options.limit)
+    return found
+
+
+def _key(title: str) -> str:
+    """As a wiki compares titles."""
+    title = normalise(title.replace("_", " "))
+    return title[:1].upper() + title[1:]
+
+
+def _read_titles(path: Path) -> set[str]:
+    try:
+        return {_key(line) for line in path.read_text("utf-8-sig").splitlines()} - {""}
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(f"{path}: {error}; give a UTF-8 file with one title a line") from error
+
+
+def _titled(found: Iterable[Found], titles: set[str]) -> Iterator[Found]:
+    unmet = set(titles)
+    for each in found:
+        if isinstance(each, Fault):
+            yield each
+        elif isinstance(each, Page) and (key := _key(each.identity.title)) in titles:
+            unmet.discard(key)
+            yield each
+    yield from [Skip("listed title not found")] * len(unmet)
+
+
+def _sampled(found: Iterable[Found], size: int, seed: int) -> Iterator[Found]:
+    """Lots are drawn from ids, so a newer dump gives the same pages as far as it has them."""
+    kept: list[tuple[int, int, Page]] = []
+    for position, each in enumerate(found):
+        if isinstance(each, Fault):
+            yield each
+        elif isinstance(each, Page) and not each.skip:
+            lot = number(seed, each.identity.source, each.identity.source_id)
+            push = heapq.heappush if len(kept) < size else heapq.heappushpop
+            push(kept, (lot, position, each))
+    yield from (page for _, _, page in sorted(kept, key=lambda entry: entry[1]))
+
+
+def _first(found: Iterable[Found], limit: int) -> Iterator[Found]:
+    remaining = iter(found)
+    while limit > 0 and (each := next(remaining, None)) is not None:
+        limit -= isinstance(each, Page) and not each.skip
+        yield each

@@ -1,0 +1,52 @@
+"""An open file, as a reader gets it."""
+
+from io import BufferedIOBase
+from urllib.parse import unquote
+
+from msgspec import Struct
+
+from afcs_store.document.limits import RECORD_BYTES, check_size
+from afcs_store.errors import AfcsError
+from afcs_store.hashing import digest
+from afcs_store.sources.options import ReadOptions
+from afcs_store.sources.page import Identity
+from afcs_store.sources.record import Fault
+
+
+class Stream(Struct, frozen=True):
+    name: str
+    """As the user gave it, for messages."""
+    address: str | None
+    """The same however the file was reached, for ids. Standard input has none."""
+    stem: str
+    """The file's name without its folder and endings."""
+    content: BufferedIOBase
+    """Already decompressed."""
+    options: ReadOptions
+
+    def text(self) -> str:
+        """The whole file, where that is one document."""
+        content = self.content.read(RECORD_BYTES + 1)
+        check_size(len(content))
+        return content.decode("utf-8-sig")
+
+    def identity(self, text: str, title: str | None = None) -> Identity:
+        """Of a file that is one document."""
+        return Identity(
+            source_id=self.address or digest(text).hex(),
+            title=title or unquote(self.stem).replace("_", " "),
+            language=self.options.language or "en",
+        )
+
+
+def fault_of(place: str, error: Exception) -> Fault:
+    """Say what went wrong in reading, in the user's terms."""
+    match error:
+        case AfcsError():
+            return Fault(place, str(error))
+        case UnicodeDecodeError():
+            return Fault(place, f"is not UTF-8 text ({error.reason}); save it as UTF-8")
+        case EOFError():
+            return Fault(place, "is cut off, and was read up to the cut; fetch the file again")
+        case _:
+            return Fault(place, f"could not be read ({error}); check the file and its format")

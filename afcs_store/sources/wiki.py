@@ -1,0 +1,102 @@
+"""What all wiki formats share: a page's identity, and which of its sections state no facts."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from itertools import pairwise
+from urllib.parse import quote, urlsplit
+
+from afcs_store.document.blocks import Block, Heading, LeftOut
+from afcs_store.sources.page import Identity
+
+LICENSE = "CC-BY-SA-4.0"
+REDIRECT = "redirect"
+DISAMBIGUATION = "disambiguation page"
+OTHER_NAMESPACE = "other namespace"
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(name.strip() for name in text.split(","))
+
+
+_REFERENCES = _names(
+    """see also, references, reference, notes and references, references and notes, footnotes,
+    citations, notes and citations, references and sources, notes and sources, explanatory notes,
+    siehe auch, einzelnachweise, anmerkungen, voir aussi, notes et références, références,
+    véase también, referencias, voci correlate, ver também, referências, zie ook, referenties,
+    zobacz też, przypisy, см. также, примечания, 関連項目, 脚注, 出典, 注釈,
+    参见, 參見, 参考资料, 參考資料, 注释, 註釋"""
+)
+_FURTHER = _names(
+    """external links, external link, further reading, works cited, cited works, cited sources,
+    general references, references and further reading, general and cited references,
+    general and cited sources, general bibliography, weblinks, liens externes, enlaces externos,
+    collegamenti esterni, altri progetti, ligações externas, externe links, linki zewnętrzne,
+    ссылки, 外部リンク, 参考文献, 參考文獻, 外部链接, 外部連結"""
+)
+_AMBIGUOUS = _names(
+    """notes, note, notas, sources, bibliography, literature, literatur, bibliographie,
+    bibliografía, bibliografia, литература"""
+)
+"""Before the references these can be a river's sources or an author's works."""
+
+
+def wiki_identity(
+    *,
+    wiki: str,
+    page_id: int,
+    title: str,
+    language: str = "en",
+    url: str | None = None,
+    revision_id: int | None = None,
+    revised_at: datetime | None = None,
+) -> Identity:
+    """The same whichever format brought the page. `wiki` is a database name such as `enwiki`."""
+    if revised_at and not revised_at.tzinfo:
+        revised_at = revised_at.replace(tzinfo=UTC)
+    if not url and wiki.endswith("wiki"):
+        host = wiki.removesuffix("wiki").replace("_", "-")
+        url = page_url(f"https://{host}.wikipedia.org/wiki/", title)
+    return Identity(
+        source=wiki,
+        source_id=str(page_id),
+        title=title,
+        language=language,
+        url=url,
+        revision_id=revision_id,
+        revised_at=revised_at,
+        license=LICENSE,
+    )
+
+
+def page_url(base: str, title: str) -> str:
+    return base + quote(title.replace(" ", "_"), safe="/:(),!*;@$")
+
+
+def wiki_of(url: str) -> str:
+    """The database name of a Wikimedia site, and the host of any other."""
+    host = urlsplit(url).hostname or ""
+    match host.split("."):
+        case [language, family, "org"] if family.startswith(("wiki", "wikt")):
+            return language.replace("-", "_") + ("wiki" if family == "wikipedia" else family)
+        case _:
+            return host
+
+
+def without_back_matter(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Leave out references, links and the like, with their subsections."""
+    page = list(blocks)
+    tops = {
+        index: block.text.casefold().rstrip(":")
+        for index, block in enumerate(page)
+        if isinstance(block, Heading) and block.level <= 2
+    }
+    closing = _FURTHER | _AMBIGUOUS
+    last_own = max((i for i, name in tops.items() if name not in closing | _REFERENCES), default=-1)
+    references = min((i for i, name in tops.items() if name in _REFERENCES), default=-1)
+    for start, end in pairwise(sorted({0, *tops, len(page)})):
+        name = tops.get(start, "")
+        is_apparatus = start > last_own and (start > references or name.startswith("not"))
+        if name in _REFERENCES or name in _FURTHER or (name in _AMBIGUOUS and is_apparatus):
+            yield LeftOut("reference section")
+        else:
+            yield from page[start:end]

@@ -1,0 +1,48 @@
+"""The argument and options of every command that reads sources."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from afcs_store.sources.options import ReadOptions
+
+_COUNT = click.IntRange(min=0)
+_PARAMETERS = (
+    click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
+    click.option("--text-field", default="text", metavar="NAME", help="The field with the text."),
+    click.option("--id-field", default="id", metavar="NAME", help="The field with the id."),
+    click.option(
+        "--title-field", default="title", metavar="NAME", help="The field with the title."
+    ),
+    click.option("--language", metavar="CODE", help="Language where the source names none (en)."),
+    click.option(
+        "--source", metavar="NAME", help="Keep these ids apart under a name of their own."
+    ),
+    click.option(
+        "--input-format",
+        "input_format",
+        metavar="ENDING",
+        help="Read files as if they had this ending, such as jsonl or xml.bz2.",
+    ),
+    click.option("--limit", type=_COUNT, metavar="N", help="Read only the first N documents."),
+    click.option("--sample", type=_COUNT, metavar="N", help="Read N documents chosen at random."),
+    click.option("--seed", default=0, metavar="N", help="The seed of --sample."),
+    click.option("--titles", metavar="FILE", help="Read only the titles in FILE, one a line."),
+)
+
+
+def source_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Pass the command `sources` and `options: ReadOptions`."""
+
+    @wraps(command)
+    def with_options(*arguments: Any, input_format: str | None, **values: Any) -> None:
+        names = set(ReadOptions.__struct_fields__) - {"format"}
+        options = ReadOptions(format=input_format, **{name: values.pop(name) for name in names})
+        command(*arguments, options=options, **values)
+
+    decorated: Callable[..., None] = with_options
+    for parameter in reversed(_PARAMETERS):
+        decorated = parameter(decorated)
+    return decorated
