@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from afcs_store.sources.files import File, find
-from afcs_store.sources.formats import reader_of
+from afcs_store.sources.formats import Reader, reader_of
 from afcs_store.sources.options import ReadOptions
 from afcs_store.sources.page import Found, Page
 from afcs_store.sources.record import Fault, Record, Skip
@@ -23,20 +23,24 @@ def read(
     A source that is missing or of no known format raises `UsageError` here, before any is read.
     """
     files = {file.address: file for source in sources for file in find(source, options.format)}
-    found = (each for file in files.values() for each in _read_file(file, options))
-    return _records(select(found, options), options.source)
+    found = (
+        each
+        for file in files.values()
+        for each in read_file(file, reader_of(file.endings.format), options)
+    )
+    return records(select(found, options), options.source)
 
 
-def _read_file(file: File, options: ReadOptions) -> Iterator[Found]:
+def read_file(file: File, reader: Reader, options: ReadOptions) -> Iterator[Found]:
     try:
         with file.open() as content:
             stream = Stream(file.name, file.address, file.endings.stem, content, options)
-            yield from reader_of(file.endings.format)(stream)
+            yield from reader(stream)
     except Exception as error:  # Each codec and file system has error types of its own.
         yield fault_of(file.name, error)
 
 
-def _records(found: Iterable[Found], source: str | None) -> Iterator[Record | Skip | Fault]:
+def records(found: Iterable[Found], source: str | None = None) -> Iterator[Record | Skip | Fault]:
     for each in found:
         if not isinstance(each, Page):
             yield each

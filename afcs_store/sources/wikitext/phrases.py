@@ -1,0 +1,219 @@
+"""Renders the templates that wrap words: styles, languages, names, links, lists and cells."""
+
+import re
+
+import pycountry
+
+from afcs_store.sources.wikitext.call import PIPE, Call, Renderer, each
+
+_CHARACTERS = {
+    "nbsp, thinsp, hsp, space, spaces, figure space, sp, ensp, emsp, nbs, wrap": "&nbsp;",
+    "ndash, en dash, --, endash": "–",
+    "mdash, em dash, emdash": "—",
+    "snd, spnd, sndash, spaced ndash, spaced en dash, dash": " – ",
+    "·, dot, middot, •, bull, *, break, br": "<br>",
+    "', `": "&#39;",
+    "'s": "&#39;s",
+    "' \"": '&#39;"',
+    "\" '": '"&#39;',
+    "=": "&#61;",
+    "!": PIPE,
+    "!!": 2 * PIPE,
+    "(!": "{" + PIPE,
+    "!), end": PIPE + "}",
+    "!-": PIPE + "-",
+    "pipe": "&#124;",
+    "nbhyph": "-",
+    "okina": "ʻ",
+    "dagger, extinct": "†",
+    "double-dagger, double dagger": "‡",
+    "increase, increasenegative, increase negative, gain, profit, up": "▲",
+    "decrease, decreasepositive, decrease positive, loss, down": "▼",
+    "steady, nochange": "▬",
+    "tick, y, aye, check mark": "Yes",
+    "cross, n, nay, x mark": "No",
+    "uk": "United Kingdom",
+    "us": "United States",
+    "eu": "European Union",
+}
+_VERDICTS = {"nom": "Nominated", "n/a": "N/A", "na": "N/A", "tba": "TBA", "yes2": "", "no2": ""}
+_VERDICTS |= {word: word.title() for word in "yes no won partial pending unknown maybe".split()}
+_SPORTING_CODES = {
+    "ENG": "England",
+    "SCO": "Scotland",
+    "WAL": "Wales",
+    "NIR": "Northern Ireland",
+    "GER": "Germany",
+    "NED": "Netherlands",
+    "SUI": "Switzerland",
+    "POR": "Portugal",
+    "DEN": "Denmark",
+    "GRE": "Greece",
+    "CRO": "Croatia",
+    "RSA": "South Africa",
+    "URS": "Soviet Union",
+    "YUG": "Yugoslavia",
+    "RUS": "Russia",
+}
+_BULLET = re.compile(r"^[*#:;]+", re.MULTILINE)
+
+
+def _constant(text: str) -> Renderer:
+    return lambda call: text
+
+
+def _country_name(code: str) -> str | None:
+    known = pycountry.countries.get(alpha_3=code)
+    name: str | None = known and getattr(known, "common_name", known.name)
+    return _SPORTING_CODES.get(code, name)
+
+
+def country(call: Call) -> str | None:
+    """A template named by a country's code, such as `{{FRA}}`."""
+    return _country_name(call.name.upper())
+
+
+def _flag(call: Call) -> str:
+    return call["name"] or (call[1].isupper() and _country_name(call[1])) or call[1]
+
+
+def _in_language(call: Call) -> str | None:
+    """`{{lang-fr|mot}}` and `{{langx|fr|mot}}`."""
+    code, *words = call.values if call.name == "langx" else (call.name[5:], *call.values)
+    code = code.partition("-")[0]
+    language = pycountry.languages.get(**{"alpha_2" if len(code) == 2 else "alpha_3": code})
+    text = ", ".join(words) or call["text"]
+    return f"{language.name.partition(' (')[0]}: {text}" if language else text
+
+
+def _japanese(call: Call) -> str:
+    name, *others = call.values or [""]
+    return f"{name} ({', '.join(others)})" if others else name
+
+
+def _chinese(call: Call) -> str:
+    labels = {"c": "Chinese", "s": "simplified Chinese", "t": "traditional Chinese"}
+    labels |= {"p": "pinyin", "l": "literally"}
+    return (
+        "; ".join(f"{label}: {call[key]}" for key, label in labels.items() if call[key]) or call[1]
+    )
+
+
+def _last(call: Call) -> str:
+    return call.values[-1] if call.values else call["text"]
+
+
+def as_lines(text: str) -> str:
+    """Lists and lines in an argument as one line of HTML."""
+    return _BULLET.sub("<br>", text.strip()).replace("\n", " ").removeprefix("<br>")
+
+
+def _list(call: Call) -> str:
+    return "<br>".join(map(as_lines, call.values))
+
+
+def _quotation(call: Call) -> str:
+    speaker = call.first("author", "sign", 2)
+    text = call.first("text", "quote", 1)
+    return f"\n<blockquote>{as_lines(text)}{' — ' * bool(speaker)}{speaker}</blockquote>\n"
+
+
+def _verdict(call: Call) -> str:
+    return f'class="verdict"{PIPE}{call[1] or _VERDICTS[call.name]}'
+
+
+def _name_and_value(call: Call) -> str:
+    return f"{call.name.upper()} {call[1]}"
+
+
+def _enclosed(opening: str, closing: str) -> Renderer:
+    return lambda call: f"{opening}{call[1]}{closing}"
+
+
+def _citation_in_text(call: Call) -> str:
+    *authors, year = call.values or [""]
+    return f"{' & '.join(authors)} ({year})"
+
+
+def _candidate(call: Call) -> str:
+    cells = (call[key] for key in ("party", "candidate", "votes", "percentage", "change"))
+    return f"{PIPE}-\n{PIPE} " + f" {2 * PIPE} ".join(cells)
+
+
+def _election_total(call: Call) -> str:
+    cells = (call.name.removeprefix("election box ").removesuffix(" no change").capitalize(),)
+    cells += tuple(call[key] for key in ("votes", "percentage", "change"))
+    return f'{PIPE}-\n{PIPE} colspan="2" {PIPE} ' + f" {2 * PIPE} ".join(cells)
+
+
+def _election(call: Call) -> str:
+    return f"{{{PIPE}\n{PIPE}+ {call['title']}\n! Party !! Candidate !! Votes !! % !! ±%"
+
+
+RENDERERS: dict[str, Renderer] = {
+    **{
+        name: renderer
+        for names, text in _CHARACTERS.items()
+        for name, renderer in each(names, _constant(text)).items()
+    },
+    **each(
+        """nowrap, nobr, nobreak, small, smaller, big, larger, large, huge, center, centre, left,
+        right, nobold, noitalic, em, strong, b, i, u, var, mvar, math, code, mono, kbd, samp, sc,
+        smallcaps, small caps, sc1, sc2, abbr, tooltip, unicode, polytonic, nastaliq, nq, vr,
+        vanchor, visible anchor, overline, underline, ipalink, ipa link, ipablink, ipaslink, iast,
+        native name, annotated link, url, not a typo, proper name, as written, keypress, key press,
+        baseball year, by, mlby, nfl year, nba year, fy, citation needed span, reference necessary,
+        clarify span, nihongo2, flagathlete, flagiocathlete, no wrap, railgauge, track gauge""",
+        lambda call: call.first(1, "text"),
+    ),
+    **each(
+        """transl, transliteration, tlit, script, color, colour, font color, fontcolor, resize,
+        font, longitem, sort, align, background color, audio, equationref""",
+        _last,
+    ),
+    **each("lang, wikt-lang, rtl-lang, native phrase", lambda call: call.first(2, "text")),
+    **each("ill, interlanguage link, interlanguage link multi", lambda call: call.first("lt", 1)),
+    **each("flag, flagcountry, flagu, flag country, linkflag, fb, fbw, ru, cr, bk, ih", _flag),
+    **each("nihongo, nihongo3", _japanese),
+    **each("zh, lang-zh", _chinese),
+    **each(
+        """plainlist, plain list, flatlist, flat list, hlist, ubl, ubli, ublist, unbulleted list,
+        bulleted list, blist, ordered list, collapsible list, vunblist, cslist, br separated entries""",
+        _list,
+    ),
+    **each("columns-list, column list, div list", lambda call: f"\n{_last(call)}\n"),
+    **each("quote, blockquote, quotation, cquote, bquote, quote box, poem quote", _quotation),
+    **each(",".join(_VERDICTS), _verdict),
+    **each("uss, hms, hmas, hmcs, sms, ss, rms, mv", _name_and_value),
+    **each("harvtxt, harvnb, harvcoltxt", _citation_in_text),
+    **each("isbn, issn, oclc, rfc", _name_and_value),
+    **each("pagename, basepagename, fullpagename, pagenamebase", lambda call: call.page.title),
+    **each("post-nominals, postnominals, postnom", lambda call: " ".join(call.values)),
+    **each("angbr, angle bracket, angbr ipa, grapheme", _enclosed("⟨", "⟩")),
+    **each("sic, linktext", lambda call: "".join(call.values)),
+    **each("lit, lit., literally, literal translation", _enclosed("lit. &#39;", "&#39;")),
+    **each("section link, slink", lambda call: " § ".join(call.values)),
+    "gloss": _enclosed("&#39;", "&#39;"),
+    "sup": _enclosed("<sup>", "</sup>"),
+    "sub": _enclosed("<sub>", "</sub>"),
+    "sqrt": _enclosed("√(", ")"),
+    "us patent": _enclosed("U.S. patent ", ""),
+    "pi": _constant("π"),
+    "ipa": lambda call: f"&#91;{call[2]}&#93;" if call[2] else call[1],
+    "sortname": lambda call: f"{call[1]} {call[2]}",
+    "ship": lambda call: f"{call[1]} {call[2]}",
+    "unichar": lambda call: f"U+{call[1]} {call[2].upper()}",
+    "bibleverse": lambda call: " ".join(call.values[:2]),
+    "langx": _in_language,
+    "election box end": _constant(PIPE + "}"),
+}
+
+FAMILIES: list[tuple[str, Renderer]] = [
+    (r"lang-[a-z-]+", _in_language),
+    (r"ipa-[a-z-]+", _enclosed("&#91;", "&#93;")),
+    (r"script/.+", _last),
+    (r"party shading/.+", _constant('class="shaded"')),
+    (r"election box begin.*", _election),
+    (r"election box (?:winning )?candidate.*", _candidate),
+    (r"election box (?:majority|turnout|total|registered electors).*", _election_total),
+]
