@@ -62,7 +62,9 @@ def html(wikipedia: Path, scratch: Path) -> None:
     for packed in (wikipedia / "parsoid_html").iterdir():
         (folder / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
     pages = [path.read_text() for path in folder.iterdir()]
-    compare("mwparserfromhtml", pages, lambda page: Article(page).wikistew.to_plaintext(), folder)
+    compare(
+        "mwparserfromhtml", pages, lambda page: list(Article(page).wikistew.to_plaintext()), folder
+    )
 
 
 def wikitext(dump: Path) -> None:

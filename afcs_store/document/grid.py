@@ -178,13 +178,3 @@ def _table(grid: Sequence[Line], caption: str) -> Table:
             rows.append(Row(cells, labels, () if header == top else header))
     rows += [Row(tuple(box.text for box in line)) for line in fresh_header]
     return Table(caption, top, tuple(rows))
-
-
-def named_cells(columns: Sequence[str], cells: Sequence[str]) -> str:
-    """A row of a small table inside an infobox as one value: `Team: Lazio · Apps: 256`."""
-    pairs = zip(columns, cells, strict=True)
-    return LINE_BREAK.join(
-        f"{name.strip('()')}: {cell.strip('()') if name[0] == '(' else cell}" if name else cell
-        for name, cell in pairs
-        if cell
-    )

@@ -25,7 +25,7 @@ def visible(text: str) -> str:
 def normalise(text: str) -> str:
     """One line in NFC, with single spaces and nothing invisible."""
     if not text.isprintable():
-        text = visible(text)
+        text = visible(text).replace("\u200d–\u200d", "–")  # Joiners that only stop a line break.
     elif "  " not in text:
         return unicodedata.normalize("NFC", text.strip())
     return unicodedata.normalize("NFC", " ".join(text.split()))

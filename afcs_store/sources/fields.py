@@ -54,7 +54,7 @@ def check_columns(names: Collection[str], options: ReadOptions) -> None:
 
 def wanted_columns(names: Iterable[str], options: ReadOptions) -> list[str]:
     own = (options.text_field, options.id_field, options.title_field, *_OPTIONAL)
-    wanted = {*map(field_key, own), *finewiki.Row.__struct_fields__}
+    wanted = {*map(field_key, own), *finewiki.Columns.__struct_fields__}
     return [name for name in names if field_key(name) in wanted]
 
 

@@ -7,9 +7,8 @@ from typing import Any
 
 import msgspec
 
-from afcs_store.document import blocks as document
-from afcs_store.document.blocks import Block, Infobox, LeftOut
-from afcs_store.document.grid import named_cells
+from afcs_store.document.blocks import Block, Infobox, LeftOut, Row
+from afcs_store.document.fields import field, named_cells
 from afcs_store.document.rows import LINE_BREAK
 from afcs_store.document.text import join_lines, normalise
 from afcs_store.errors import AfcsError
@@ -23,12 +22,18 @@ _CITATION = re.compile(
     r"(?:\[(?:[0-9]{1,4}|[a-z]{1,2}|(?:[Nn]ote|nb|[Nn]|fn|lower-alpha) [0-9]+|[a-z ]+ needed|±)\])+"
     r"(?::[\u200a ][0-9][0-9–, ]*\u200a)?"
 )
-_DOTTED_LINK = re.compile(r"v\W+t\W+e\b|Part of a series", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"[0-9]+\. (?:↑|1 2) ")
+_TEX_OPENINGS = (r"{\displaystyle ", r"{\textstyle ")
+_TEX_BRACES = re.compile(r"(\{\\(?:display|text)style |\\[{}]|[{}])")
+_LISTEN = "ⓘ"
+_SIDEBAR = re.compile(r"(?:This article is )?part of a series", re.IGNORECASE)
+_NAVIGATION_LABELS = frozenset({"Related articles", "Related topics", "See also", "v t e"})
+_PUNCTUATED = re.compile(r"[,;·] |- ")
 _LONGEST_LABEL = 60
 _SUBLABEL = "•"
 
 
-class Row(msgspec.Struct):
+class Columns(msgspec.Struct):
     text: str
     wikiname: str
     page_id: int
@@ -48,7 +53,7 @@ class _Band(msgspec.Struct):
 
 
 def page_of(fields: Mapping[str, Any], place: str) -> Page:
-    row = msgspec.convert(fields, Row, strict=False)
+    row = msgspec.convert(fields, Columns, strict=False)
     identity = wiki_identity(
         wiki=row.wikiname,
         page_id=row.page_id,
@@ -64,13 +69,31 @@ def page_of(fields: Mapping[str, Any], place: str) -> Page:
 def blocks(page: Page) -> Iterator[Block]:
     lines = page.body.split("\n")
     # The first line is the display title, which can hold HTML.
-    body = list(read_lines(lines[lines[0].startswith("# ") :], _DIALECT))
+    body = (line for line in lines[lines[0].startswith("# ") :] if not _FOOTNOTE.match(line))
     yield from _infoboxes(page)
-    yield from without_back_matter(body)
+    yield from without_back_matter(read_lines(body, _DIALECT))
 
 
 def _plain(text: str) -> str:
-    return normalise(_CITATION.sub("", text) if "[" in text else text)
+    if "[" in text:
+        text = _CITATION.sub("", text)
+    if "style " in text:
+        text = _with_dollars(text)
+    return normalise(text.replace(_LISTEN, ""))
+
+
+def _with_dollars(text: str) -> str:
+    """Write `{\\displaystyle x}` as the other readers write a formula."""
+    parts: list[str] = []
+    depth = 0
+    for piece in _TEX_BRACES.split(text):
+        if depth == 0 and piece in _TEX_OPENINGS:
+            depth, piece = 1, "$"
+        elif depth and piece[:1] in ("{", "}"):
+            depth += 1 if piece[0] == "{" else -1
+            piece = piece if depth else "$"
+        parts.append(piece)
+    return "".join(parts)
 
 
 _DIALECT = Dialect(inline=_plain, is_commonmark=False)
@@ -84,33 +107,33 @@ def _infoboxes(page: Page) -> Iterator[Block]:
             f"its infoboxes are not FineWiki's JSON ({error}); fetch it again"
         ) from None
     title = normalise(page.identity.title)
-    fields: list[document.Row] = []
+    fields: list[Row] = []
     for position, band in enumerate(bands):
         name = _label(band.title or "")
-        if _is_navigation(band, name, title, position):
+        if _is_navigation(band, repeats_title=position > 0 and name == title.split(" (")[0]):
+            # They stand at the foot of a page, so no infobox follows one.
+            yield from [LeftOut("navigation box")] * (len(bands) - position)
+            break
+        if _SIDEBAR.match(name):
             yield LeftOut("navigation box")
             continue
         names_page = position == 0 and title.split(" (")[0].casefold() in name.casefold()
-        for field in _fields(band, () if names_page or not name else (name,)):
-            if isinstance(field, LeftOut):
-                yield field
-            else:
-                fields.append(field)
+        found = list(_fields(band, () if names_page or not name else (name,)))
+        fields += [each for each in found if isinstance(each, Row)]
+        yield from (each for each in found if isinstance(each, LeftOut))
     yield Infobox(title, tuple(fields))
 
 
-def _is_navigation(band: _Band, name: str, title: str, position: int) -> bool:
-    """A navigation box has lists of links for labels, or repeats the page's name further down."""
-    if _DOTTED_LINK.match(name) or any(_DOTTED_LINK.match(label) for label in band.data):
-        return True
-    if all(len(label) > _LONGEST_LABEL for label in band.data):
+def _is_navigation(band: _Band, repeats_title: bool) -> bool:
+    """A navigation box has runs of links for labels or values, with nothing between the links."""
+    if repeats_title or not _NAVIGATION_LABELS.isdisjoint(band.data):
         return True
     values = [value for value in band.data.values() if isinstance(value, str)]
-    lists = sum(value.startswith("- ") or value.count(" ") > 12 for value in values)
-    return position > 0 and len(band.data) > 2 and lists >= 0.7 * len(band.data)
+    runs = sum(value.count(" ") > 12 and not _PUNCTUATED.search(value) for value in values)
+    return 2 * runs > len(band.data) or min(map(len, band.data), default=0) > 2 * _LONGEST_LABEL
 
 
-def _fields(band: _Band, group: tuple[str, ...]) -> Iterator[document.Row | LeftOut]:
+def _fields(band: _Band, group: tuple[str, ...]) -> Iterator[Row | LeftOut]:
     """Once a label repeats, bands were merged, and what follows it may be of any of them."""
     columns: list[str] = []
     parent: tuple[str, ...] = ()
@@ -130,7 +153,9 @@ def _fields(band: _Band, group: tuple[str, ...]) -> Iterator[document.Row | Left
             parent = parent if is_sublabel else (label,)
             for value in [values] if isinstance(values, str) else values:
                 if text := _value(value, columns):
-                    yield document.Row((label.lstrip(_SUBLABEL + " "), text), labels)
+                    # A field with no label of its own is given its band's.
+                    own = "" if raw_label == band.title else label.lstrip(_SUBLABEL + " ")
+                    yield field(own, text, labels)
 
 
 def _label(text: str) -> str:

@@ -16,7 +16,19 @@ from afcs_store.sources.wikitext import wikitext_page
 
 _CHUNK_BYTES = 2**16
 _CANONICAL_NAMESPACES = frozenset(
-    "Talk User Wikipedia Project File Image MediaWiki Template Help Category Portal".split()
+    [
+        "Talk",
+        "User",
+        "Wikipedia",
+        "Project",
+        "File",
+        "Image",
+        "MediaWiki",
+        "Template",
+        "Help",
+        "Category",
+        "Portal",
+    ]
 )
 
 

@@ -5,12 +5,14 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
-from afcs_store.document.limits import RECORD_BYTES, check_size
+from afcs_store.document.limits import check_size
 from afcs_store.errors import AfcsError
 from afcs_store.hashing import digest
 from afcs_store.sources.options import ReadOptions
 from afcs_store.sources.page import Identity
 from afcs_store.sources.record import Fault
+
+_CHUNK_BYTES = 2**16
 
 
 class Stream(Struct, frozen=True):
@@ -26,8 +28,10 @@ class Stream(Struct, frozen=True):
 
     def text(self) -> str:
         """The whole file, where that is one document."""
-        content = self.content.read(RECORD_BYTES + 1)
-        check_size(len(content))
+        content = bytearray()
+        while chunk := self.content.read(_CHUNK_BYTES):
+            content += chunk
+            check_size(len(content))
         return content.decode("utf-8-sig")
 
     def identity(self, text: str, title: str | None = None) -> Identity:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import pairwise
 from urllib.parse import quote, urlsplit
 
 from afcs_store.document.blocks import Block, Heading, LeftOut
@@ -38,6 +37,8 @@ _AMBIGUOUS = _names(
     bibliografía, bibliografia, литература"""
 )
 """Before the references these can be a river's sources or an author's works."""
+
+_BACK_MATTER = _REFERENCES | _FURTHER | _AMBIGUOUS
 
 
 def wiki_identity(
@@ -85,18 +86,27 @@ def wiki_of(url: str) -> str:
 def without_back_matter(blocks: Iterable[Block]) -> Iterator[Block]:
     """Leave out references, links and the like, with their subsections."""
     page = list(blocks)
-    tops = {
-        index: block.text.casefold().rstrip(":")
-        for index, block in enumerate(page)
-        if isinstance(block, Heading) and block.level <= 2
-    }
-    closing = _FURTHER | _AMBIGUOUS
-    last_own = max((i for i, name in tops.items() if name not in closing | _REFERENCES), default=-1)
-    references = min((i for i, name in tops.items() if name in _REFERENCES), default=-1)
-    for start, end in pairwise(sorted({0, *tops, len(page)})):
-        name = tops.get(start, "")
-        is_apparatus = start > last_own and (start > references or name.startswith("not"))
-        if name in _REFERENCES or name in _FURTHER or (name in _AMBIGUOUS and is_apparatus):
-            yield LeftOut("reference section")
-        else:
-            yield from page[start:end]
+    apparatus = _apparatus({at: block for at, block in enumerate(page) if type(block) is Heading})
+    dropped_level = 0
+    for at, block in enumerate(page):
+        if isinstance(block, Heading) and (not dropped_level or block.level <= dropped_level):
+            dropped_level = block.level if at in apparatus else 0
+            if dropped_level:
+                yield LeftOut("reference section")
+        if not dropped_level:
+            yield block
+
+
+def _apparatus(headings: dict[int, Heading]) -> set[int]:
+    """The positions of the headings over back matter."""
+    names = {at: heading.text.casefold().rstrip(":") for at, heading in headings.items()}
+    tops = [at for at, heading in headings.items() if heading.level <= 2]
+    last_own = max((at for at in tops if names[at] not in _BACK_MATTER), default=-1)
+    references = min((at for at in tops if names[at] in _REFERENCES), default=-1)
+
+    def is_apparatus(at: int, name: str) -> bool:
+        if name in _AMBIGUOUS:
+            return at > last_own and (at > references or name.startswith("not"))
+        return name in _BACK_MATTER
+
+    return {at for at, name in names.items() if is_apparatus(at, name)}

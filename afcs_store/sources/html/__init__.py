@@ -13,8 +13,8 @@ from afcs_store.document.limits import Allowance
 from afcs_store.document.text import normalise, visible
 from afcs_store.document.tree import Document
 from afcs_store.sources import wiki
-from afcs_store.sources.html.walk import blocks_in, fragment_blocks, parse_tree
 from afcs_store.sources.html.text import line_text
+from afcs_store.sources.html.walk import blocks_in, fragment_blocks, parse_tree
 from afcs_store.sources.page import Found, Identity, Page
 from afcs_store.sources.record import Skip
 from afcs_store.sources.stream import Stream

@@ -5,7 +5,7 @@ import re
 from selectolax.lexbor import LexborNode
 
 from afcs_store.document.blocks import Infobox, Row
-from afcs_store.document.grid import named_cells
+from afcs_store.document.fields import field, named_cells
 from afcs_store.document.limits import check_nesting
 from afcs_store.document.rows import LINE_BREAK
 from afcs_store.document.text import join_lines
@@ -15,6 +15,10 @@ from afcs_store.sources.html.text import cell_text, line_text
 
 _TITLES = frozenset({"infobox-above", "infobox-title"})
 _PICTURES = frozenset({"infobox-image", "maptable", "infobox-navbar"})
+_RIVALS = frozenset({"Nominee", "Candidate", "Leader"})
+"""Labels whose values name the columns of an election's rows."""
+
+_MODULE_HEADINGS = (" career", " information", " service")
 _BULLET = re.compile(r"[•·] ?|[-–] ")
 _TOGGLE = re.compile(f"^(?:See list|List|Show list|Full list|Show)(?:{LINE_BREAK}|: )")
 
@@ -37,6 +41,7 @@ class _Fields:
         """The last plain label, which bulleted ones such as "• Total" hang from."""
         self._has_bullets = False
         self._columns: list[str] = []
+        self._below_picture = False
 
     def add_table(self, table: LexborNode, depth: int) -> None:
         check_nesting(depth)
@@ -49,14 +54,23 @@ class _Fields:
                 self._add_labelled(cells, depth + 1)
 
     def _add_wide(self, cell: LexborNode, classes: frozenset[str], depth: int) -> None:
+        may_be_caption, self._below_picture = self._below_picture, False
         if not _PICTURES.isdisjoint(classes):
             return
         if nested := _outermost_tables(cell, depth):
             self._add_nested(nested, depth)
         elif cell.tag == "th" or "infobox-header" in classes:
             self._add_header(line_text(cell, depth), classes)
-        elif not _is_picture(cell) and (text := _value(cell, depth)):
-            self._add_field("", text)
+        elif _is_picture(cell):
+            self._below_picture = not line_text(cell, depth)
+        elif "infobox-below" in classes:
+            self._add_header("", classes)
+            self._add_field("", _value(cell, depth))
+        elif (text := _value(cell, depth)) and not (may_be_caption and not classes):
+            if _is_bold(cell) and text.endswith(_MODULE_HEADINGS):
+                self._add_header(text, frozenset({"infobox-header"}))
+            else:
+                self._add_field("", text)
 
     def _add_nested(self, tables: list[LexborNode], depth: int) -> None:
         """A nested table's headers end with it."""
@@ -77,19 +91,24 @@ class _Fields:
             above = self._group[-1:] if self._group_is_fresh else ()
             self._group = (*above, text) if text else ()
             self._group_is_fresh = True
-            self._parent, self._has_bullets, self._columns = "", False, []
+            self._parent, self._has_bullets = "", False
 
     def _add_labelled(self, cells: list[LexborNode], depth: int) -> None:
+        self._below_picture = False
         label = line_text(cells[0], depth)
         values = [_value(cell, depth) for cell in cells[1:]]
-        if len(values) > 1 and all(map(_is_bold, cells[1:])) and not self._columns:
+        if len(values) != len(self._columns):
+            self._columns = []
+        if not any(values):
+            self._parent = label or self._parent
+        elif len(values) > 1 and label in _RIVALS:
             self._columns = values
-        elif not any(values):
-            self._parent = label
-        elif len(values) == len(self._columns):
-            self._add_field(label, named_cells(self._columns, values))
-        else:
             self._add_field(label, join_lines(values))
+        elif len(values) > 1 and all(map(_names_column, cells[1:])):
+            self._columns = values
+        else:
+            value = named_cells(self._columns, values) if self._columns else join_lines(values)
+            self._add_field(label, value)
 
     def _add_field(self, label: str, value: str) -> None:
         if bullet := _BULLET.match(label):
@@ -102,7 +121,8 @@ class _Fields:
                 self._group, self._has_bullets = (), False
             labels, self._parent = self._group, label
         self._group_is_fresh = False
-        self.fields.append(Row((label.removesuffix(":").strip(), value), labels))
+        if any(map(str.isalnum, value)):
+            self.fields.append(field(label, value, labels))
 
 
 def _outermost_tables(node: LexborNode, depth: int) -> list[LexborNode]:
@@ -123,6 +143,10 @@ def _is_picture(cell: LexborNode) -> bool:
 def _is_bold(cell: LexborNode) -> bool:
     bold = cell if cell.tag == "th" else cell.css_first("b")
     return bold is not None and bold.text(strip=True) == cell.text(strip=True)
+
+
+def _names_column(cell: LexborNode) -> bool:
+    return _is_bold(cell) and not any(map(str.isdigit, cell.text()))
 
 
 def _value(cell: LexborNode, depth: int) -> str:

@@ -13,12 +13,50 @@ BREAK = "\u2028"
 """Stands for the end of a line. Like any white space, it normalises to a space."""
 
 BLOCK_TAGS = frozenset(
-    """address article aside blockquote body caption center dd details div dl dt fieldset
-    figcaption figure form h1 h2 h3 h4 h5 h6 header hgroup hr li main ol p pre section summary
-    table tbody tfoot thead tr ul""".split()
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "div",
+        "dl",
+        "dt",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "form",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "header",
+        "hgroup",
+        "hr",
+        "li",
+        "main",
+        "ol",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "table",
+        "tbody",
+        "tfoot",
+        "thead",
+        "tr",
+        "ul",
+    ]
 )
 _FRACTIONS = frozenset({"frac", "sfrac"})
 _TEX_STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
+_PLACING = re.compile(r"(?:Gold|Silver|Bronze) medal.*|(?:First|Second|Third|1st|2nd|3rd) place.*")
 _NOTE_MARK = re.compile(r"\s*\[[^\[\]]{1,30}\]\s*")
 
 
@@ -79,7 +117,8 @@ def _special_text(node: LexborNode, tag: str, depth: int) -> str:
         case "br":
             return BREAK
         case "img":
-            return _MEANINGFUL_ICONS.get((node.attrs.get("alt") or "").lower(), "")
+            alt = node.attrs.get("alt") or ""
+            return f"{alt} " if _PLACING.fullmatch(alt) else _MEANINGFUL_ICONS.get(alt.lower(), "")
         case "math":
             return _formula(node)
         case "sup":

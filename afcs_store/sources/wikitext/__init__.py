@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from html import unescape
 
 from afcs_store.document.blocks import Block, LeftOut
 from afcs_store.document.holes import hole_names
@@ -35,6 +36,8 @@ def wikitext_page(wikitext: str, identity: Identity, place: str) -> Page:
 
 def read(stream: Stream) -> Iterator[Found]:
     text = stream.text()
+    if "&lt;ref" in text and "<" not in text:
+        text = unescape(text)  # It was cut out of an export with its XML escapes still on.
     yield wikitext_page(text, stream.identity(text), stream.name)
 
 

@@ -4,9 +4,20 @@ from datetime import date
 
 from afcs_store.sources.wikitext.call import Call, Renderer, each
 
-_MONTHS = (
-    "January February March April May June July August September October November December"
-).split()
+_MONTHS = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+]
 
 
 def _month(text: str) -> str:

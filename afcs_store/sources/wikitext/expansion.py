@@ -6,12 +6,13 @@ from functools import lru_cache
 from afcs_store.document.holes import hole
 from afcs_store.document.limits import check_nesting, check_size
 from afcs_store.sources.page import Identity
-from afcs_store.sources.wikitext import dates, infobox, phrases, quantities, silent
+from afcs_store.sources.wikitext import dates, infobox, phrases, quantities, silent, tables
 from afcs_store.sources.wikitext.call import PIPE, Renderer, parse_call
 
-_RENDERERS = phrases.RENDERERS | dates.RENDERERS | quantities.RENDERERS
+_RENDERERS = phrases.RENDERERS | dates.RENDERERS | quantities.RENDERERS | tables.RENDERERS
 _FAMILIES = [
-    (re.compile(names), renderer) for names, renderer in infobox.FAMILIES + phrases.FAMILIES
+    (re.compile(names), renderer)
+    for names, renderer in infobox.FAMILIES + phrases.FAMILIES + tables.FAMILIES
 ]
 _BRACES = re.compile(r"(\{\{(?:[^{}]*+\}\})?|\}\})")
 _COUNTRY_CODE = re.compile(r"[A-Z]{3}")

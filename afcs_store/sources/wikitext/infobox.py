@@ -11,7 +11,7 @@ _PRESENTATION = re.compile(
     r"""\b(?:image|img|photo|logo|caption|alt|map|pushpin|signature|size|imagesize|mapsize|upright
     |style|class|colou?r|bgcolou?r|background|border|footnotes?|refs?|embed|child|flag|flagsize
     |shield|seal|coat|cover|symbol\ type|display|align|noerror|collapsed?|float|link|unit\ pref
-    |nocat|wikidata|fetchwikidata|\w+style|\w+class)\b|^width$""",
+    |nocat|wikidata|fetchwikidata|\w+style|\w+class)\b|^width$|^(?:lat|long)\ ?(?:[dms]|ns|ew)$|^coordinates\ """,
     re.VERBOSE,
 )
 _MEASURED_SIZE = re.compile(r"^(?:fleet|army|class|campus) size$")
@@ -34,9 +34,27 @@ _PAIRS = (
 """`leader_title` is the label of `leader_name`, and so on."""
 
 _OF_AN_OFFICE = frozenset(
-    """order term termstart termend predecessor successor preceded succeeded president monarch
-    primeminister vicepresident deputy chancellor governor lieutenant leader constituency
-    majority""".split()
+    [
+        "order",
+        "term",
+        "termstart",
+        "termend",
+        "predecessor",
+        "successor",
+        "preceded",
+        "succeeded",
+        "president",
+        "monarch",
+        "primeminister",
+        "vicepresident",
+        "deputy",
+        "chancellor",
+        "governor",
+        "lieutenant",
+        "leader",
+        "constituency",
+        "majority",
+    ]
 )
 _LEADS = ("office", "order", "nominee", "candidate", "leader", "years", "title")
 

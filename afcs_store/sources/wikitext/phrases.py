@@ -10,7 +10,7 @@ _CHARACTERS = {
     "nbsp, thinsp, hsp, space, spaces, figure space, sp, ensp, emsp, nbs, wrap": "&nbsp;",
     "ndash, en dash, --, endash": "–",
     "mdash, em dash, emdash": "—",
-    "snd, spnd, sndash, spaced ndash, spaced en dash, dash": " – ",
+    "snd, snds, spnd, sndash, spaced ndash, spaced en dash, dash": " – ",
     "·, dot, middot, •, bull, *, break, br": "<br>",
     "', `": "&#39;",
     "'s": "&#39;s",
@@ -24,6 +24,8 @@ _CHARACTERS = {
     "!-": PIPE + "-",
     "pipe": "&#124;",
     "nbhyph": "-",
+    "kia": "(killed in action)",
+    "pow": "(prisoner of war)",
     "okina": "ʻ",
     "dagger, extinct": "†",
     "double-dagger, double dagger": "‡",
@@ -37,7 +39,9 @@ _CHARACTERS = {
     "eu": "European Union",
 }
 _VERDICTS = {"nom": "Nominated", "n/a": "N/A", "na": "N/A", "tba": "TBA", "yes2": "", "no2": ""}
-_VERDICTS |= {word: word.title() for word in "yes no won partial pending unknown maybe".split()}
+_VERDICTS |= {
+    word: word.title() for word in ["yes", "no", "won", "partial", "pending", "unknown", "maybe"]
+}
 _SPORTING_CODES = {
     "ENG": "England",
     "SCO": "Scotland",
@@ -112,6 +116,11 @@ def _list(call: Call) -> str:
     return "<br>".join(map(as_lines, call.values))
 
 
+def _releases(call: Call) -> str:
+    pairs = zip(call.values[::2], call.values[1::2], strict=False)
+    return "<br>".join(f"{region}: {date}" for region, date in pairs)
+
+
 def _quotation(call: Call) -> str:
     speaker = call.first("author", "sign", 2)
     text = call.first("text", "quote", 1)
@@ -135,21 +144,6 @@ def _citation_in_text(call: Call) -> str:
     return f"{' & '.join(authors)} ({year})"
 
 
-def _candidate(call: Call) -> str:
-    cells = (call[key] for key in ("party", "candidate", "votes", "percentage", "change"))
-    return f"{PIPE}-\n{PIPE} " + f" {2 * PIPE} ".join(cells)
-
-
-def _election_total(call: Call) -> str:
-    cells = (call.name.removeprefix("election box ").removesuffix(" no change").capitalize(),)
-    cells += tuple(call[key] for key in ("votes", "percentage", "change"))
-    return f'{PIPE}-\n{PIPE} colspan="2" {PIPE} ' + f" {2 * PIPE} ".join(cells)
-
-
-def _election(call: Call) -> str:
-    return f"{{{PIPE}\n{PIPE}+ {call['title']}\n! Party !! Candidate !! Votes !! % !! ±%"
-
-
 RENDERERS: dict[str, Renderer] = {
     **{
         name: renderer
@@ -163,7 +157,8 @@ RENDERERS: dict[str, Renderer] = {
         vanchor, visible anchor, overline, underline, ipalink, ipa link, ipablink, ipaslink, iast,
         native name, annotated link, url, not a typo, proper name, as written, keypress, key press,
         baseball year, by, mlby, nfl year, nba year, fy, citation needed span, reference necessary,
-        clarify span, nihongo2, flagathlete, flagiocathlete, no wrap, railgauge, track gauge""",
+        clarify span, midsize, avoid wrap, notatypo,
+        nihongo2, flagathlete, flagiocathlete, no wrap, railgauge, track gauge""",
         lambda call: call.first(1, "text"),
     ),
     **each(
@@ -178,10 +173,12 @@ RENDERERS: dict[str, Renderer] = {
     **each("zh, lang-zh", _chinese),
     **each(
         """plainlist, plain list, flatlist, flat list, hlist, ubl, ubli, ublist, unbulleted list,
-        bulleted list, blist, ordered list, collapsible list, vunblist, cslist, br separated entries""",
+        bulleted list, blist, ordered list, collapsible list, vunblist, cslist, grid list,
+        br separated entries""",
         _list,
     ),
     **each("columns-list, column list, div list", lambda call: f"\n{_last(call)}\n"),
+    **each("vgrelease, video game release, vgr", _releases),
     **each("quote, blockquote, quotation, cquote, bquote, quote box, poem quote", _quotation),
     **each(",".join(_VERDICTS), _verdict),
     **each("uss, hms, hmas, hmcs, sms, ss, rms, mv", _name_and_value),
@@ -198,6 +195,7 @@ RENDERERS: dict[str, Renderer] = {
     "sub": _enclosed("<sub>", "</sub>"),
     "sqrt": _enclosed("√(", ")"),
     "us patent": _enclosed("U.S. patent ", ""),
+    "née": lambda call: f"née {call[1]}".strip(),
     "pi": _constant("π"),
     "ipa": lambda call: f"&#91;{call[2]}&#93;" if call[2] else call[1],
     "sortname": lambda call: f"{call[1]} {call[2]}",
@@ -205,7 +203,9 @@ RENDERERS: dict[str, Renderer] = {
     "unichar": lambda call: f"U+{call[1]} {call[2].upper()}",
     "bibleverse": lambda call: " ".join(call.values[:2]),
     "langx": _in_language,
-    "election box end": _constant(PIPE + "}"),
+    "updated": lambda call: f"As of {call[1]}",
+    "composition bar": lambda call: f"{call[1]} of {call[2]}",
+    "fossil range": lambda call: call[3] or "–".join(call.values[:2]),
 }
 
 FAMILIES: list[tuple[str, Renderer]] = [
@@ -213,7 +213,4 @@ FAMILIES: list[tuple[str, Renderer]] = [
     (r"ipa-[a-z-]+", _enclosed("&#91;", "&#93;")),
     (r"script/.+", _last),
     (r"party shading/.+", _constant('class="shaded"')),
-    (r"election box begin.*", _election),
-    (r"election box (?:winning )?candidate.*", _candidate),
-    (r"election box (?:majority|turnout|total|registered electors).*", _election_total),
 ]

@@ -5,10 +5,11 @@ import re
 from afcs_store.sources.wikitext.call import Call
 
 _NAMES = """
-    r, rp, ref, note, refn, cref, cref2, cnote, cnote2, ref label, note label, notetag, notefoot,
+    r, rp, snf, ref, note, refn, cref, cref2, cnote, cnote2, ref label, note label, notetag, notefoot,
     #tag, citation, notes, notelist, reflist, refbegin, refend, harv, harvp, harvid, webarchive,
     wayback, dead link, subscription required, subscription, registration required, in lang,
     cn, fact, clarify, when, who, whom, by whom, which, where, why, how, dubious, vague, or, sic?,
+    who says, explain, qn, request quotation, quote without source, nihongo foot,
     according to whom, failed verification, verify source, verify credibility, original research,
     unreliable source?, self-published source, specify, quantify, update, update after, disputed,
     peacock term, weasel words, pov, npov, multiple issues, confusing, tone, advert, orphan, sync,
@@ -16,6 +17,7 @@ _NAMES = """
     further information, details, about, for, for2, for multi, distinguish, hatnote, dablink,
     rellink, selfref, broader, short description, shortdesc, defaultsort, displaytitle, persondata,
     authority control, taxonbar, good article, featured article, featured list, link fa, link ga,
+    no footnotes, spanish name, related articles, technical reasons, details3, clear-left,
     italic title, italictitle, lowercase title, lowercase, bots, nobots, engvarb, spoken wikipedia,
     portal, portal bar, portalbar, subject bar, library resources box, succession box, sidebar,
     clear, clear left, clear right, clr, -, anchor, anchors, shy, zwsp, wbr, 0, pad, nowrap begin,
