@@ -50,6 +50,24 @@ def upgrade() -> None:
     click.echo(f"The store is {'already' if before == after else 'now'} at revision {after}.")
 
 
+@db.command()
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+def prune(yes: bool) -> None:
+    """Delete retired rows, except rejections and whatever a release refers to."""
+    from afcs_store import Store
+
+    summary = "{0.segments:,} segments, {0.facts:,} facts and {0.samples:,} samples"
+    with Store() as store:
+        if not yes:
+            if not any(found := store.prune(dry_run=True)):
+                click.echo("There is nothing to prune.")
+                return
+            click.echo(f"Retired: {summary.format(found)}.")
+            question = "Delete them? A revert to their text will then cost model calls"
+            click.confirm(question, abort=True, err=True)
+        click.echo(f"Deleted {summary.format(store.prune())}.")
+
+
 def _embedded_home() -> Path:
     settings = load_settings()
     if settings.database_url:

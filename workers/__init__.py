@@ -1,1 +1,6 @@
 """Workers claim tasks, run them on an engine and commit the results."""
+
+from afcs_store.workers.options import WorkOptions, WorkReport
+from afcs_store.workers.start import work, work_async
+
+__all__ = ["WorkOptions", "WorkReport", "work", "work_async"]

@@ -173,6 +173,7 @@ facts = Table(
     owner("segment_id", "segments", index=True),
     required("gist", BigInteger),
     Column("slot", BigInteger),
+    Column("antecedent", BigInteger),
     pin(),
     required("start", Integer),  # within the segment
     required("end", Integer),
@@ -193,9 +194,12 @@ verdicts = Table(
     owner("fact_id", "facts", primary_key=True),
     pin(),
     Column("score", REAL),
+    Column("premise", BigInteger),
+    required("failed", Boolean),
     required("context", LargeBinary, primary_key=True),
     required("status", Text),
     Column("reason", Text),
+    Index("verdicts_failed", "fact_id", postgresql_where=text("failed")),
 )
 
 samples = Table(
@@ -239,6 +243,7 @@ tasks = Table(
     required("recipe", Text),
     required("stage", Text),
     required("priority", SmallInteger),
+    required("jobs", Integer),  # how much was missing when it was queued
     required("state", Text, server_default="pending"),
     required("attempts", SmallInteger, server_default="0"),
     Column("token", Uuid),
@@ -248,6 +253,13 @@ tasks = Table(
     Index("tasks_pending", "priority", "id", postgresql_where=text("state = 'pending'")),
     # Not on `lease_until`: a heartbeat then changes no indexed column, and stays on its page.
     Index("tasks_running", "id", postgresql_where=text("state = 'running'")),
+)
+
+ingests = Table(
+    "ingests",
+    metadata,
+    required("id", Uuid, primary_key=True),
+    required("alive_until", Moment),
 )
 
 # One row a worker in these two, so that workers never wait for each other's counters.

@@ -44,3 +44,7 @@ class Record(Struct, frozen=True, kw_only=True):
     place: str
     parse: Callable[[], Parsed | Skip | Fault]
     """Can be pickled and never raises. A `Skip` retires the stored document, if there is one."""
+
+    @property
+    def file(self) -> str:
+        return self.place.rpartition(", ")[0] or self.place

@@ -107,12 +107,20 @@ GROUP BY recipe, stage, reason;
 CREATE VIEW tasks AS
 SELECT id, document_id, recipe, stage, state, attempts, error FROM afcs.tasks;
 
-CREATE VIEW failed_segments AS
-SELECT s.document_id, d.title, s.unit_id, e.recipe, s.text, e.error
+-- What the model gave no usable reply for. The rest of the document goes on without it.
+CREATE VIEW failures AS
+SELECT s.document_id, d.title, e.recipe, 'extract' AS stage, s.text, e.error
 FROM afcs.extractions e
 JOIN afcs.segments s ON s.id = e.segment_id
 LEFT JOIN afcs.documents d ON d.id = s.document_id
-WHERE e.error IS NOT NULL AND s.unit_id IS NOT NULL;
+WHERE e.error IS NOT NULL AND s.unit_id IS NOT NULL
+UNION ALL
+SELECT s.document_id, d.title, f.recipe, 'verify', f.statement, v.reason
+FROM afcs.verdicts v
+JOIN afcs.facts f ON f.id = v.fact_id
+JOIN afcs.segments s ON s.id = f.segment_id AND s.context = v.context
+LEFT JOIN afcs.documents d ON d.id = s.document_id
+WHERE v.failed AND s.unit_id IS NOT NULL AND NOT f.superseded;
 
 CREATE VIEW calls AS
 SELECT id, document_id, recipe, stage, model, prompt, messages, reply, cut_off FROM afcs.calls;

@@ -1,0 +1,65 @@
+"""Plain SQL and COPY on the driver's own cursor, for the paths where rows are many."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, cast
+
+import psycopg
+import sqlalchemy as sa
+
+Connection = sa.Connection
+Database = sa.Engine
+Row = tuple[Any, ...]
+
+TRANSIENT = (psycopg.OperationalError, sa.exc.OperationalError)
+"""A lost connection, a restart or a deadlock: the same transaction can be tried again."""
+
+
+def first_line(error: Exception) -> str:
+    """The driver's own message, without the statement and the parameters."""
+    return str(getattr(error, "orig", error)).partition("\n")[0]
+
+
+def run(connection: Connection, sql: str, **parameters: object) -> list[Row]:
+    """Run a statement with `%(name)s` parameters, and return its rows if it has any."""
+    with _cursor(connection) as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall() if cursor.description else []
+
+
+def column(connection: Connection, sql: str, **parameters: object) -> list[Any]:
+    return [row[0] for row in run(connection, sql, **parameters)]
+
+
+def copy(connection: Connection, table: sa.Table, columns: str, rows: Sequence[Row]) -> None:
+    """Insert rows whose values are in the order of `columns`, a list of names with commas."""
+    if not rows:
+        return
+    names = columns.replace(",", " ").split()
+    types = [table.c[name].type.compile(connection.dialect).lower() for name in names]
+    quoted = ", ".join(f'"{name}"' for name in names)
+    statement = f"COPY {table.fullname} ({quoted}) FROM STDIN (FORMAT binary)"
+    with _cursor(connection) as cursor, cursor.copy(statement) as stream:
+        stream.set_types(types)
+        for row in rows:
+            stream.write_row(row)
+
+
+def new_ids(connection: Connection, table: sa.Table, count: int) -> list[int]:
+    """Ids for rows that others must refer to before COPY has written them."""
+    sql = f"SELECT nextval('{table.fullname}_id_seq') FROM generate_series(1, %(count)s)"
+    return column(connection, sql, count=count) if count else []
+
+
+def arrays(names: str, rows: Iterable[Row]) -> dict[str, list[Any]]:
+    """Rows as one list a column, to be passed to `unnest`."""
+    columns: dict[str, list[Any]] = {name: [] for name in names.split()}
+    for row in rows:
+        for values, value in zip(columns.values(), row, strict=True):
+            values.append(value)
+    return columns
+
+
+def _cursor(connection: Connection) -> psycopg.Cursor[Row]:
+    return cast(psycopg.Connection[Row], connection.connection.driver_connection).cursor(
+        binary=True
+    )

@@ -1,0 +1,59 @@
+"""The pin: the model, verifier, prompts and settings that a recipe's new work must use."""
+
+from typing import Any
+
+import msgspec
+from sqlalchemy import select, text, update
+
+from afcs_store.db.driver import Connection
+from afcs_store.db.tables import pins
+from afcs_store.errors import AfcsError
+
+
+class Pin(msgspec.Struct, frozen=True):
+    recipe: str
+    model: str
+    verifier: str
+    prompts: dict[str, str]
+    options: dict[str, Any]
+
+
+def current(connection: Connection) -> dict[str, tuple[int, Pin]]:
+    """Each recipe's pin with its id."""
+    rows = connection.execute(select(pins).where(pins.c.current))
+    return {row.recipe: (row.id, msgspec.convert(row, Pin, from_attributes=True)) for row in rows}
+
+
+def check(connection: Connection, wanted: Pin) -> int | None:
+    """The id of the recipe's pin, if it has one. Raises if that is not the one wanted."""
+    id, pinned = current(connection).get(wanted.recipe, (None, wanted))
+    if differences := _differences(pinned, wanted):
+        raise AfcsError(
+            f"This worker differs from what the store has pinned for the recipe {wanted.recipe}: "
+            f"{'; '.join(differences)}. Use the pinned settings, or run `afcs work --repin` "
+            "to use these for new work."
+        )
+    return id
+
+
+def hold(connection: Connection, wanted: Pin, *, replace: bool = False) -> int:
+    """The id of the wanted pin, which is set if there is none or `replace` allows it."""
+    connection.execute(text("LOCK afcs.pins IN EXCLUSIVE MODE"))  # workers start together
+    _, pinned = current(connection).get(wanted.recipe, (None, wanted))
+    if replace and _differences(pinned, wanted):
+        connection.execute(update(pins).where(pins.c.recipe == wanted.recipe).values(current=False))
+    new = pins.insert().values(current=True, **msgspec.structs.asdict(wanted)).returning(pins.c.id)
+    return check(connection, wanted) or int(connection.execute(new).scalar_one())
+
+
+def _differences(pinned: Pin, wanted: Pin) -> list[str]:
+    def parts(pin: Pin) -> dict[str, object]:
+        prompts = {f"prompt {name}": version for name, version in pin.prompts.items()}
+        return {"model": pin.model, "verifier": pin.verifier, **prompts, **pin.options}
+
+    old, new = parts(pinned), parts(wanted)
+    return [
+        f"{name} is {new[name]}, not {old[name]}"
+        for name in old
+        if new.get(name, old[name]) != old[name]
+    ]

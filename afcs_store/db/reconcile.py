@@ -1,0 +1,60 @@
+"""Stores what is current and queues what is missing. Every write to a document ends here."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from afcs_store.db import ledgers, pins, queue, tables
+from afcs_store.db.driver import Connection, arrays, column, copy, run
+from afcs_store.synthesis.currency import decide, links
+from afcs_store.synthesis.recipes import recipe_named
+
+_LOCK = "SELECT id FROM afcs.documents WHERE id = ANY(%(ids)s) ORDER BY id FOR NO KEY UPDATE"
+_LINKS = """
+    SELECT sf.sample_id, sf.fact_id
+    FROM afcs.samples s JOIN afcs.sample_facts sf ON sf.sample_id = s.id
+    WHERE s.document_id = ANY(%(ids)s)
+"""
+_UNLINK = """
+    DELETE FROM afcs.sample_facts
+    WHERE (sample_id, fact_id) IN (SELECT * FROM unnest(%(samples)s::bigint[], %(facts)s::bigint[]))
+"""
+_FLIP = "UPDATE afcs.samples SET current = NOT current WHERE id = ANY(%(ids)s)"
+
+
+def lock(connection: Connection, document_ids: Iterable[int]) -> list[int]:
+    """Lock documents in id order, so that writers wait for each other and never deadlock."""
+    return column(connection, _LOCK, ids=list(document_ids))
+
+
+@contextmanager
+def changing(connection: Connection, document_ids: Iterable[int]) -> Iterator[list[int]]:
+    """Lock documents for a write, and reconcile them after it."""
+    locked = lock(connection, document_ids)
+    yield locked
+    reconcile(connection, locked)
+
+
+def reconcile(connection: Connection, document_ids: list[int]) -> None:
+    """Bring locked documents' samples, links and tasks in line with their text and results."""
+    if not document_ids:
+        return
+    # The pinned settings and not this process's, so that every writer decides alike.
+    options = {name: pin.options for name, (_, pin) in pins.current(connection).items()}
+    flipped: list[int] = []
+    wanted_links: set[tuple[int, int]] = set()
+    missing = []
+    for (document_id, name), ledger in ledgers.load(connection, document_ids).items():
+        recipe = recipe_named(name, options.get(name))
+        current = decide(ledger, recipe.options.realizations).samples
+        ids = {sample.id for sample in current}
+        flipped += [s.id for s in ledger.samples if s.current != (s.id in ids)]
+        wanted_links |= links(ledger, current)
+        if due := recipe.due(ledger):
+            missing.append(queue.Missing(document_id, name, due[0], len(due[1])))
+    if flipped:
+        run(connection, _FLIP, ids=flipped)
+    stored_links = set(run(connection, _LINKS, ids=document_ids))
+    if stale := stored_links - wanted_links:
+        run(connection, _UNLINK, **arrays("samples facts", stale))
+    copy(connection, tables.sample_facts, "sample_id, fact_id", sorted(wanted_links - stored_links))
+    queue.set_missing(connection, document_ids, missing)

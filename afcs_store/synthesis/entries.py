@@ -1,0 +1,148 @@
+"""The values in a row, an infobox field or a list item, each with what identifies it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from afcs_store.document.rows import LINE_BREAK, Cell, read_row
+from afcs_store.hashing import number
+from afcs_store.synthesis.ledger import Ledger, Place
+from afcs_store.synthesis.records import Fact
+from afcs_store.synthesis.terms import value_type
+
+MAX_KEY_COLUMNS = 4
+SENTENCE_WORDS = 10
+"""From this length on, an item or a cell is read like prose."""
+
+_HAS_VALUE = re.compile(r"[^\W_]|[✓✔✗✘]")
+_NO_FACTS = re.compile(r"(?:refs?|references?|ref\(s\)|ref\.\(s\))\.?", re.IGNORECASE)
+_TOTAL = re.compile(r"\b(?:(?:sub)?totals?|average|overall|sum)\b", re.IGNORECASE)
+
+
+class Anchor(NamedTuple):
+    """A key cell with its header, or a band, group or parent item with none."""
+
+    label: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.label} {self.text}".strip()
+
+
+class Entry(NamedTuple):
+    place: Place
+    label: str
+    cell: Cell
+    anchors: tuple[Anchor, ...]
+    evidence: tuple[int, int]
+    slot: int
+    """Equal for entries that one sentence pattern can word."""
+
+    @property
+    def value(self) -> str:
+        return self.cell.text
+
+    @property
+    def is_sentence(self) -> bool:
+        words = self.value.split()
+        return len(words) >= SENTENCE_WORDS and LINE_BREAK not in self.value
+
+    def fill(self, pattern: str) -> str:
+        return pattern.format(*(anchor.text for anchor in self.anchors), value=self.value)
+
+
+def key_columns(rows: Sequence[Place]) -> tuple[int, ...]:
+    """The fewest leading columns that tell a table's rows apart, without mere row numbers."""
+    if rows[0].unit.section_type != "table":
+        return ()
+    grid = [row.cells for row in rows]
+
+    def is_mostly(kind: str, column: int) -> bool:
+        return 2 * sum(value_type(cells[column]) == kind for cells in grid) > len(grid)
+
+    def tells_apart(columns: Sequence[int]) -> bool:
+        keys = {
+            (row.segment.labels, *(cells[c] for c in columns))
+            for row, cells in zip(rows, grid, strict=True)
+        }
+        return bool(columns) and len(keys) >= 0.9 * len(grid)
+
+    width = len(grid[0])
+    short = [c for c in range(width - 1) if all(len(cells[c]) <= 120 for cells in grid)]
+    candidates = [c for c in short if any(cells[c] for cells in grid)][:MAX_KEY_COLUMNS]
+    named = [c for c in candidates if not is_mostly("number", c)]
+    for columns in (named, candidates):
+        for count in range(1, len(columns) + 1):
+            # A year alone can tell rows apart by chance; the name beside it is what a row is about.
+            more = columns[count : count + 1]
+            needs_name = more and is_mostly("date", columns[count - 1]) and is_mostly("name", *more)
+            if tells_apart(columns[:count]) and not needs_name:
+                return tuple(columns[:count])
+    return tuple(named or candidates[:1])
+
+
+def entries(place: Place, key: tuple[int, ...]) -> list[Entry]:
+    labels = tuple(Anchor("", label) for label in place.segment.labels)
+    match place.unit.section_type:
+        case "table":
+            found = _row(place, labels, key)
+        case "infobox":
+            found = _field(place, labels)
+        case _:
+            found = _item(place, labels)
+    return [entry for entry in found if _HAS_VALUE.search(entry.value)]
+
+
+def entry_of(fact: Fact, ledger: Ledger) -> Entry | None:
+    """The entry that a fact was worded from, unless its table has been planned anew since."""
+    plan = ledger.plans.get(fact.slot or 0)
+    found = entries(ledger.place(fact), plan.key_columns) if plan else []
+    return next((e for e in found if (e.slot, e.value) == (fact.slot, fact.value)), None)
+
+
+def _row(place: Place, labels: tuple[Anchor, ...], key: tuple[int, ...]) -> Iterator[Entry]:
+    cells, header = read_row(place.segment.text), place.context.header
+    # Words repeated from the left are a span; a repeated number is just the same number.
+    spanned = {
+        column
+        for column, (left, cell) in enumerate(pairwise(cells), start=1)
+        if cell.text == left.text
+        and (
+            _TOTAL.search(cell.text) or "" != header[column] == header[column - 1] or column in key
+        )
+        and value_type(cell.text) != "number"
+    }
+    keys = [c for c in key if c not in spanned and _HAS_VALUE.search(cells[c].text)]
+    # A total is no club or season, so it has no header and gets wording of its own.
+    totals = {c: cells[c].text for c in keys if _TOTAL.search(cells[c].text)}
+    for column, cell in enumerate(cells):
+        if column in spanned or column in totals or _NO_FACTS.fullmatch(header[column]):
+            continue
+        others = [c for c in keys if c != column]
+        anchors = (Anchor("" if c in totals else header[c], cells[c].text) for c in others)
+        used = [cells[c] for c in (*others, column)]
+        evidence = (min(cell.start for cell in used), max(cell.end for cell in used))
+        shape = (len(cells), len(labels), others, list(totals.values()))
+        slot = number(place.context_hash, column, shape)
+        yield Entry(place, header[column], cell, (*labels, *anchors), evidence, slot)
+
+
+def _field(place: Place, labels: tuple[Anchor, ...]) -> Iterator[Entry]:
+    """Each line of a field is a value. "Born" can hold a name, a date and a place."""
+    text = place.segment.text
+    label, whole = read_row(text)
+    start = whole.start
+    for index, line in enumerate(re.split(rf"{LINE_BREAK}(?!\()", text[whole.start : whole.end])):
+        value = line.replace(r"\|", "|").replace(LINE_BREAK, " ")
+        cell = Cell(value, start, start + len(line))
+        shape = (place.segment.labels, min(index, 3), value_type(value))
+        slot = number(place.context_hash, label.text, shape)
+        yield Entry(place, label.text, cell, labels, (label.start, cell.end), slot)
+        start = cell.end + len(LINE_BREAK)
+
+
+def _item(place: Place, labels: tuple[Anchor, ...]) -> Iterator[Entry]:
+    text = place.segment.text
+    slot = number(place.context_hash, len(labels))
+    yield Entry(place, "", Cell(text, 0, len(text)), labels, (0, len(text)), slot)

@@ -1,0 +1,106 @@
+"""The extract stage of the `afcs` recipe: prose is read, and rows are worded from plans."""
+
+import asyncio
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+
+from afcs_store.synthesis.asking import Asker, Job
+from afcs_store.synthesis.entries import Entry, entries, key_columns
+from afcs_store.synthesis.fact_checks import with_years
+from afcs_store.synthesis.ledger import Ledger, Place, grouped
+from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.plans import make_plan, plain_fact, planned_fact
+from afcs_store.synthesis.prose import Reading, Sentence, in_calls, in_parts, read
+from afcs_store.synthesis.records import Drop, Extraction, Result
+
+ROWS_PER_JOB = 500
+
+
+def unextracted(ledger: Ledger) -> list[Place]:
+    """New segments, and those with a fact that has lost support in a context not yet read."""
+
+    def is_due(place: Place) -> bool:
+        if place.id not in ledger.extracted:
+            return not place.segment.hole
+        return place.context_hash not in ledger.extracted[place.id] and any(
+            fact.status in ("unsupported", "not_found") and fact.was_supported is not False
+            for fact in ledger.facts_by_segment[place.id]
+        )
+
+    return list(filter(is_due, ledger.places.values()))
+
+
+def extract(ledger: Ledger, options: Options) -> Iterator[Job]:
+    due = unextracted(ledger)
+    sentences = [Sentence(p, 0, len(p.segment.text)) for p in due if p.unit.is_prose]
+    for call in in_calls(sentences, options.sentences_per_call):
+        yield partial(_extract_prose, call, options)
+    # One job a table at a time, so that its later rows find the plans of the first.
+    for rows in grouped((p for p in due if not p.unit.is_prose), _table).values():
+        yield partial(_extract_rows, rows[:ROWS_PER_JOB], ledger, options)
+
+
+def _table(place: Place) -> tuple[bytes, str, int]:
+    return place.context_hash, place.unit.section_type, len(place.context.header)
+
+
+async def _extract_prose(sentences: list[Sentence], options: Options, asker: Asker) -> list[Result]:
+    readings = await _read_all(asker, sentences, options)
+    errors = {each.sentence.place.id: each.error for each in readings if each.error}
+    places = (sentence.place for sentence in sentences)
+    done = [Extraction(place.id, place.context_hash, errors.get(place.id)) for place in places]
+    return [*done, *_results(readings)]
+
+
+async def _extract_rows(
+    rows: list[Place], ledger: Ledger, options: Options, asker: Asker
+) -> list[Result]:
+    key = _key(rows, ledger)
+    found = [entry for row in rows for entry in entries(row, key)]
+    slots = grouped((entry for entry in found if not entry.is_sentence), lambda entry: entry.slot)
+    long = [entry for entry in found if entry.is_sentence]
+    unplanned = [group for slot, group in slots.items() if slot not in ledger.plans]
+    new, readings = await asyncio.gather(
+        asyncio.gather(*(make_plan(asker, group, key) for group in unplanned)),
+        _read_all(asker, list(map(_sentence, long)), options),
+    )
+    plans = ledger.plans | {plan.slot: plan for plan in new}
+    facts = [planned_fact(entry, plans[entry.slot]) for entry in found if not entry.is_sentence]
+    read_from = {(fact.segment_id, fact.start) for each in readings for fact in each.facts}
+    facts += [plain_fact(e) for e in long if (e.place.id, e.cell.start) not in read_from]
+    return [
+        *(Extraction(row.id, row.context_hash) for row in rows),
+        *new,
+        *(Drop(f"plain wording ({plan.fallback})") for plan in new if plan.fallback),
+        *with_years(facts),
+        *_results(readings),
+    ]
+
+
+def _key(rows: list[Place], ledger: Ledger) -> tuple[int, ...]:
+    """The key that the table was planned with, so that a new row cannot change it."""
+    first = rows[0]
+    for key in {p.key_columns for p in ledger.plans.values() if p.context == first.context_hash}:
+        fits = max(key, default=-1) < len(first.cells)
+        if fits and any(e.slot in ledger.plans for row in rows for e in entries(row, key)):
+            return key
+    return key_columns(
+        [place for place in ledger.places.values() if _table(place) == _table(first)]
+    )
+
+
+def _sentence(entry: Entry) -> Sentence:
+    about = ", ".join(filter(None, (*map(str, entry.anchors), entry.label)))
+    return Sentence(entry.place, entry.cell.start, entry.cell.end, f"{about}:" if about else "")
+
+
+async def _read_all(asker: Asker, sentences: list[Sentence], options: Options) -> list[Reading]:
+    parts = [part for sentence in sentences for part in in_parts(sentence)]
+    calls = in_calls(parts, options.sentences_per_call)
+    return list(chain(*await asyncio.gather(*(read(asker, call) for call in calls))))
+
+
+def _results(readings: list[Reading]) -> list[Result]:
+    facts = (fact for each in readings for fact in each.facts)
+    return [*facts, *(drop for each in readings for drop in each.drops)]

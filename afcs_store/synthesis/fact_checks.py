@@ -1,0 +1,79 @@
+"""The checks on a fact that cost no model call."""
+
+import re
+
+from msgspec.structs import replace
+
+from afcs_store.hashing import number
+from afcs_store.synthesis.english import PRONOUN
+from afcs_store.synthesis.ledger import Place
+from afcs_store.synthesis.qualifiers import governing, qualifiers
+from afcs_store.synthesis.records import Fact, new_fact
+from afcs_store.synthesis.terms import holds, mentions, share_known, specifics, terms, year_of
+
+
+def fact_fault(fact: Fact, place: Place) -> str | None:
+    """Why the source cannot support the fact, whatever a verifier might say."""
+    known = terms(place.source)
+    if fact.plain:
+        return None if terms(fact.statement) <= known else "heading or caption changed"
+    if not specifics(fact.statement) <= known:
+        return "name or number not in source"
+    return _reading_fault(fact, place) if fact.slot is None else None
+
+
+def _reading_fault(fact: Fact, place: Place) -> str | None:
+    evidence = place.segment.text[fact.start : fact.end]
+    if not holds(evidence, fact.value):
+        return "value not in evidence"
+    if not terms(fact.subject):
+        return "subject not named"
+    if share_known(fact.subject, terms(place.source)) < 0.5:
+        return "subject not in context"
+    if terms(fact.value) <= terms(fact.subject):
+        return "value repeats subject"
+    if lost := governing(evidence, fact.value) - qualifiers(fact.statement):
+        return f"{min(lost)} lost"
+    if "negation" in qualifiers(fact.statement) - qualifiers(place.source):
+        return "negation added"
+    if fact.antecedent not in (None, antecedent(fact, place)):
+        return "pronoun may point elsewhere"
+    return None
+
+
+def antecedent(fact: Fact, place: Place) -> int | None:
+    """Who a pronoun most likely points to, if the fact's subject may have been read from one.
+
+    The guess need not be right. It only has to change when an edit brings in somebody else.
+    """
+    sentence = place.segment.text
+    pronoun = PRONOUN.search(sentence)
+    if not pronoun or holds(sentence[: pronoun.start()], fact.subject):
+        return None
+    for earlier in reversed(place.context.before):
+        names = [name for name in mentions(earlier) if not any(map(str.isdigit, name))]
+        if names and not PRONOUN.search(earlier[: earlier.index(names[0])]):
+            is_subject = terms(names[0]) <= terms(fact.subject) | terms(place.context.title)
+            return 0 if is_subject else number(sorted(terms(names[0])))
+    return 0
+
+
+def with_years(facts: list[Fact]) -> list[Fact]:
+    """The facts, each full date followed by the same fact about its year."""
+    found = []
+    for fact in facts:
+        found.append(fact)
+        if (year := year_of(fact.value)) and fact.value in fact.statement:
+            before, after = fact.statement.split(fact.value, 1)
+            statement = _in_for_on(before) + year + after
+            predicate = f"{fact.predicate} (year)" if fact.slot else _in_for_on(fact.predicate)
+            triple = (fact.subject, predicate, year)
+            dated = new_fact(fact.segment_id, (fact.start, fact.end), triple, statement)
+            found.append(
+                replace(dated, slot=fact.slot, plain=fact.plain, antecedent=fact.antecedent)
+            )
+    return found
+
+
+def _in_for_on(text: str) -> str:
+    return re.sub(r"\b([Oo])n( ?)$", lambda on: ("In" if on[1] == "O" else "in") + on[2], text)

@@ -1,0 +1,143 @@
+"""Plans: the model words one example, and code turns that into a pattern for every like row.
+
+Asking for a sentence about a real row, rather than for a template, needs no syntax of the model.
+"""
+
+import re
+
+from msgspec.structs import replace
+
+from afcs_store.synthesis.asking import Asker
+from afcs_store.synthesis.entries import Entry
+from afcs_store.synthesis.questions import ask_question
+from afcs_store.synthesis.records import Fact, Plan, new_fact
+from afcs_store.synthesis.sample_checks import question_fault
+from afcs_store.synthesis.terms import holds, share_known, spans, specifics, terms, value_type
+
+ROWS_FOR_A_QUESTION = 12
+"""With fewer rows, so few get a question that a pattern would save nothing."""
+
+
+async def make_plan(asker: Asker, entries: list[Entry], key_columns: tuple[int, ...]) -> Plan:
+    """Plan the slot that these entries share."""
+    example = max(entries[:20], key=_clarity)
+    place = example.place
+    plan = Plan(
+        slot=example.slot, context=place.context_hash, key_columns=key_columns, label=example.label
+    )
+    values: dict[str, object] = {
+        "topic": place.topic,
+        "lead_in": place.context.lead_in,
+        "anchors": example.anchors,
+        "label": example.label,
+        "value": example.value,
+    }
+    length = sum(map(len, (example.value, *map(str, example.anchors))))
+    answer = await asker.ask("plan", values, max_tokens=50 + min(length // 2, 300), stop=("\n",))
+    sentence = answer.text.strip()
+    if fault := answer.fault or _wording_fault(sentence, example):
+        return replace(plan, fallback=fault.partition(":")[0])
+    pattern = _pattern(sentence, example)
+    if "{value}" not in pattern:
+        return replace(plan, fallback="wording lacks the value")
+    plan = replace(plan, statement=_qualified(pattern, example))
+    if len(entries) >= ROWS_FOR_A_QUESTION and example.anchors:
+        fact = planned_fact(example, plan)
+        question = await ask_question(asker, fact, place, variant=None)
+        if not (question.fault or question_fault(question.text, fact, place)):
+            plan = replace(plan, question=_question_pattern(question.text.strip(), example))
+    return plan
+
+
+def planned_fact(entry: Entry, plan: Plan) -> Fact:
+    if plan.statement is None:
+        return plain_fact(entry)
+    subject = ", ".join(anchor.text for anchor in entry.anchors) or entry.place.context.title
+    return _fact(entry, subject, entry.fill(plan.statement))
+
+
+def plain_fact(entry: Entry) -> Fact:
+    """Wording that only restates the row under its headers, and so is true if the row is."""
+    topic = entry.place.topic
+    row = ", ".join(map(str, entry.anchors))
+    lead_in = entry.place.context.lead_in.rstrip(":. ")
+    where = " – ".join(filter(None, (topic, lead_in, row)))
+    statement = f"{where}: {entry.label}: " if entry.label else f"{where}: "
+    subject = ", ".join((topic, *(anchor.text for anchor in entry.anchors)))
+    return replace(_fact(entry, subject, statement + entry.value), plain=True)
+
+
+def _fact(entry: Entry, subject: str, statement: str) -> Fact:
+    path = entry.place.context.section_path
+    predicate = entry.label or (path[-1] if path else "includes")
+    fact = new_fact(entry.place.id, entry.evidence, (subject, predicate, entry.value), statement)
+    return replace(fact, slot=entry.slot)
+
+
+def _clarity(entry: Entry) -> tuple[bool, bool]:
+    """A good example has cells that cannot be mistaken for each other, and no singular "1"."""
+    parts = [entry.value, entry.place.topic, entry.label, *map(str, entry.anchors)]
+    is_distinct = not any(terms(entry.value) & terms(other) for other in parts[1:])
+    return is_distinct, entry.value not in ("0", "1")
+
+
+def _wording_fault(sentence: str, example: Entry) -> str | None:
+    shown = (example.place.topic, example.place.context.lead_in, example.label, example.value)
+    known = terms("\n".join((*shown, *map(str, example.anchors))))
+    if not specifics(sentence) <= known:
+        return "wording adds a name or number"
+    if len(terms(sentence) - known) > 4 or re.search(r"[|?]|^\w+:", sentence):
+        return "wording is no plain statement"
+    # "Scored 12" could come from any column of numbers.
+    is_number = value_type(example.value) == "number"
+    if is_number and share_known(example.label, terms(sentence)) < 0.5:
+        return "wording lacks the header"
+    return None
+
+
+def _pattern(sentence: str, example: Entry) -> str:
+    """Put a placeholder wherever the sentence has a cell of the example, longest cell first."""
+    cells = {str(index): anchor.text for index, anchor in enumerate(example.anchors)}
+    holes: dict[tuple[int, int], str] = {}
+    title = example.place.context.title
+    taken = [match.span() for match in re.finditer(re.escape(title), sentence)]
+    for name, text in sorted({"value": example.value, **cells}.items(), key=lambda c: -len(c[1])):
+        exact = re.finditer(rf"(?<!\w){re.escape(text)}(?!\w|[.,]\d)", sentence)
+        for start, end in [match.span() for match in exact] or list(spans(sentence, text)):
+            inside_title = len(text) < len(title) and any(a <= start < b for a, b in taken)
+            if not inside_title and not any(start < b and a < end for a, b in holes):
+                holes[start, end] = name
+    pattern, done = "", 0
+    for (start, end), name in sorted(holes.items()):
+        pattern += _literal(sentence[done:start]) + "{" + name + "}"
+        done = end
+    pattern += _literal(sentence[done:])
+    return "" if _keeps_example(pattern, example) else pattern
+
+
+def _keeps_example(pattern: str, example: Entry) -> bool:
+    """Whether part of a cell is left in the pattern, where it would be said of every row."""
+    context = example.place.context
+    fixed = (example.place.topic, context.lead_in, example.label, *context.header)
+    cells = "\n".join((example.value, *(anchor.text for anchor in example.anchors)))
+    rest = re.sub(r"\{\w+\}", " ", pattern)
+    return bool(terms(rest) & terms(cells) - terms("\n".join(fixed)))
+
+
+def _qualified(pattern: str, example: Entry) -> str:
+    """Add in brackets whatever identifies the row and the model left out."""
+    title = example.place.context.title
+    missing = [] if holds(example.fill(pattern), title) else [_literal(title)]
+    for index, anchor in enumerate(example.anchors):
+        if f"{{{index}}}" not in pattern:
+            missing.append(f"{_literal(anchor.label)} {{{index}}}".strip())
+    return f"{pattern.removesuffix('.')} ({', '.join(missing)})." if missing else pattern
+
+
+def _question_pattern(question: str, example: Entry) -> str | None:
+    pattern = _pattern(question, example)
+    return pattern if re.search(r"\{\d+\}", pattern) and "{value}" not in pattern else None
+
+
+def _literal(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")

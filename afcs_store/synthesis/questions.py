@@ -1,0 +1,97 @@
+"""Questions whose answer is a fact's value, written by the model or filled in from a plan."""
+
+from afcs_store.hashing import digest
+from afcs_store.synthesis.asking import Answer, Asker
+from afcs_store.synthesis.currency import Bases, row_parts
+from afcs_store.synthesis.entries import entry_of
+from afcs_store.synthesis.ledger import Ledger, Place
+from afcs_store.synthesis.records import Fact, Result, Sample
+from afcs_store.synthesis.sample_checks import question_fault
+from afcs_store.synthesis.terms import holds, terms
+
+CHARACTERS_PER_TOKEN = 4
+"""For the part of a sample that code wrote, which no engine has counted."""
+
+
+async def ask_question(asker: Asker, fact: Fact, place: Place, variant: int | None) -> Answer:
+    values: dict[str, object] = {
+        "title": place.context.title,
+        "statement": fact.statement,
+        "answer": fact.value,
+    }
+    budget = 30 + min(len(fact.statement) // 3, 150)
+    return await asker.ask("question", values, max_tokens=budget, variant=variant, stop=("\n",))
+
+
+async def write_question(
+    fact: Fact, variant: int, ledger: Ledger, bases: Bases, asker: Asker
+) -> list[Result]:
+    place = ledger.place(fact)
+    filled = None if variant else _filled(fact, ledger)
+    answer = Answer(text=filled) if filled else await ask_question(asker, fact, place, variant)
+    question = answer.text.strip().removeprefix("Question:").strip()
+    columns = () if fact.slot is None else _named_parts(question, fact, place)
+    fault = answer.fault or question_fault(question, fact, place)
+    if not fault and _has_other_answers(question, fact, columns, ledger, bases):
+        fault = "has several answers"
+    text = (
+        f"Question: {question}\nAnswer: {fact.value}"
+        if asker.is_english
+        else f"{question}\n{fact.value}"
+    )
+    uncounted = len(text) - (len(question) if answer.tokens else 0)
+    sample = Sample(
+        format="qa",
+        text=text if question else "",
+        hash=digest(text),
+        tokens=answer.tokens + uncounted // CHARACTERS_PER_TOKEN,
+        question=question,
+        answer=fact.value,
+        filled=bool(filled),
+        segment_ids=(place.id,),
+        columns=columns,
+        basis=bases.of([place], columns),
+        written_from=(fact.id,),
+        states=() if fault else (fact.id,),
+        dropped=fault,
+    )
+    return [sample]
+
+
+def _filled(fact: Fact, ledger: Ledger) -> str | None:
+    entry = None if fact.plain else entry_of(fact, ledger)
+    pattern = entry and ledger.plans[entry.slot].question
+    return entry.fill(pattern) if entry and pattern else None
+
+
+def _named_parts(question: str, fact: Fact, place: Place) -> tuple[int, ...]:
+    parts = row_parts(place)
+    named = {index for index, part in enumerate(parts) if part and holds(question, part)}
+    if not parts[0]:
+        named.add(0)  # having no band or parent also narrows the rows down
+    if place.unit.section_type == "infobox":
+        named.add(1)  # the question asks for the field, in whatever words
+    return tuple(sorted(index for index in named if parts[index] != fact.value))
+
+
+def _has_other_answers(
+    question: str, fact: Fact, columns: tuple[int, ...], ledger: Ledger, bases: Bases
+) -> bool:
+    """Whether another row, or another fact of the same sentence or field, fits the question too."""
+    place = ledger.place(fact)
+    if fact.slot is not None and not columns:
+        return True
+    rows = bases.fitting(place, columns) if columns else [place]
+    asked = terms(question) & terms(fact.statement)
+    for other in (other for row in rows for other in ledger.facts_by_segment[row.id]):
+        is_same = holds(other.value, fact.value) or holds(fact.value, other.value)
+        if is_same or other.status != "supported":
+            continue
+        if other.segment_id != fact.segment_id:
+            if other.predicate == fact.predicate:
+                return True
+        elif other.value_type == fact.value_type and asked <= terms(other.statement) - terms(
+            other.value
+        ):
+            return True
+    return False

@@ -1,0 +1,147 @@
+"""The checks on a sample: that it adds nothing to its source, and which facts it really states."""
+
+import re
+from collections.abc import Sequence
+
+from rapidfuzz import fuzz
+from rapidfuzz.utils import default_process
+
+from afcs_store.synthesis.english import PRONOUN
+from afcs_store.synthesis.ledger import Place
+from afcs_store.synthesis.qualifiers import qualifiers
+from afcs_store.synthesis.records import Fact
+from afcs_store.synthesis.terms import holds, numbers, share_known, spans, specifics, terms, tokens
+
+COPY = 95
+"""The similarity, out of 100, from which one text is a copy of another."""
+
+_LEAK = re.compile(
+    r"\b(?:the|this|these|given|above|following) "
+    r"(?:passage|text|article|facts?|table|list|excerpt|context|summary|source|sentences?)\b"
+    r"|\bas an AI\b|\bhere(?: is|'s| are)\b",
+    re.IGNORECASE,
+)
+_RECORD = re.compile(r"^(?:[-*•#{\[]|\d+[.)] |\w+:(?:\s|$))| \| ", re.MULTILINE)
+_YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will)\b", re.I)
+
+
+def is_copy(text: str, other: str) -> bool:
+    return bool(fuzz.ratio(text, other, processor=default_process, score_cutoff=COPY))
+
+
+def addition_fault(text: str, source: str) -> str | None:
+    """Why text says more than its source does."""
+    if any(leak.lower() not in source.lower() for leak in _LEAK.findall(text)):
+        return "speaks of its prompt"
+    if not specifics(text) <= terms(source):
+        return "adds a name or number"
+    if "negation" in qualifiers(text) - qualifiers(source):
+        return "negation added"
+    return None
+
+
+def passage_fault(sentences: Sequence[str], source: str, originals: Sequence[str]) -> str | None:
+    """Why a passage is no training text. `originals` are the texts that it must not just repeat."""
+    text = " ".join(sentences)
+    if any(_RECORD.search(sentence) for sentence in sentences):
+        return "is a record, not prose"
+    if len({default_process(sentence) for sentence in sentences}) < len(sentences):
+        return "loops"
+    if any(is_copy(text, original) for original in originals):
+        return "copies its source"
+    if fault := addition_fault(text, source):
+        return fault
+    if any(share_known(sentence, terms(source)) < 0.5 for sentence in sentences):
+        return "strays from its source"
+    return None
+
+
+def question_fault(question: str, fact: Fact, place: Place) -> str | None:
+    question = question.strip()
+    if not question.endswith(("?", "？", "؟")) or question.count("?") > 1:
+        return "is not one question"
+    if _YES_OR_NO.match(question):
+        return "asks for yes or no"
+    if holds(question, fact.value):
+        return "holds its answer"
+    if fault := addition_fault(question, f"{place.topic}\n{fact.statement}"):
+        return fault
+    if lost := qualifiers(fact.statement) - qualifiers(f"{question} {fact.value}"):
+        return f"{min(lost)} lost"
+    if not specifics(question) or share_known(fact.subject, terms(question)) < 0.5:
+        return "does not name its subject"
+    if not numbers(fact.statement) <= numbers(f"{question} {fact.value}"):
+        return "leaves out a number"
+    if not _asks_for(question, fact):
+        return "asks for something else"
+    return None
+
+
+def _asks_for(question: str, fact: Fact) -> bool:
+    """Whether the question word fits the answer, where the question is English and has one."""
+    if re.search(r"\bhow (?:many|much|long|old|far|tall|high)\b", question, re.IGNORECASE):
+        return bool(numbers(fact.value))
+    if re.search(r"^when\b|\b(?:what|which) (?:year|date|day)\b", question, re.IGNORECASE):
+        return fact.value_type == "date" or (
+            fact.value_type == "text" and bool(numbers(fact.value))
+        )
+    if re.match(r"(?:who|where|why)\b", question, re.IGNORECASE):
+        return fact.value_type in ("name", "text")
+    return share_known(question, terms(fact.statement)) >= 0.5
+
+
+def states(heading: str, sentences: Sequence[str], fact: Fact, rivals: Sequence[Fact]) -> bool:
+    """Whether a sentence has the fact's value, tied to its subject and with its qualifiers.
+
+    `rivals` are the facts that it could be confused with.
+    """
+    subject = terms(fact.subject) - terms(heading)
+    for index, sentence in enumerate(sentences):
+        if not holds(sentence, fact.value) or not qualifiers(fact.statement) <= qualifiers(
+            sentence
+        ):
+            continue
+        so_far = terms("\n".join((heading, *sentences[: index + 1])))
+        is_named = not subject or 2 * len(subject & terms(sentence)) >= len(subject)
+        is_implied = bool(PRONOUN.search(sentence)) and subject <= so_far
+        if (
+            (is_named or is_implied)
+            and numbers(fact.statement) <= so_far
+            and share_known(fact.statement, so_far) >= 0.6
+            and not any(_gives_to(sentence, fact, rival) for rival in rivals)
+        ):
+            return True
+    return False
+
+
+def misattributes(sentences: Sequence[str], fact: Fact, rivals: Sequence[Fact]) -> bool:
+    """Whether the passage gives the fact's value to a rival, for a fact that it does not state."""
+    if any(rival is not fact and holds(rival.statement, fact.value) for rival in rivals):
+        return False
+    return any(_gives_to(sentence, fact, rival) for sentence in sentences for rival in rivals)
+
+
+def _gives_to(sentence: str, fact: Fact, rival: Fact) -> bool:
+    """Whether, wherever the value stands, the subject that it follows is the rival's."""
+    if rival.predicate != fact.predicate or rival.value == fact.value:
+        return False
+    own = _places(sentence, fact.subject, rival.subject)
+    other = _places(sentence, rival.subject, fact.subject)
+    values = [start for start, _ in spans(sentence, fact.value)]
+    if not other or not values:
+        return False
+    # In "12 for Sweden and 8 for Norway" the subjects come after their values instead.
+    rival_values = [start for start, _ in spans(sentence, rival.value)]
+    direction = -1 if min(values + rival_values) < min(own + other) else 1
+
+    def distance(value: int, subjects: list[int]) -> float:
+        gaps = (direction * (value - subject) for subject in subjects)
+        return min((gap for gap in gaps if gap > 0), default=float("inf"))
+
+    return all(distance(value, other) < distance(value, own) for value in values)
+
+
+def _places(sentence: str, subject: str, other: str) -> list[int]:
+    """Where the sentence has the words that tell one subject from the other."""
+    telling = terms(subject) - terms(other)
+    return [token.start for token in tokens(sentence) if token.term in telling]

@@ -1,0 +1,68 @@
+"""The `afcs` command. Each subcommand is imported only when it is run or listed."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from afcs_store.errors import AfcsError, UsageError
+
+COMMANDS = {
+    "run": "run",
+    "ingest": "ingest",
+    "parse": "parse",
+    "work": "work",
+    "status": "status",
+    "sql": "look",
+    "facts": "look",
+    "changes": "look",
+    "export": "export",
+    "locate": "export",
+    "retry": "overrule",
+    "redo": "overrule",
+    "remove": "overrule",
+    "reject": "overrule",
+    "db": "db",
+    "doctor": "doctor",
+}
+"""Each command and its module, in the order of the help."""
+
+
+class Afcs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(
+            import_module(f"{__name__}.{COMMANDS[cmd_name]}"), cmd_name
+        )
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        from afcs_store.cli.output import printable
+
+        try:
+            return super().invoke(ctx)
+        except AfcsError as error:
+            failure = click.ClickException(printable(str(error)))
+            failure.exit_code = 2 if isinstance(error, UsageError) else 1
+            raise failure from None
+        except Exception as error:
+            from afcs_store.db.driver import TRANSIENT, first_line
+
+            if not isinstance(error, TRANSIENT):
+                raise
+            cause = first_line(error)
+            raise click.ClickException(f"The database failed: {cause}. Run this again.") from None
+
+
+@click.group(cls=Afcs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="afcs-store")
+def main() -> None:
+    """Turn documents into verified facts, and into training samples that state them."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    logging.basicConfig(format="%(message)s", stream=sys.stderr)

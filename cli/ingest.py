@@ -1,0 +1,79 @@
+"""`afcs ingest`: add or update documents, or show what that would cost."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from afcs_store.cli.output import counted, json_option, print_json, printable, progress_bar
+from afcs_store.cli.sources import source_options
+
+if TYPE_CHECKING:
+    from afcs_store import Store
+    from afcs_store.ingest import IngestReport
+
+recipe_option = click.option(
+    "--recipe", "recipes", metavar="NAME", multiple=True, help="A recipe. Can be repeated."
+)
+
+
+@click.command()
+@source_options
+@recipe_option
+@click.option("--dry-run", is_flag=True, help="Show the bill, and change nothing.")
+@click.option("--mirror", is_flag=True, help="Remove documents that this whole dump lacks.")
+@json_option
+def ingest(sources: Sequence[str], as_json: bool, **options: Any) -> None:
+    """Add or update documents, and queue the work that they need.
+
+    SOURCE is a file, folder, pattern or URL, or - for standard input.
+    """
+    from afcs_store import Store
+
+    with Store() as store:
+        report = ingest_with_progress(store, sources, **options)
+    print_json(report) if as_json else click.echo(describe(report))
+    if report.failed:
+        if options["mirror"]:
+            click.echo("Nothing was removed, because the dump has faults.", err=True)
+        sys.exit(1)
+
+
+def ingest_with_progress(store: "Store", sources: Sequence[str], **options: Any) -> "IngestReport":
+    with progress_bar() as bar:
+        task = bar.add_task("Reading", total=None)
+
+        def show(report: "IngestReport") -> None:
+            bar.update(task, description=f"Reading: {counted(_changes(report))}")
+
+        report = store.ingest(*sources, progress=show, **options)
+    for fault in report.faults:
+        click.echo(printable(str(fault)), err=True)
+    return report
+
+
+def describe(report: "IngestReport") -> str:
+    from afcs_store.ingest import Bill
+
+    lines = [f"Documents: {counted(_changes(report))}."]
+    if report.skipped:
+        lines.append(f"Skipped: {counted(report.skipped)}.")
+    if report.left_out:
+        lines.append(f"Parts left out: {counted(report.left_out)}.")
+    if isinstance(report, Bill):
+        lines += [
+            f"Would retire {report.facts_retired:,} facts and {report.samples_retired:,} samples, "
+            f"and extract {report.segments_to_extract:,} segments.",
+            "The cost is unknown until this store has done some work."
+            if report.calls is None
+            else f"Would cost about {report.calls:,} calls, {report.prompt_tokens:,} prompt tokens "
+            f"and {report.output_tokens:,} output tokens.",
+            "Nothing was changed.",
+        ]
+    return "\n".join(lines)
+
+
+def _changes(report: "IngestReport") -> dict[str, int]:
+    names = ("new", "changed", "unchanged", "older", "removed", "failed")
+    return {name: getattr(report, name) for name in names}

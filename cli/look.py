@@ -1,0 +1,84 @@
+"""`afcs sql`, `facts` and `changes`: look at the views."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from afcs_store.cli.output import csv_option, json_option, print_rows
+
+if TYPE_CHECKING:
+    from afcs_store.db.reading import Rows
+
+FACTS_SHOWN = 50
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+@click.command()
+@click.argument("query")
+@json_option
+@csv_option
+def sql(query: str, as_json: bool, as_csv: bool) -> None:
+    """Run a read-only QUERY on the views. With -, read it from standard input."""
+    from afcs_store import Store
+
+    text = click.get_text_stream("stdin", "utf-8-sig").read() if query == "-" else query
+    with Store() as store, store.sql(text) as rows:
+        print_rows(rows.columns, rows, as_json, as_csv)
+
+
+@click.command()
+@click.option("--title", help="Only this document's.")
+@click.option("--section-type", type=click.Choice(["prose", "numeric", "list", "table", "infobox"]))
+@click.option("--value-type", type=click.Choice(["date", "number", "name", "text"]))
+@click.option(
+    "--status", type=click.Choice(["pending", "supported", "unsupported", "not_found", "rejected"])
+)
+@click.option("--recipe", metavar="NAME", help="Only this recipe's.")
+@click.option("--where", metavar="SQL", help="A condition on the facts view.")
+@click.option("--limit", type=click.IntRange(min=0), help="At most this many; 50 in a table.")
+@json_option
+@csv_option
+def facts(as_json: bool, as_csv: bool, limit: int | None, **conditions: Any) -> None:
+    """List current facts."""
+    from afcs_store import Store
+
+    if limit is None and not (as_json or as_csv):
+        limit = FACTS_SHOWN
+        click.echo(f"At most {limit} facts are shown; --limit shows more.", err=True)
+    with Store() as store, store.facts(limit=limit, **conditions) as rows:
+        _print(rows, ("id", "title", "section_type", "status", "statement"), as_json, as_csv)
+
+
+def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
+    try:
+        if ago := re.fullmatch(r"(\d+) ?([smhdw])", text or ""):
+            return datetime.now().astimezone() - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
+        return datetime.fromisoformat(text).astimezone() if text else None
+    except (ValueError, OverflowError):
+        raise click.BadParameter("write it as 2027-01-31, 2027-01-31T12:00Z or 3d.") from None
+
+
+@click.command()
+@click.option(
+    "--since", metavar="WHEN", callback=_moment, help="A date or time, or 2h, 3d, 1w ago."
+)
+@click.option("--title", help="Only this document's.")
+@json_option
+@csv_option
+def changes(since: datetime | None, title: str | None, as_json: bool, as_csv: bool) -> None:
+    """Show the facts that each edit added, retired or changed."""
+    from afcs_store import Store
+
+    shown = ("edit_id", "title", "change", "subject", "predicate", "old_value", "new_value")
+    with Store() as store, store.changes(since, title) as rows:
+        _print(rows, shown, as_json, as_csv)
+
+
+def _print(rows: "Rows", shown: Sequence[str], as_json: bool, as_csv: bool) -> None:
+    """A table has room for a few columns; JSON and CSV get all."""
+    columns = rows.columns if as_json or as_csv else shown
+    indexes = [rows.columns.index(name) for name in columns]
+    print_rows(columns, ([row[index] for index in indexes] for row in rows), as_json, as_csv)

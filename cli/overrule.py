@@ -1,0 +1,78 @@
+"""`afcs retry`, `redo`, `remove` and `reject`: change what the store has decided."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from afcs_store.cli.ingest import recipe_option
+from afcs_store.cli.output import json_option, print_json
+from afcs_store.cli.work import STAGE
+
+if TYPE_CHECKING:
+    from afcs_store.synthesis.records import Stage
+
+
+@click.command()
+@json_option
+def retry(as_json: bool) -> None:
+    """Queue failed tasks again, and whatever got no usable reply."""
+    from afcs_store import Store
+
+    with Store() as store:
+        _tell("retried", store.retry(), "Queued {:,} failures again.", as_json)
+
+
+@click.command()
+@click.option("--stage", type=STAGE, required=True, help="Its results and what rests on them go.")
+@click.option("--where", metavar="SQL", default="true", help="A condition on the documents view.")
+@recipe_option
+@json_option
+def redo(stage: "Stage", where: str, recipes: Sequence[str], as_json: bool) -> None:
+    """Run a stage again, with the model and prompts that are pinned now."""
+    from afcs_store import Store
+
+    with Store() as store:
+        count = store.redo(stage, where, recipes)
+    _tell("documents", count, "Queued {:,} documents. Run `afcs work`.", as_json)
+
+
+@click.command()
+@click.argument("names", metavar="[TITLE]...", nargs=-1)
+@click.option("--where", metavar="SQL", help="A condition on the documents view.")
+@json_option
+def remove(names: Sequence[str], where: str | None, as_json: bool) -> None:
+    """Retire documents, by title or source id, with their facts and samples."""
+    from afcs_store import Store
+
+    if not names and not where:
+        raise click.UsageError("Name the documents, or give --where.")
+    with Store() as store:
+        _tell("removed", store.remove(*names, where=where), "Removed {:,} documents.", as_json)
+
+
+@click.command()
+@click.argument("view", type=click.Choice(["facts", "samples"]))
+@click.argument("ids", metavar="[ID]...", type=click.IntRange(0, 2**63 - 1), nargs=-1)
+@click.option("--where", metavar="SQL", help="A condition on that view.")
+@click.option("--undo", is_flag=True, help="Take the rejection back.")
+@json_option
+def reject(
+    view: Literal["facts", "samples"],
+    ids: Sequence[int],
+    where: str | None,
+    undo: bool,
+    as_json: bool,
+) -> None:
+    """Overrule facts or samples, so that no later export has them."""
+    from afcs_store import Store
+
+    if not ids and not where:
+        raise click.UsageError("Give the ids, or --where.")
+    with Store() as store:
+        count = store.reject(view, ids, where=where, undo=undo)
+    _tell(view, count, f"{'Restored' if undo else 'Rejected'} {{:,}} {view}.", as_json)
+
+
+def _tell(name: str, count: int, sentence: str, as_json: bool) -> None:
+    print_json({name: count}) if as_json else click.echo(sentence.format(count))

@@ -1,0 +1,123 @@
+"""`afcs work`: run a worker."""
+
+import sys
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from afcs_store.cli.export import TOKENS
+from afcs_store.cli.ingest import recipe_option
+from afcs_store.cli.output import json_option, print_json, progress_bar
+
+if TYPE_CHECKING:
+    from afcs_store import Store
+    from afcs_store.workers import WorkReport
+
+STAGE = click.Choice(["extract", "verify", "generate"])
+SETTINGS = ("engine", "model", "server_url", "verifier", "prompts")
+LOG_EVERY = 30
+"""Seconds between lines of progress where there is no terminal for a bar."""
+
+_MODEL_OPTIONS = (
+    click.option(
+        "--engine", type=click.Choice(["vllm", "server", "local"]), help="Runs the model."
+    ),
+    click.option(
+        "--model", metavar="NAME", help="A Hugging Face name, or the server's name for it."
+    ),
+    click.option("--server-url", metavar="URL", help="An OpenAI-compatible server, ending in /v1."),
+    click.option("--verifier", type=click.Choice(["model", "nli"]), help="What checks facts."),
+    click.option("--prompts", metavar="DIR", help="Prompt files to use in place of the built-in."),
+)
+_WORK_OPTIONS = (
+    click.option("--concurrency", type=click.IntRange(min=1), metavar="N", help="Calls in flight."),
+    click.option("--max-tokens", type=TOKENS, help="Stop after about this many, prompts included."),
+    click.option("--keep-calls", is_flag=True, help="Save prompts and replies in the calls view."),
+)
+
+Command = Callable[..., None]
+
+
+def model_options(command: Command) -> Command:
+    """Add the options that `open_store` takes."""
+    for option in reversed(_MODEL_OPTIONS):
+        command = option(command)
+    return command
+
+
+def work_options(command: Command) -> Command:
+    for option in reversed(_WORK_OPTIONS):
+        command = option(command)
+    return model_options(command)
+
+
+def open_store(options: dict[str, Any]) -> "Store":
+    """Takes the settings out of a command's options."""
+    from afcs_store import Store
+
+    return Store(**{name: options.pop(name) for name in SETTINGS})
+
+
+@click.command()
+@click.option("--drain", is_flag=True, help="End when no task or ingest is left.")
+@click.option("--stage", "stages", type=STAGE, multiple=True, help="Only this stage's tasks.")
+@recipe_option
+@work_options
+@click.option(
+    "--lease",
+    type=click.FloatRange(min=1),
+    default=60,
+    metavar="SECONDS",
+    help="How long a dead worker's tasks wait.  [default: 60]",
+)
+@click.option("--repin", is_flag=True, help="Pin this model and these prompts for new work.")
+@json_option
+def work(as_json: bool, **options: Any) -> None:
+    """Claim tasks and run them on the model. Start as many workers as you like."""
+    with open_store(options) as store:
+        report = work_with_progress(store, **options)
+    print_json(report) if as_json else click.echo(describe(report))
+    sys.exit(has_failed(report))
+
+
+def work_with_progress(store: "Store", **options: Any) -> "WorkReport":
+    from afcs_store import workers
+
+    started = logged = time.monotonic()
+    with progress_bar() as bar:
+        task = bar.add_task("Loading the model", total=None)
+
+        def show(report: "WorkReport") -> None:
+            nonlocal logged
+            made = f"{report.facts:,} facts, {report.samples:,} samples, {report.calls:,} calls"
+            total = report.jobs + report.jobs_left
+            bar.update(task, description=made, completed=report.jobs, total=total or None)
+            now = time.monotonic()
+            if bar.disable and report.jobs and report.jobs_left and now - logged >= LOG_EVERY:
+                left = timedelta(seconds=round((now - started) * report.jobs_left / report.jobs))
+                click.echo(f"{made}; about {left} left", err=True)
+                logged = now
+
+        return workers.work(store, show, **options)
+
+
+def has_failed(report: "WorkReport") -> bool:
+    if report.failed_tasks or report.failures:
+        click.echo(
+            f"Failed: {report.failed_tasks:,} tasks, and {report.failures:,} segments or facts that "
+            "the model gave no usable reply for. See `afcs status`, then `afcs retry`.",
+            err=True,
+        )
+    return bool(report.failed_tasks or report.failures)
+
+
+def describe(report: "WorkReport") -> str:
+    ending = {None: "", "budget": " The budget is spent.", "signal": " Stopped by a signal."}
+    return (
+        f"Made {report.facts:,} facts and {report.samples:,} samples in {report.calls:,} calls: "
+        f"{report.prompt_tokens:,} prompt tokens and {report.output_tokens:,} output tokens."
+        f"{ending[report.stopped_by]}"
+    )

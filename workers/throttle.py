@@ -1,0 +1,77 @@
+"""Holds a worker to its number of calls in flight and to its budget of tokens."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from afcs_store.synthesis.model import Model, Reply, Request
+from afcs_store.workers.options import WorkReport
+
+FIRST_GUESS = 2000
+"""The tokens that a job is expected to take before one has been seen."""
+
+
+class BudgetSpentError(Exception):
+    """No more calls may start."""
+
+
+class Throttle:
+    """Stands in for the model. What `count` is told goes into the report."""
+
+    def __init__(
+        self, model: Model, concurrency: int, max_tokens: int | None, report: WorkReport
+    ) -> None:
+        self._model = model
+        self._max_tokens = max_tokens
+        self._report = report
+        self._calls = asyncio.Semaphore(concurrency)
+        # Jobs start no faster than calls end, so those begun are finished first.
+        self._jobs = asyncio.Semaphore(concurrency + concurrency // 4)
+        self._turn = asyncio.Lock()
+        self._job_ended = asyncio.Event()
+        self._running = 0
+
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    @property
+    def spent(self) -> int:
+        return self._report.prompt_tokens + self._report.output_tokens
+
+    @property
+    def is_spent(self) -> bool:
+        return self._max_tokens is not None and self.spent >= self._max_tokens
+
+    @asynccontextmanager
+    async def job(self) -> AsyncIterator[None]:
+        """Admit a job once the budget has room for it beside those that are running."""
+        async with self._jobs:
+            async with self._turn:
+                while self._running and not self._has_room():
+                    self._job_ended.clear()
+                    await self._job_ended.wait()
+            if self.is_spent:
+                raise BudgetSpentError
+            self._running += 1
+            try:
+                yield
+                self._report.jobs += 1
+            finally:
+                self._running -= 1
+                self._job_ended.set()
+
+    async def complete(self, request: Request) -> Reply:
+        async with self._calls:
+            return await self._model.complete(request)
+
+    def count(self, prompt_tokens: int, output_tokens: int) -> None:
+        self._report.calls += 1
+        self._report.prompt_tokens += prompt_tokens
+        self._report.output_tokens += output_tokens
+
+    def _has_room(self) -> bool:
+        each = (self.spent + FIRST_GUESS) / (self._report.jobs + 1)
+        return (
+            self._max_tokens is None or self.spent + (self._running + 1) * each <= self._max_tokens
+        )
