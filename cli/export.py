@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
+from afcs_store.cli import output
 from afcs_store.export import ExportOptions, Manifest, Progress
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -31,11 +32,10 @@ class Quantity(click.ParamType[int]):
 TOKENS = Quantity("tokens", {"K": 10**3, "M": 10**6, "B": 10**9, "T": 10**12}, "500M or 1.5B")
 BYTES = Quantity(
     "bytes",
-    {f"{prefix}{unit}": base**power
-     for power, prefix in enumerate("KMGT", 1)
-     for unit, base in (("", 1000), ("B", 1000), ("IB", 1024))},
+    {"B": 1, "K": 10**3, "M": 10**6, "G": 10**9}
+    | {"KB": 10**3, "MB": 10**6, "GB": 10**9, "KIB": 2**10, "MIB": 2**20, "GIB": 2**30},
     "500MB or 2GiB",
-)  # fmt: skip
+)
 
 
 def _mix(_context: click.Context, _option: click.Parameter, text: str | None) -> dict[str, float]:
@@ -62,8 +62,7 @@ def export_options(command: Command) -> Command:
             "--shard-size",
             type=BYTES,
             default=ExportOptions().shard_size,
-            show_default="500MB",
-            help="Text or tokens in a shard, before compression.",
+            help="Text or tokens in a shard, before compression.  [default: 500MB]",
         ),
     )
     for option in reversed(options):
@@ -100,41 +99,32 @@ def export_options(command: Command) -> Command:
 @click.option("--json", "as_json", is_flag=True, help="Print the manifest, on one line.")
 def export(folder: Path, more_benchmarks: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Write the current samples to DIR as a release that a trainer reads as it is."""
-    from afcs_store.db.connection import open_database
-    from afcs_store.export import export as write
-    from afcs_store.settings import load_settings
+    from afcs_store.store import Store
 
     if more_benchmarks and not options["decontaminate"]:
         raise click.UsageError(f"Got unexpected extra argument ({more_benchmarks[0]})")
     options["decontaminate"] += more_benchmarks
-    engine = open_database(load_settings())
-    with progress_bar() as progress:
-        manifest = write(engine, folder, ExportOptions(**options), progress)
+    with Store() as store, progress_bar() as progress:
+        manifest = store.export(folder, progress, **options)
     click.echo(manifest.to_json() if as_json else describe(manifest, folder))
 
 
 @click.command()
 @click.argument("shard", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("position", type=click.IntRange(min=0))
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@output.json_option
 def locate(shard: Path, position: int, as_json: bool) -> None:
     """Name the sample, facts and revision behind the token at POSITION of a token SHARD."""
     from afcs_store.export import lineage
 
     origin = lineage.locate(shard, position)
     lines = (f"{name:<12}{value}" for name, value in msgspec.structs.asdict(origin).items())
-    click.echo(msgspec.json.encode(origin) if as_json else "\n".join(lines))
+    click.echo(msgspec.json.encode(origin) if as_json else output.printable("\n".join(lines)))
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    import rich.console
-    import rich.progress
-
-    console = rich.console.Console(stderr=True)
-    with rich.progress.Progress(
-        console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with output.progress_bar() as bar:
         task = bar.add_task("Exporting", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 

@@ -5,14 +5,12 @@ text of a sample or a fact never changes, so it can be read later, even if it ha
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any
 
-import psycopg
 import pyarrow as pa
 import sqlalchemy as sa
-from sqlalchemy import Engine as Engine
 
+from afcs_store.db.driver import Database, column, run
 from afcs_store.db.reading import read_only
 from afcs_store.db.releases import id_array
 from afcs_store.db.tables import facts
@@ -112,21 +110,21 @@ READ_FACTS = """
 PINS = sa.text("SELECT id, recipe, model, verifier, prompts, options FROM afcs.pins")
 
 FIND_EDITED = """
-    SELECT id FROM unnest(%s::bigint[], %s::bytea[]) was (id, fingerprint)
+    SELECT id FROM unnest(%(document_id)s::bigint[], %(fingerprint)s::bytea[]) was (id, fingerprint)
     WHERE was.fingerprint IS DISTINCT FROM
           (SELECT d.fingerprint FROM afcs.documents d WHERE d.id = was.id)
 """
 
 
 def select_documents(
-    engine: Engine, recipes: Sequence[str], formats: Sequence[str], where: str | None
+    database: Database, recipes: Sequence[str], formats: Sequence[str], where: str | None
 ) -> Iterator[pa.Table]:
     """The documents with their chosen samples' ids, in batches. Read it without delay."""
     condition = (where or "true").strip().rstrip(";").replace("%", "%%")
     query = SELECT_DOCUMENTS.format(where=condition)
     values = {"recipes": list(recipes) or None, "formats": list(formats) or None}
     try:
-        with read_only(engine) as connection:
+        with read_only(database) as connection:
             batch: list[Sequence[Any]] = []
             samples = 0
             for row in connection.exec_driver_sql(query, values):
@@ -144,23 +142,23 @@ def select_documents(
         ) from error
 
 
-def read_samples(engine: Engine, documents: pa.Table) -> pa.Table:
+def read_samples(database: Database, documents: pa.Table) -> pa.Table:
     """The samples that were selected from some documents."""
     ids = documents["sample_ids"].combine_chunks().flatten().to_numpy().tolist()
-    return _read(engine, READ_SAMPLES, SAMPLES, documents, ids)
+    return _read(database, READ_SAMPLES, SAMPLES, documents, ids)
 
 
-def read_facts(engine: Engine, documents: pa.Table, ids: list[int]) -> pa.Table:
+def read_facts(database: Database, documents: pa.Table, ids: list[int]) -> pa.Table:
     """Facts of some selected documents, by id."""
-    return _read(engine, READ_FACTS, FACTS, documents, ids)
+    return _read(database, READ_FACTS, FACTS, documents, ids)
 
 
-def read_pins(engine: Engine) -> dict[int, dict[str, Any]]:
-    with engine.connect() as connection:
+def read_pins(database: Database) -> dict[int, dict[str, Any]]:
+    with database.connect() as connection:
         return {row.id: row._asdict() for row in connection.execute(PINS)}
 
 
-def count_supported_facts(engine: Engine) -> dict[str, int]:
+def count_supported_facts(database: Database) -> dict[str, int]:
     """The supported facts of each recipe, counted a range of ids at a time."""
     next_id = sa.select(sa.func.min(facts.c.id)).where(facts.c.id >= sa.bindparam("start"))
     count = sa.text("""
@@ -171,7 +169,7 @@ def count_supported_facts(engine: Engine) -> dict[str, int]:
     counts: dict[str, int] = {}
     end = 0
     while True:
-        with engine.connect() as connection:
+        with database.connect() as connection:
             if (start := connection.scalar(next_id, {"start": end})) is None:
                 return counts
             end = start + BATCH_FACTS
@@ -180,27 +178,18 @@ def count_supported_facts(engine: Engine) -> dict[str, int]:
 
 
 def _read(
-    engine: Engine, query: str, schema: pa.Schema, documents: pa.Table, ids: list[int]
+    database: Database, query: str, schema: pa.Schema, documents: pa.Table, ids: list[int]
 ) -> pa.Table:
-    selected = [documents[name].to_pylist() for name in ("document_id", "fingerprint")]
-    with _snapshot(engine) as cursor:
-        edited = [row[0] for row in cursor.execute(FIND_EDITED, selected)]
-        rows = cursor.execute(query, {"ids": id_array(ids), "edited": id_array(edited)}).fetchall()
+    selected = documents.select(["document_id", "fingerprint"]).to_pydict()
+    with database.execution_options(isolation_level="REPEATABLE READ").begin() as connection:
+        edited = column(connection, FIND_EDITED, **selected)
+        rows = run(connection, query, ids=id_array(ids), edited=id_array(edited))
     if len(rows) != len(ids):
         raise AfcsError(
             "Rows that this export had selected were deleted before it read them. "
             "Export again when `afcs db prune` has finished."
         )
     return _table(rows, schema)
-
-
-@contextmanager
-def _snapshot(engine: Engine) -> Iterator[psycopg.Cursor]:
-    """The driver's own cursor, because its binary results are read at twice the speed."""
-    with engine.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
-        driver = cast(psycopg.Connection, connection.connection.driver_connection)
-        with connection.begin(), driver.cursor(binary=True) as cursor:
-            yield cursor
 
 
 def _table(rows: Sequence[Sequence[Any]], schema: pa.Schema) -> pa.Table:

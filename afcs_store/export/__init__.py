@@ -8,7 +8,7 @@ from afcs_store.export.manifest import Manifest
 from afcs_store.export.options import ExportOptions
 
 if TYPE_CHECKING:
-    from afcs_store.db.selection import Engine
+    from afcs_store.db.driver import Database
 
 __all__ = ["ExportOptions", "Manifest", "Progress", "check_export", "export"]
 
@@ -19,7 +19,7 @@ DEFAULTS = ExportOptions()
 
 
 def export(
-    engine: "Engine",
+    database: "Database",
     folder: Path,
     options: ExportOptions = DEFAULTS,
     progress: Progress | None = None,
@@ -27,7 +27,7 @@ def export(
     """Write a release to `folder`. It appears whole, in place of any release that was there."""
     from afcs_store.export.release import write_release  # Arrow is slow to import
 
-    return write_release(engine, Path(folder), options, progress or (lambda done, total: None))
+    return write_release(database, Path(folder), options, progress or (lambda done, total: None))
 
 
 def check_export(folder: Path, options: ExportOptions = DEFAULTS) -> None:

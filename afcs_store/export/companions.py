@@ -4,28 +4,30 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+import msgspec
 import pyarrow as pa
-import pyarrow.csv
 
-from afcs_store.db.selection import Engine, read_facts
+from afcs_store.db.driver import Database
+from afcs_store.db.selection import read_facts
 from afcs_store.export import documents
 from afcs_store.export.ahead import map_ahead
 from afcs_store.export.idset import IdSet, id_set, in_parts, is_in
 from afcs_store.export.samples import Samples
 from afcs_store.export.spool import Spool
 
-SOURCES, CONTAMINATED, STALE = "sources.csv", "contaminated.csv", "stale.txt"
+# Not `.jsonl`, which a trainer's glob would take for shards.
+SOURCES, CONTAMINATED, STALE = "sources.ndjson", "contaminated.ndjson", "stale.txt"
 NO_LICENSE = "unspecified"
 
 
 def stated_facts(
-    engine: Engine, samples: Samples, advance: Callable[[int], None]
+    database: Database, samples: Samples, advance: Callable[[int], None]
 ) -> Iterator[pa.Table]:
     """The facts that the exported samples state."""
 
     def read(work: tuple[pa.Table, list[int]]) -> pa.Table:
         batch, ids = work
-        facts = read_facts(engine, batch, ids)
+        facts = read_facts(database, batch, ids)
         return documents.join(facts, batch, ("title", "url", "revision_id", "license", "split"))
 
     def plan() -> Iterator[tuple[pa.Table, list[int]]]:
@@ -47,7 +49,7 @@ def write_sources(release: Path, selected: Spool, exported: IdSet) -> dict[str, 
             licenses.update(batch["license"].fill_null(NO_LICENSE).to_pylist())
             yield batch.select(["document_id", *documents.PROVENANCE, "split"])
 
-    write_csv(release / SOURCES, rows())
+    write_rows(release / SOURCES, rows())
     return dict(sorted(licenses.items()))
 
 
@@ -56,7 +58,7 @@ def write_stale(release: Path, stale: IdSet) -> None:
         file.writelines(f"{sample_id}\n" for sample_id in stale)
 
 
-def write_csv(path: Path, tables: Iterable[pa.Table]) -> None:
+def write_rows(path: Path, tables: Iterable[pa.Table]) -> None:
+    encoder = msgspec.json.Encoder()
     with path.open("wb") as file:
-        for number, table in enumerate(tables):
-            pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=not number))
+        file.writelines(encoder.encode_lines(table.to_pylist()) for table in tables)

@@ -31,8 +31,8 @@ class Question(Struct, frozen=True):
     anchors: frozenset[str]
     """Its names and numbers. With any of them changed, it is another question."""
 
-    def is_asked_in(self, words: list[str], line: str) -> bool:
-        if f" {' '.join(self.words)} " in line:
+    def is_asked_in(self, words: list[str]) -> bool:
+        if f" {' '.join(self.words)} " in f" {' '.join(words)} ":
             return True
         return len(self.words) > LONG_QUESTION and any(
             self.anchors.issubset(asked)
@@ -69,10 +69,9 @@ class Benchmarks:
     def find(self, text: str, question: str | None = None) -> Question | None:
         """The benchmark question that a sample reproduces. Its own may lack the question mark."""
         words = _words(f"{text} {question}?" if question else text)
-        line = f" {' '.join(words)} "
         pairs = filter(self._filed.__contains__, pairwise(words))
         suspects = (suspect for pair in pairs for suspect in self._filed[pair])
-        return next((suspect for suspect in suspects if suspect.is_asked_in(words, line)), None)
+        return next((suspect for suspect in suspects if suspect.is_asked_in(words)), None)
 
 
 def _parse(benchmark: str, text: str) -> Question:

@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from afcs_store.db import releases
-from afcs_store.db.selection import Engine
+from afcs_store.db.driver import Database
 from afcs_store.errors import UsageError
 from afcs_store.export.idset import IdSet, in_parts
 from afcs_store.export.job import Job
@@ -24,37 +24,37 @@ class Earlier(Struct, frozen=True):
     passed_over: IdSet = field(default_factory=IdSet)
 
 
-def find_earlier(engine: Engine, job: Job) -> Earlier:
+def find_earlier(database: Database, job: Job) -> Earlier:
     if job.options.since is None:
         return Earlier()
-    chain = _chain(engine, job.options.since)
+    chain = _chain(database, job.options.since)
     _check(chain, job)
     earlier = Earlier(chain[0].id)
     for release in reversed(chain):
-        for ids in releases.sample_ids(engine, release.id, "stale"):
+        for ids in releases.sample_ids(database, release.id, "stale"):
             earlier.held.difference_update(IdSet(ids))
-        for ids in releases.sample_ids(engine, release.id, "held"):
+        for ids in releases.sample_ids(database, release.id, "held"):
             earlier.held.update(ids)
-        for ids in releases.sample_ids(engine, release.id, "passed_over"):
+        for ids in releases.sample_ids(database, release.id, "passed_over"):
             earlier.passed_over.update(ids)
     return earlier
 
 
-def find_stale(engine: Engine, unselected: IdSet) -> IdSet:
+def find_stale(database: Database, unselected: IdSet) -> IdSet:
     """Of the held samples that were not selected again, some are current and only filtered out."""
     stale = IdSet()
     for ids in in_parts(unselected):
-        stale.update(releases.not_current(engine, ids))
+        stale.update(releases.not_current(database, ids))
     return stale
 
 
-def _chain(engine: Engine, name: str) -> list[releases.Release]:
+def _chain(database: Database, name: str) -> list[releases.Release]:
     """The release with this folder or id, and then each one before it."""
     manifest = read_manifest(Path(name).expanduser())
     release_id: str | None = manifest.id if manifest else str(name)
     chain = []
     while release_id is not None:
-        release = releases.find_release(engine, release_id)
+        release = releases.find_release(database, release_id)
         if release is None:
             raise UsageError(
                 f"--since names {name}, which is no release of this store. Give its folder, or "

@@ -9,7 +9,8 @@ import msgspec
 import pyarrow as pa
 
 from afcs_store.db import releases
-from afcs_store.db.selection import Engine, count_supported_facts
+from afcs_store.db.driver import Database
+from afcs_store.db.selection import count_supported_facts
 from afcs_store.errors import AfcsError
 from afcs_store.export import companions
 from afcs_store.export.card import write_card
@@ -40,28 +41,28 @@ class Steps:
 
 
 def write_release(
-    engine: Engine, folder: Path, options: ExportOptions, progress: Callable[[int, int], None]
+    database: Database, folder: Path, options: ExportOptions, progress: Callable[[int, int], None]
 ) -> Manifest:
     job = prepare(folder, options)
-    earlier = find_earlier(engine, job)
+    earlier = find_earlier(database, job)
     with drafting(job.folder) as draft, ThreadPoolExecutor(1) as background:
-        samples = Samples(engine, job, earlier, draft.scratch)
+        samples = Samples(database, job, earlier, draft.scratch)
         tally = samples.tally
-        supported = background.submit(count_supported_facts, engine)
+        supported = background.submit(count_supported_facts, database)
         steps = Steps(len(tally.selected) * (3 if job.with_facts else 2), progress)
         _write_shards(draft, job, job.format, samples.in_order(steps.advance), steps.advance)
         if not tally.samples and not earlier.id:
             raise AfcsError(_why_empty(tally, job))
         if job.with_facts:
-            facts = companions.stated_facts(engine, samples, steps.advance)
+            facts = companions.stated_facts(database, samples, steps.advance)
             _write_shards(draft, job, FACTS, facts, lambda rows: None)
-        stale = find_stale(engine, earlier.held - tally.selected)
+        stale = find_stale(database, earlier.held - tally.selected)
         licenses = _write_companions(draft, job, samples, stale)
         manifest = _describe(job, samples, earlier, stale, licenses, supported.result())
         write_card(draft.release, manifest, [job.format, FACTS])
         manifest = manifest.sealed(draft.sync())
         write_manifest(draft.release, manifest)
-        _publish(engine, draft, manifest, tally, stale)
+        _publish(database, draft, manifest, tally, stale)
     steps.advance(steps.total)
     return manifest
 
@@ -79,7 +80,7 @@ def _write_companions(draft: Draft, job: Job, samples: Samples, stale: IdSet) ->
     """Return the documents under each licence."""
     options = job.options
     if options.decontaminate:
-        companions.write_csv(draft.release / companions.CONTAMINATED, samples.contaminated)
+        companions.write_rows(draft.release / companions.CONTAMINATED, samples.contaminated)
     if options.since is not None:
         companions.write_stale(draft.release, stale)
     if options.share and job.format is olmo.FORMAT:
@@ -123,15 +124,17 @@ def _describe(
     )
 
 
-def _publish(engine: Engine, draft: Draft, manifest: Manifest, tally: Tally, stale: IdSet) -> None:
+def _publish(
+    database: Database, draft: Draft, manifest: Manifest, tally: Tally, stale: IdSet
+) -> None:
     """The record comes first, so that every release on disk can be named in `--since`."""
     record = releases.Release(manifest.id, manifest.since, msgspec.json.decode(manifest.to_json()))
-    releases.add_release(engine, record, str(draft.folder))
-    releases.add_samples(engine, manifest.id, "held", in_parts(tally.samples))
-    releases.add_samples(engine, manifest.id, "passed_over", in_parts(tally.passed_over))
-    releases.add_samples(engine, manifest.id, "stale", in_parts(stale))
+    releases.add_release(database, record, str(draft.folder))
+    releases.add_samples(database, manifest.id, "held", in_parts(tally.samples))
+    releases.add_samples(database, manifest.id, "passed_over", in_parts(tally.passed_over))
+    releases.add_samples(database, manifest.id, "stale", in_parts(stale))
     draft.publish()
-    releases.mark_exported(engine, manifest.id, str(draft.folder))
+    releases.mark_exported(database, manifest.id, str(draft.folder))
 
 
 def _why_empty(tally: Tally, job: Job) -> str:

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from afcs_store.db.selection import Engine, read_pins, read_samples, select_documents
+from afcs_store.db.driver import Database
+from afcs_store.db.selection import read_pins, read_samples, select_documents
 from afcs_store.export import budget, documents
 from afcs_store.export.ahead import map_ahead
 from afcs_store.export.delta import Earlier
@@ -33,8 +34,8 @@ NEW, EARLIER = 1, 0
 class Samples:
     """Making one fixes the selection. Nothing that the store does afterwards changes it."""
 
-    def __init__(self, engine: Engine, job: Job, earlier: Earlier, scratch: Path) -> None:
-        self._engine, self._job, self._scratch = engine, job, scratch
+    def __init__(self, database: Database, job: Job, earlier: Earlier, scratch: Path) -> None:
+        self._database, self._job, self._scratch = database, job, scratch
         self._options = options = job.options
         self._earlier = earlier.held | earlier.passed_over
         self.tally = Tally()
@@ -44,11 +45,11 @@ class Samples:
         self.contaminated = Spool(scratch / "contaminated")
         with self.documents.writing() as write:
             for batch in select_documents(
-                engine, options.recipe, job.sample_formats, options.where
+                database, options.recipe, job.sample_formats, options.where
             ):
                 self.tally.selected |= id_set(pc.list_flatten(batch["sample_ids"]))
                 write(documents.with_split(batch, options.validation))
-        self.pins = read_pins(engine)
+        self.pins = read_pins(database)
 
     def in_order(self, advance: Callable[[int], None]) -> Iterator[pa.Table]:
         """The release's samples, once. `advance` hears of each that is read."""
@@ -71,7 +72,7 @@ class Samples:
                 yield samples
 
     def _read_batch(self, batch: pa.Table) -> pa.Table:
-        samples = read_samples(self._engine, batch)
+        samples = read_samples(self._database, batch)
         pins = pc.index_in(samples["pin_id"], pa.array(self.pins, pa.int32()))
         models = pa.array([pin["model"] for pin in self.pins.values()], pa.string())
         priorities = np.where(is_in(samples["id"], self._earlier), EARLIER, NEW)

@@ -103,7 +103,7 @@ def _facts(
         for at, letter in enumerate(letters)
     ]
     ids = _insert(connection, tables.facts, rows)
-    verdict = {"pin_id": made["pin_id"], "context": CONTEXT, "status": "supported"}
+    verdict = {"pin_id": made["pin_id"], "context": CONTEXT, "status": "supported", "failed": False}
     _insert(connection, tables.verdicts, [verdict | {"fact_id": fact_id} for fact_id in ids])
     return dict(zip(letters, ids, strict=True))
 

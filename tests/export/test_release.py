@@ -1,7 +1,7 @@
 """A release is one selection of the store, described by its manifest."""
 
-import csv
 import hashlib
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -187,8 +187,8 @@ def test_the_card_credits_sources_and_claims_only_their_licences(corpus: Corpus,
         return (out / "README.md").read_text()
 
     assert card("title = 'Wiki'").startswith("---\nlicense: cc-by-sa-4.0\n")
-    (source,) = csv.DictReader((out / "sources.csv").read_text().splitlines())
-    assert (source["url"], source["revision_id"]) == ("https://wiki.example/Wiki", "100")
+    source = json.loads((out / "sources.ndjson").read_text())
+    assert (source["url"], source["revision_id"]) == ("https://wiki.example/Wiki", 100)
     assert "by-sa" not in card("title = 'Mine'").lower()
     both = card("true")
     assert "license:" not in both

@@ -1,6 +1,6 @@
 """Small tokenizers that need no download."""
 
-from itertools import islice, product
+from itertools import islice, pairwise, product
 from pathlib import Path
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
@@ -23,3 +23,11 @@ def byte_level(
     tokenizer.add_special_tokens(list(special))
     tokenizer.save(str(path))
     return str(path)
+
+
+def decode(path: str, ids: list[int]) -> list[str]:
+    """The texts in a run of ids, which must end in the end-of-text token."""
+    tokenizer = Tokenizer.from_file(path)
+    ends = [at + 1 for at, token in enumerate(ids) if token == tokenizer.token_to_id(EOS)]
+    assert ends[-1] == len(ids)
+    return [tokenizer.decode(ids[start : end - 1]) for start, end in pairwise([0, *ends])]

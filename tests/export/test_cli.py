@@ -1,0 +1,56 @@
+"""`afcs export` and `afcs locate` pass their options on and print what came of them."""
+
+import json
+from pathlib import Path
+
+import msgspec
+import pytest
+from click.testing import CliRunner
+
+from afcs_store.cli.export import BYTES, TOKENS, export, locate
+from afcs_store.export import ExportOptions
+from tests.export.stores import Corpus
+
+
+@pytest.fixture
+def runner(towns: Corpus, database_url: str) -> CliRunner:
+    return CliRunner(env={"AFCS_DATABASE_URL": database_url}, catch_exceptions=False)
+
+
+def test_every_field_of_the_options_is_an_option_with_the_same_default(runner: CliRunner) -> None:
+    fields = set(ExportOptions.__struct_fields__)
+    assert fields <= {parameter.name for parameter in export.params}
+    manifest = json.loads(runner.invoke(export, ["out", "--json"]).stdout)
+    assert msgspec.convert(manifest["options"], ExportOptions) == ExportOptions()
+
+
+def test_the_summary_says_what_went_in_and_what_did_not(runner: CliRunner) -> None:
+    for number in (1, 2):
+        Path(f"{number}.csv").write_text(f"question\nWhen was Town{number} founded?\n")
+    result = runner.invoke(export, "out --decontaminate 1.csv 2.csv --mix qa=1 --tokens 0.05K")
+    assert result.stdout.split(" ", 2)[2].splitlines() == [
+        "is in out, as jsonl: 7 samples and 49 tokens from 7 documents.",
+        "It states 7 of 31 supported facts (22.6%).",
+        "Left out: 2 contaminated, 1 over budget.",
+    ]
+
+
+def test_locate_names_the_sample(runner: CliRunner, narrow: str) -> None:
+    runner.invoke(export, ["out", "--format=olmo", "--tokenizer", narrow, "--where", "id = 5"])
+    origin = json.loads(runner.invoke(locate, "out/tokens/train/part-00000.npy 3 --json").stdout)
+    assert (origin["sample_id"], origin["title"], origin["fact_ids"]) == (5, "Town1", [4, 5])
+
+
+@pytest.mark.parametrize("call", ["a b", "a --tokens lots", "a --shard-size 5XB", "a --mix qa"])
+def test_a_wrong_call_exits_with_2(call: str) -> None:
+    assert CliRunner().invoke(export, call).exit_code == 2
+
+
+def test_quantities_take_units() -> None:
+    assert [TOKENS(text) for text in ("100B", "1.5b", "2e9", "7")] == [
+        10**11,
+        15 * 10**8,
+        2 * 10**9,
+        7,
+    ]
+    assert [BYTES(text) for text in ("500MB", "2GiB", "1k", "90B")] == [5 * 10**8, 2**31, 1000, 90]

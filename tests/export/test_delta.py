@@ -1,0 +1,86 @@
+"""A chain of `--since` releases keeps a trainer's copy equal to the store."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from afcs_store.errors import UsageError
+from afcs_store.export import ExportOptions, export
+from tests.export.releases import ids, texts
+from tests.export.stores import Corpus, Sample
+
+
+def stale(folder: Path) -> list[int]:
+    return list(map(int, (folder / "stale.txt").read_text().split()))
+
+
+def test_a_delta_has_the_new_samples_and_lists_the_stale(towns: Corpus, tmp_path: Path) -> None:
+    base = export(towns.engine, tmp_path / "base")
+    towns.set_current([3, 9], False)
+    towns.run("DELETE FROM afcs.samples WHERE id = 12")
+    new = towns.add("New", [Sample("Just in.", "a")])
+    by_folder = export(towns.engine, tmp_path / "one", ExportOptions(since=str(tmp_path / "base")))
+    assert (ids(tmp_path / "one"), stale(tmp_path / "one")) == (new, [3, 9, 12])
+    assert (by_folder.since, by_folder.stale) == (base.id, 3)
+    assert export(towns.engine, tmp_path / "two", ExportOptions(since=base.id)) == by_folder
+
+
+def test_applying_each_delta_gives_the_current_samples(towns: Corpus, tmp_path: Path) -> None:
+    chance = random.Random(0)
+    release = export(towns.engine, tmp_path / "0")
+    held = set(ids(tmp_path / "0"))
+    for step in range(1, 6):
+        towns.set_current(chance.sample(range(1, 44), 8), False)
+        towns.set_current(chance.sample(range(1, 44), 20), True)
+        release = export(
+            towns.engine, folder := tmp_path / str(step), ExportOptions(since=release.id)
+        )
+        assert held.issuperset(stale(folder)) and held.isdisjoint(ids(folder))
+        held = held.difference(stale(folder)).union(ids(folder))
+        assert held == {row[0] for row in towns.run("SELECT id FROM samples")}
+
+
+@pytest.mark.parametrize("format", ["parquet", "megatron"])
+def test_a_delta_can_be_empty(towns: Corpus, tmp_path: Path, narrow: str, format: str) -> None:
+    base = export(towns.engine, tmp_path / "base")
+    towns.set_current(range(1, 44), False)
+    options = ExportOptions(since=base.id, format=format, tokenizer=narrow, tokens=50)
+    assert export(towns.engine, tmp_path / "delta", options).samples == 0
+    assert stale(tmp_path / "delta") == list(range(1, 44))
+
+
+def test_a_copy_of_a_held_text_is_new_only_when_that_goes(corpus: Corpus, tmp_path: Path) -> None:
+    held = corpus.add("A", [Sample("Water is wet.")])
+    base = export(corpus.engine, tmp_path / "base")
+    for title in "BCDE":
+        corpus.add(title, [Sample("Water is wet.")])
+    assert export(corpus.engine, tmp_path / "delta", ExportOptions(since=base.id)).samples == 0
+    corpus.set_current(held, False)
+    export(corpus.engine, tmp_path / "delta", ExportOptions(since=base.id))
+    assert (texts(tmp_path / "delta"), stale(tmp_path / "delta")) == (["Water is wet."], held)
+
+
+def test_what_a_budget_passed_over_is_not_new(towns: Corpus, tmp_path: Path) -> None:
+    base = export(towns.engine, tmp_path / "base", ExportOptions(tokens=50))
+    new = towns.add("New", [Sample("Just in.", "a")])
+    export(towns.engine, tmp_path / "delta", ExportOptions(since=base.id))
+    assert ids(tmp_path / "delta") == new
+
+
+def test_a_sample_that_is_only_filtered_out_is_not_stale(towns: Corpus, tmp_path: Path) -> None:
+    base = export(towns.engine, tmp_path / "base")
+    assert (
+        export(towns.engine, tmp_path / "d", ExportOptions(since=base.id, where="id < 5")).stale
+        == 0
+    )
+
+
+def test_a_delta_that_would_mislead_is_refused(towns: Corpus, out: Path, tmp_path: Path) -> None:
+    base = export(towns.engine, out, ExportOptions(where="format = 'qa'"))
+    with pytest.raises(UsageError, match="which is no release of this store"):
+        export(towns.engine, tmp_path / "delta", ExportOptions(since="0123"))
+    with pytest.raises(UsageError, match="Give --where again"):
+        export(towns.engine, tmp_path / "delta", ExportOptions(since=base.id))
+    with pytest.raises(UsageError, match="would replace"):
+        export(towns.engine, out, ExportOptions(since=base.id, where="format = 'qa'"))
