@@ -14,6 +14,7 @@ STACKED = " / "
 """What stands between the levels of a stacked header."""
 
 _LONGEST_BAND = 100
+_LEVELS = 3
 _FIGURE = re.compile(r"[-−+–(]?[$€£]?[0-9][0-9,.:–\- ]*%?\)?")
 _YEAR = re.compile(r"(?:1[0-9]|20)[0-9][0-9](?:[–-][0-9]+)?")
 _TOTAL = re.compile(r"(?:\w+ )?totals?\b", re.IGNORECASE)
@@ -36,8 +37,10 @@ WHOLE_ROW = 0
 
 def table_blocks(lines: Sequence[Line], allowance: Allowance, caption: str = "") -> Iterator[Block]:
     """The table, then the notes that close it as paragraphs."""
-    grid = [line for line in _expand(lines, allowance) if any(box.text for box in line)]
+    grid = [line for line in _expand(lines, allowance) if _says_something(line)]
     grid = _without_idle_columns(grid)
+    if grid and len(grid[0]) < 2:
+        grid = [line for line in grid if any(box.text for box in line)]
     end = len(grid)
     while end and _is_full_width(grid[end - 1]):
         end -= 1
@@ -82,6 +85,11 @@ def _expand(lines: Sequence[Line], allowance: Allowance) -> list[list[Box]]:
     return grid
 
 
+def _says_something(line: Line) -> bool:
+    """An empty row across the whole table ends a band."""
+    return any(box.text for box in line) or (len(line) > 1 and line[0].colspan == WHOLE_ROW)
+
+
 def _without_idle_columns(grid: list[list[Box]]) -> list[list[Box]]:
     """Drop the columns in which no text begins: spacers, pictures and overlong spans."""
     width = len(grid[0]) if grid else 0
@@ -104,7 +112,7 @@ def _is_title(box: Box, below: Line) -> bool:
     return len(box.text) <= 3 * _LONGEST_BAND and (_is_full_width(below) or _all_headers(below))
 
 
-def is_band(text: str) -> bool:
+def _is_band(text: str) -> bool:
     """Whether a row that is one cell names the rows below, rather than remarks on the one above."""
     return len(text) <= _LONGEST_BAND and not (text.endswith(".") and text.count(" ") > 3)
 
@@ -148,33 +156,62 @@ def _has_groups(line: Line) -> bool:
 
 def _table(grid: Sequence[Line], caption: str) -> Table:
     height = _header_height(grid)
-    unnamed = ("",) * len(grid[0])
-    top = _stack(grid[:height]) or unnamed
-    repeats = {_stack([line]) for line in grid[:height]}
-    rows: list[Row] = []
-    header = top
-    band: tuple[str, ...] = ()
-    fresh_band: list[str] = []
-    fresh_header: list[Line] = []
-    for number, line in enumerate(grid[height:], height + 1):
-        first = line[0]
+    body = _Body(grid[:height], len(grid[0]))
+    end = len(grid)
+    while end > height + 1 and body.repeats_top(grid[end - 1]):
+        end -= 1
+    for line in grid[height : end - 1]:
+        body.add(line)
+    body.add_data(grid[end - 1], is_last=True)
+    return Table(caption, body.top, tuple(body.rows))
+
+
+class _Body:
+    """A table's rows so far, and the header and band that the next one will fall under."""
+
+    def __init__(self, header_lines: Sequence[Line], width: int) -> None:
+        self._unnamed = ("",) * width
+        self.top = _stack(header_lines) or self._unnamed
+        self.rows: list[Row] = []
+        self._repeats = {_stack([line]) for line in header_lines}
+        self._header = self.top
+        self._band: tuple[str, ...] = ()
+        self._next_band: list[str] = []
+        self._next_header: list[Line] = []
+
+    def add(self, line: Line) -> None:
         if _is_full_width(line):
-            if not rows or is_band(first.text):
-                fresh_band.append(_one_line(first.text))
-            else:
-                about = LINE_BREAK.join(filter(None, rows[-1].cells[:3]))[:_LONGEST_BAND].strip()
-                rows.append(Row((first.text, *unnamed[1:]), (*band, about), unnamed))
-        elif line[-1].is_header and _all_headers(line) and _stack([line]) in repeats:
-            header = top
-        elif line[-1].is_header and number < len(grid) and _names_columns(line):
-            fresh_header.append(line)
+            self._add_full_width(line[0].text)
+        elif self.repeats_top(line):
+            self._header = self.top
+        elif line[-1].is_header and _names_columns(line) and len(self._next_header) < _LEVELS:
+            self._next_header.append(line)
         else:
-            if fresh_header or fresh_band:
-                header, band = _stack(fresh_header) or header, tuple(fresh_band)
-                fresh_header, fresh_band = [], []
-            cells = tuple([box.text for box in line])
-            # A closing total belongs to the whole table, not to the last band.
-            labels = () if number == len(grid) and _TOTAL.match(first.text) else band
-            rows.append(Row(cells, labels, () if header == top else header))
-    rows += [Row(tuple(box.text for box in line)) for line in fresh_header]
-    return Table(caption, top, tuple(rows))
+            self.add_data(line)
+
+    def add_data(self, line: Line, is_last: bool = False) -> None:
+        if self._next_header or self._next_band:
+            self._header = _stack(self._next_header) or self._header
+            self._band = tuple(filter(None, self._next_band))
+            self._next_header, self._next_band = [], []
+        # A closing total belongs to the whole table, not to the last band.
+        band = () if is_last and _TOTAL.match(line[0].text) else self._band
+        header = () if self._header == self.top else self._header
+        self.rows.append(Row(tuple([box.text for box in line]), band, header))
+
+    def repeats_top(self, line: Line) -> bool:
+        return line[-1].is_header and _stack([line]) in self._repeats
+
+    def _add_full_width(self, text: str) -> None:
+        if self.rows and not _is_band(text):
+            about = LINE_BREAK.join(filter(None, self.rows[-1].cells[:3]))[:_LONGEST_BAND]
+            self._add_remark(text, (*self._band, about.strip()))
+            return
+        self._next_band.append(_one_line(text))
+        if len(self._next_band) > _LEVELS and (surplus := self._next_band.pop(0)):
+            self._add_remark(surplus, ())
+
+    def _add_remark(self, text: str, labels: tuple[str, ...]) -> None:
+        """It belongs to no column, so it gets a header with no names."""
+        header = () if self.top == self._unnamed else self._unnamed
+        self.rows.append(Row((text, *self._unnamed[1:]), labels, header))

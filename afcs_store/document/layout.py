@@ -48,6 +48,7 @@ class Layout:
         self._language = language
         self._parts: list[str] = []
         self._length = 0
+        self._hashed = 0
         self._occurrences: dict[bytes, int] = {}
         self._headings: list[Heading] = []
         self._headings_written = 0
@@ -104,12 +105,16 @@ class Layout:
         own_header: tuple[str, ...] = (),
     ) -> Segment:
         header = own_header or header
+        labelled = "".join((text, *labels, *header))
+        # One long header or parent item is hashed again for each segment below it.
+        self._hashed += len(labelled)
+        check_size(self._hashed)
         identity = digest(text, header, labels, 0)
         occurrence = self._occurrences.get(identity, 0)
         self._occurrences[identity] = occurrence + 1
         if occurrence:
             identity = digest(text, header, labels, occurrence)
-        hole = first_hole("".join((text, *labels, *header)))
+        hole = first_hole(labelled)
         if hole:
             self.left_out.append(f"hole: {hole}")
         return Segment(identity, start, text, labels, own_header, hole)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from urllib.parse import quote, urlsplit
 
 from afcs_store.document.blocks import Block, Heading, LeftOut
+from afcs_store.sources.names import names
 from afcs_store.sources.page import Identity
 
 LICENSE = "CC-BY-SA-4.0"
@@ -12,12 +13,7 @@ REDIRECT = "redirect"
 DISAMBIGUATION = "disambiguation page"
 OTHER_NAMESPACE = "other namespace"
 
-
-def _names(text: str) -> frozenset[str]:
-    return frozenset(name.strip() for name in text.split(","))
-
-
-_REFERENCES = _names(
+_REFERENCES = names(
     """see also, references, reference, notes and references, references and notes, footnotes,
     citations, notes and citations, references and sources, notes and sources, explanatory notes,
     siehe auch, einzelnachweise, anmerkungen, voir aussi, notes et références, références,
@@ -25,14 +21,14 @@ _REFERENCES = _names(
     zobacz też, przypisy, см. также, примечания, 関連項目, 脚注, 出典, 注釈,
     参见, 參見, 参考资料, 參考資料, 注释, 註釋"""
 )
-_FURTHER = _names(
+_FURTHER = names(
     """external links, external link, further reading, works cited, cited works, cited sources,
     general references, references and further reading, general and cited references,
     general and cited sources, general bibliography, weblinks, liens externes, enlaces externos,
     collegamenti esterni, altri progetti, ligações externas, externe links, linki zewnętrzne,
     ссылки, 外部リンク, 参考文献, 參考文獻, 外部链接, 外部連結"""
 )
-_AMBIGUOUS = _names(
+_AMBIGUOUS = names(
     """notes, note, notas, sources, bibliography, literature, literatur, bibliographie,
     bibliografía, bibliografia, литература"""
 )
@@ -99,14 +95,14 @@ def without_back_matter(blocks: Iterable[Block]) -> Iterator[Block]:
 
 def _apparatus(headings: dict[int, Heading]) -> set[int]:
     """The positions of the headings over back matter."""
-    names = {at: heading.text.casefold().rstrip(":") for at, heading in headings.items()}
+    titles = {at: heading.text.casefold().rstrip(":") for at, heading in headings.items()}
     tops = [at for at, heading in headings.items() if heading.level <= 2]
-    last_own = max((at for at in tops if names[at] not in _BACK_MATTER), default=-1)
-    references = min((at for at in tops if names[at] in _REFERENCES), default=-1)
+    last_own = max((at for at in tops if titles[at] not in _BACK_MATTER), default=-1)
+    references = min((at for at in tops if titles[at] in _REFERENCES), default=-1)
 
     def is_apparatus(at: int, name: str) -> bool:
         if name in _AMBIGUOUS:
             return at > last_own and (at > references or name.startswith("not"))
         return name in _BACK_MATTER
 
-    return {at for at, name in names.items() if is_apparatus(at, name)}
+    return {at for at, name in titles.items() if is_apparatus(at, name)}

@@ -14,7 +14,8 @@ from afcs_store.document.text import normalise, visible
 from afcs_store.document.tree import Document
 from afcs_store.sources import wiki
 from afcs_store.sources.html.text import line_text
-from afcs_store.sources.html.walk import blocks_in, fragment_blocks, parse_tree
+from afcs_store.sources.html.tree import parse_tree
+from afcs_store.sources.html.walk import blocks_in, fragment_blocks
 from afcs_store.sources.page import Found, Identity, Page
 from afcs_store.sources.record import Skip
 from afcs_store.sources.stream import Stream
@@ -45,7 +46,7 @@ def read(stream: Stream) -> Iterator[Found]:
     language = _value(head, "html[lang], body[lang]", "lang") or stream.options.language or "en"
     if not _property(head, "mw:pageId"):
         heading = head.css_first("h1") or head.css_first("title")
-        identity = stream.identity(html, heading and line_text(heading, 0))
+        identity = stream.identity(html, line_text(heading, 0) if heading else None)
         yield Page(msgspec.structs.replace(identity, language=language), stream.name, blocks, html)
     elif _property(head, "mw:pageNamespace") not in ("", "0"):
         yield Skip(wiki.OTHER_NAMESPACE)

@@ -5,84 +5,20 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-_TAGS = frozenset(
-    [
-        "-comment",
-        "head",
-        "style",
-        "script",
-        "noscript",
-        "template",
-        "link",
-        "meta",
-        "nav",
-        "footer",
-        "button",
-        "input",
-        "select",
-        "textarea",
-        "svg",
-        "iframe",
-        "object",
-        "audio",
-        "video",
-        "canvas",
-        "map",
-        "rt",
-        "rp",
-        "ref",
-    ]
+from afcs_store.sources.names import names
+
+_TAGS = names(
+    """-comment, head, style, script, noscript, template, link, meta, nav, footer, button, input,
+    select, textarea, svg, iframe, object, audio, video, canvas, map, rt, rp, ref"""
 )
-_CLASSES = frozenset(
-    [
-        "reference",
-        "mw-ref",
-        "references",
-        "reflist",
-        "refbegin",
-        "mw-references-wrap",
-        "mw-cite-backlink",
-        "navbox",
-        "navbox-styles",
-        "vertical-navbox",
-        "navbar",
-        "sidebar",
-        "succession-box",
-        "authority-control",
-        "hatnote",
-        "dablink",
-        "rellink",
-        "shortdescription",
-        "metadata",
-        "ambox",
-        "ombox",
-        "tmbox",
-        "mbox-small",
-        "side-box",
-        "sistersitebox",
-        "portalbox",
-        "portal-bar",
-        "noprint",
-        "Inline-Template",
-        "mw-editsection",
-        "mw-jump-link",
-        "toc",
-        "catlinks",
-        "printfooter",
-        "sortkey",
-        "sr-only",
-        "mw-empty-elt",
-        "error",
-        "mw-ext-cite-error",
-        "geo-nondefault",
-        "geo-multi-punct",
-        "mw-kartographer-map",
-        "locmap",
-        "mw-indicators",
-        "timeline-wrapper",
-        "ext-phonos-attribution",
-        "mw-valign-text-top",
-    ]
+_CLASSES = names(
+    """reference, mw-ref, references, reflist, refbegin, mw-references-wrap, mw-cite-backlink,
+    navbox, navbox-styles, vertical-navbox, navbar, sidebar, succession-box, authority-control,
+    hatnote, dablink, rellink, shortdescription, metadata, ambox, ombox, tmbox, mbox-small,
+    side-box, sistersitebox, portalbox, portal-bar, noprint, Inline-Template, mw-editsection,
+    mw-jump-link, toc, catlinks, printfooter, sortkey, sr-only, mw-empty-elt, error,
+    mw-ext-cite-error, geo-nondefault, geo-multi-punct, mw-kartographer-map, locmap, mw-indicators,
+    timeline-wrapper, ext-phonos-attribution, mw-valign-text-top"""
 )
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _COLLAPSED = frozenset({"mw-collapsible-content", "NavContent"})
@@ -101,7 +37,7 @@ def shown_classes(node: LexborNode, tag: str) -> frozenset[str] | None:
     attributes = node.attrs
     if tag == "span" and attributes.get("id") == "coordinates":
         return None  # A copy of the infobox's, which is shown beside the title.
-    classes = _split(names) if (names := attributes.get("class")) else _NONE
+    classes = _split(written) if (written := attributes.get("class")) else _NONE
     if not _CLASSES.isdisjoint(classes):
         return None
     style = attributes.get("style")

@@ -2,57 +2,22 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from afcs_store.document.holes import hole
 from afcs_store.document.limits import check_nesting
 from afcs_store.document.text import join_lines, normalise, subscript, superscript
 from afcs_store.sources.html.hidden import shown_classes
+from afcs_store.sources.html.tree import parse_tree
+from afcs_store.sources.names import names
 
 BREAK = "\u2028"
 """Stands for the end of a line. Like any white space, it normalises to a space."""
 
-BLOCK_TAGS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "form",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "header",
-        "hgroup",
-        "hr",
-        "li",
-        "main",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "tbody",
-        "tfoot",
-        "thead",
-        "tr",
-        "ul",
-    ]
+BLOCK_TAGS = names(
+    """address, article, aside, blockquote, body, caption, center, dd, details, div, dl, dt,
+    fieldset, figcaption, figure, form, h1, h2, h3, h4, h5, h6, header, hgroup, hr, li, main, ol,
+    p, pre, section, summary, table, tbody, tfoot, thead, tr, ul"""
 )
 _FRACTIONS = frozenset({"frac", "sfrac"})
 _TEX_STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
@@ -61,7 +26,7 @@ _NOTE_MARK = re.compile(r"\s*\[[^\[\]]{1,30}\]\s*")
 
 
 def fragment_text(html: str) -> str:
-    body = LexborHTMLParser(f"<body>{html}").body
+    body = parse_tree(f"<body>{html}").body
     return cell_text(body, 0) if body else ""
 
 

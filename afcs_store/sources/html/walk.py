@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from afcs_store.document.blocks import Block, Code, Heading, Item, LeftOut, Paragraph
 from afcs_store.document.grid import table_blocks
@@ -12,15 +12,12 @@ from afcs_store.sources.html.hidden import shown_classes
 from afcs_store.sources.html.infobox import read_infobox
 from afcs_store.sources.html.tables import boxes_of, caption_of, cells_of, rows_of
 from afcs_store.sources.html.text import BLOCK_TAGS, BREAK, element_text, line_text
+from afcs_store.sources.html.tree import parse_tree
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = frozenset({"ul", "ol"})
 _PICTURES = frozenset({"thumb", "gallery"})
 _INFOBOXES = frozenset({"infobox", "infobox_v2", "infobox_v3", "sinottico"})
-
-
-def parse_tree(html: str) -> LexborHTMLParser:
-    return LexborHTMLParser(html)
 
 
 def fragment_blocks(html: str, allowance: Allowance) -> Iterator[Block]:
@@ -88,18 +85,20 @@ def _items(node: LexborNode, allowance: Allowance, depth: int) -> Iterator[Block
     check_nesting(depth)
     start = node.attrs.get("start") or ""
     number = int(start) if start.isdecimal() and len(start) < 10 else 1
-    for child in node.iter():
+    for child in node.iter(include_text=True):
         tag = child.tag or "-comment"
-        if shown_classes(child, tag) is None:
+        if tag == "-text":
+            yield Item(depth, normalise(child.text_content or ""))
+        elif (classes := shown_classes(child, tag)) is None:
             continue
-        if tag in _LISTS:
-            yield from _items(child, allowance, depth + 1)
-            continue
-        inside = list(blocks_in(child, allowance, depth + 1))
-        text = join_lines(block.text for block in inside if isinstance(block, Paragraph))
-        yield Item(depth, text, number if node.tag == "ol" else None)
-        yield from (block for block in inside if not isinstance(block, Paragraph | LeftOut))
-        number += 1
+        elif tag in _LISTS or tag == "table":
+            yield from _block(child, tag, classes, allowance, depth + 1)
+        else:
+            inside = list(blocks_in(child, allowance, depth + 1))
+            text = join_lines(block.text for block in inside if isinstance(block, Paragraph))
+            yield Item(depth, text, number if node.tag == "ol" else None)
+            yield from (block for block in inside if not isinstance(block, Paragraph | LeftOut))
+            number += 1
 
 
 def _table(

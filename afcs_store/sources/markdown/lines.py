@@ -22,6 +22,7 @@ _QUOTE = re.compile(r"(?: {0,3}>(?![0-9=]) ?)+")
 _SILENT = re.compile(r" {0,3}(?:(?:[-*_] *+){3,}$|\[\^[^\]]+\]: |\[[^\]]+\]: *\S+(?: [\"'(].*)?$)")
 _HTML = re.compile(r" {0,3}<(!--|(?:table|ul|ol|dl|script|style|pre)\b)", re.IGNORECASE)
 _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_OPEN_END = re.compile(r"(?:[,;]|\b(?:[a-z]{1,3}|from|with|that|than|into|were))\s*+$")
 _CAPTION = "Table: "
 _WIDEST_WRAP = 160
 
@@ -108,7 +109,7 @@ class _Lines:
 
     def _html(self, tag: str) -> Iterable[Block]:
         opening, closing = f"<{tag}", "-->" if tag == "!--" else f"</{tag}"
-        lines = []
+        lines: list[str] = []
         depth = 0
         while self._lines and (depth > 0 or not lines):
             lines.append(line := self._lines.popleft())
@@ -154,13 +155,13 @@ def _paragraphs(run: list[str]) -> Iterator[list[str]]:
     width = max(map(len, run), default=0)
     paragraph = run[:1]
     for above, line in pairwise(run):
-        above = above.rstrip()
-        stops_short = 2 * len(above) < width and above[-1] not in ",;"
-        if (width > _WIDEST_WRAP or stops_short) and not line.lstrip()[0].islower():
+        is_label = len(paragraph) == 1 and 2 * len(above) < width and not _OPEN_END.search(above)
+        if (width > _WIDEST_WRAP or is_label) and not line.lstrip()[0].islower():
             yield paragraph
             paragraph = []
         paragraph.append(line)
-    yield paragraph
+    if paragraph:
+        yield paragraph
 
 
 def _unwrapped(lines: list[str]) -> str:

@@ -34,17 +34,18 @@ def pipe_table(
             headers.update([len(rows) - 1] if headers else range(len(rows)))
         else:
             rows.append([inline(cell) for cell in _cells(line)])
-    if headers == {0} and len(rows[0]) == 2 and all(len(row) <= 2 for row in rows):
-        if rows[0][0].casefold() == INFOBOX.casefold() or (at_top and not any(rows[0])):
-            return [Infobox(rows[0][1], _fields(rows[1:]))]
+    is_pairs = headers == {0} and len(rows[0]) == 2 and all(len(row) <= 2 for row in rows)
+    if is_pairs and (rows[0][0].casefold() == INFOBOX.casefold() or (at_top and not any(rows[0]))):
+        return [Infobox(rows[0][1], _fields(rows[1:]))]
     boxes = [_boxes(row, number in headers, pads_bands) for number, row in enumerate(rows)]
     return table_blocks(boxes, allowance, caption)
 
 
 def _cells(line: str) -> list[str]:
+    is_framed = line.lstrip().startswith("|")
     line = line.strip().removeprefix("|")
     cells = _PIPE.split(line) if "\\" in line else line.split("|")
-    if len(cells) > 1 and not cells[-1]:
+    if is_framed and len(cells) > 1 and not cells[-1]:
         cells.pop()
     return [cell.strip().replace(r"\|", "|") for cell in cells]
 

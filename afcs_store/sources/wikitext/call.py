@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from afcs_store.sources.names import names
 from afcs_store.sources.page import Identity
 
 PIPE = "\x01"
@@ -57,6 +58,6 @@ def parse_call(name: str, arguments: str, page: Identity) -> Call:
     return Call(name, positional, named, page)
 
 
-def each(names: str, renderer: Renderer) -> dict[str, Renderer]:
+def each(aliases: str, renderer: Renderer) -> dict[str, Renderer]:
     """A table entry for each of several names, which commas part."""
-    return {name.strip(): renderer for name in names.split(",")}
+    return dict.fromkeys(names(aliases), renderer)

@@ -4,24 +4,15 @@ from datetime import date
 
 from afcs_store.sources.wikitext.call import Call, Renderer, each
 
-_MONTHS = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-]
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+_BY_NUMBER = {str(number): month for number, month in enumerate(MONTHS, 1)}
 
 
 def _month(text: str) -> str:
-    return _MONTHS[int(text) - 1] if text.isdecimal() and 0 < int(text[:9]) <= 12 else text
+    return _BY_NUMBER.get(text.lstrip("0"), text)
 
 
 def _written(year: str, month: str, day: str, day_first: bool) -> str:

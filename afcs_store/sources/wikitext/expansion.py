@@ -14,6 +14,7 @@ _FAMILIES = [
     (re.compile(names), renderer)
     for names, renderer in infobox.FAMILIES + phrases.FAMILIES + tables.FAMILIES
 ]
+_LONGEST_NAME = 255
 _BRACES = re.compile(r"(\{\{(?:[^{}]*+\}\})?|\}\})")
 _COUNTRY_CODE = re.compile(r"[A-Z]{3}")
 
@@ -45,7 +46,7 @@ def _render(inside: str, page: Identity) -> str:
         written, arguments = function, f"|{first}{bar}{arguments}"
     else:
         written, arguments = first or written, bar + arguments
-    name, renderer = _look_up(written)
+    name, renderer = _look_up(written[:_LONGEST_NAME])
     if renderer is silent.render:
         return ""
     shown = renderer(parse_call(name, arguments, page)) if renderer else None

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from afcs_store.sources.names import names
 from afcs_store.sources.wikitext.call import Call, Renderer
 from afcs_store.sources.wikitext.phrases import as_lines
 
@@ -11,7 +12,8 @@ _PRESENTATION = re.compile(
     r"""\b(?:image|img|photo|logo|caption|alt|map|pushpin|signature|size|imagesize|mapsize|upright
     |style|class|colou?r|bgcolou?r|background|border|footnotes?|refs?|embed|child|flag|flagsize
     |shield|seal|coat|cover|symbol\ type|display|align|noerror|collapsed?|float|link|unit\ pref
-    |nocat|wikidata|fetchwikidata|\w+style|\w+class)\b|^width$|^(?:lat|long)\ ?(?:[dms]|ns|ew)$|^coordinates\ """,
+    |nocat|wikidata|fetchwikidata|\w+style|\w+class)\b
+    |^width$|^(?:lat|long)\ ?(?:[dms]|ns|ew)$|^coordinates\ """,
     re.VERBOSE,
 )
 _MEASURED_SIZE = re.compile(r"^(?:fleet|army|class|campus) size$")
@@ -33,28 +35,10 @@ _PAIRS = (
 )
 """`leader_title` is the label of `leader_name`, and so on."""
 
-_OF_AN_OFFICE = frozenset(
-    [
-        "order",
-        "term",
-        "termstart",
-        "termend",
-        "predecessor",
-        "successor",
-        "preceded",
-        "succeeded",
-        "president",
-        "monarch",
-        "primeminister",
-        "vicepresident",
-        "deputy",
-        "chancellor",
-        "governor",
-        "lieutenant",
-        "leader",
-        "constituency",
-        "majority",
-    ]
+_OF_AN_OFFICE = names(
+    """order, term, termstart, termend, predecessor, successor, preceded, succeeded, president,
+    monarch, primeminister, vicepresident, deputy, chancellor, governor, lieutenant, leader,
+    constituency, majority"""
 )
 _LEADS = ("office", "order", "nominee", "candidate", "leader", "years", "title")
 

@@ -1,7 +1,6 @@
 """Renders what wikitext says at the start of a line: headings, lists, tables and paragraphs."""
 
 import re
-from os.path import commonprefix
 
 from afcs_store.document.holes import without_holes
 from afcs_store.document.limits import check_nesting
@@ -78,9 +77,9 @@ class _Page:
         text = line.lstrip("*#:;")
         bullets = line[: len(line) - len(text)]
         check_nesting(len(bullets))
-        shared = len(
-            bullets if bullets == self._bullets else commonprefix([bullets, self._bullets])
-        )
+        shared = len(bullets)
+        while not self._bullets.startswith(bullets[:shared]):
+            shared -= 1
         self._close_lists(shared)
         for bullet in bullets[shared:-1]:
             self.html.append("<{}><{}>".format(*_LIST_TAGS[bullet]))

@@ -4,6 +4,7 @@ import re
 
 import pycountry
 
+from afcs_store.sources.names import names
 from afcs_store.sources.wikitext.call import PIPE, Call, Renderer, each
 
 _CHARACTERS = {
@@ -39,9 +40,7 @@ _CHARACTERS = {
     "eu": "European Union",
 }
 _VERDICTS = {"nom": "Nominated", "n/a": "N/A", "na": "N/A", "tba": "TBA", "yes2": "", "no2": ""}
-_VERDICTS |= {
-    word: word.title() for word in ["yes", "no", "won", "partial", "pending", "unknown", "maybe"]
-}
+_VERDICTS |= {word: word.title() for word in names("yes, no, won, partial, pending, unknown")}
 _SPORTING_CODES = {
     "ENG": "England",
     "SCO": "Scotland",
@@ -68,7 +67,7 @@ def _constant(text: str) -> Renderer:
 
 def _country_name(code: str) -> str | None:
     known = pycountry.countries.get(alpha_3=code)
-    name: str | None = known and getattr(known, "common_name", known.name)
+    name = str(getattr(known, "common_name", known.name)) if known else None
     return _SPORTING_CODES.get(code, name)
 
 
@@ -147,8 +146,8 @@ def _citation_in_text(call: Call) -> str:
 RENDERERS: dict[str, Renderer] = {
     **{
         name: renderer
-        for names, text in _CHARACTERS.items()
-        for name, renderer in each(names, _constant(text)).items()
+        for aliases, text in _CHARACTERS.items()
+        for name, renderer in each(aliases, _constant(text)).items()
     },
     **each(
         """nowrap, nobr, nobreak, small, smaller, big, larger, large, huge, center, centre, left,

@@ -3,25 +3,12 @@
 from collections.abc import Iterable
 
 from afcs_store.sources.wikitext.call import PIPE, Call, Renderer, each
+from afcs_store.sources.wikitext.dates import MONTHS
 
 _CLOSING = PIPE + "}"
 _RESULT = ("votes", "percentage", "change")
 _SQUAD = ("No.", "Position", "Nation", "Player", "Note")
-_MONTHS = [
-    "Jan",
-    "Feb",
-    "Mar",
-    "Apr",
-    "May",
-    "Jun",
-    "Jul",
-    "Aug",
-    "Sep",
-    "Oct",
-    "Nov",
-    "Dec",
-    "year",
-]
+_MONTHS = (*(month[:3] for month in MONTHS), "year")
 _WEATHER_UNITS = {"C": "(°C)", "F": "(°F)", "mm": "(mm)", "cm": "(cm)", "inch": "(inches)"}
 _WEATHER_NAMES = {
     "high": "mean daily maximum",

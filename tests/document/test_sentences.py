@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from afcs_store.document.sentences import is_numeric, sentences
+from afcs_store.document.text import normalise
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [
+        ("en", ["Dr. Vale met J. R. Orme in the U.S. Army.", "It cost $3.50."]),
+        ("en", ["Songs, Vol. 2 aired at 8 p.m. Eastern.", "Why Not? and Hey! followed."]),
+        ("en", ["it rained.", "It stopped."]),
+        ("de", ["Er kam am 3. Mai an.", "Sie ging."]),
+        ("zh", ["北京是首都。", "它很大。"]),
+        ("ja", ["東京は首都です。", "大きい。"]),
+    ],
+)
+def test_sentences_follow_the_language(language: str, expected: list[str]) -> None:
+    paragraph = ("" if language in ("zh", "ja") else " ").join(expected)
+    assert [text for _, text in sentences(paragraph, language)] == expected
+
+
+@settings(derandomize=True, database=None)
+@given(st.text('aB1 .?!"()。𐀀', min_size=1).map(normalise).filter(bool))
+def test_sentences_slice_back_and_lose_nothing(paragraph: str) -> None:
+    found = list(sentences(paragraph, "en"))
+    assert all(text and paragraph[at : at + len(text)] == text for at, text in found)
+    assert "".join(text for _, text in found).replace(" ", "") == paragraph.replace(" ", "")
+
+
+def test_measures_make_a_paragraph_numeric_sooner_than_years() -> None:
+    assert is_numeric("It is 48 km long, 12 m deep and drains 310 km².")
+    assert not is_numeric("She came in 1921, married in 1923 and left in 1930.")
