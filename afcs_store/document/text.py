@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from afcs_store.document.rows import LINE_BREAK
 
-# Controls, surrogates, soft hyphens, zero-width spaces and direction marks. The zero-width
-# joiners stay, because Persian and the Indic scripts spell with them.
+# Colour codes, controls, surrogates, soft hyphens, zero-width spaces and direction marks. The
+# zero-width joiners stay, because Persian and the Indic scripts spell with them.
 _INVISIBLE = re.compile(
+    r"\x1b\[[0-9;]*m|"
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e"
     "\u2060\u2066-\u2069\ud800-\udfff\ufeff]"
 )

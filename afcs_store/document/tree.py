@@ -67,3 +67,5 @@ class Document(Struct, frozen=True, kw_only=True):
     revised_at: datetime | None = None
     license: str | None = None
     """An SPDX id such as `CC-BY-SA-4.0`, where the source has a known one."""
+    markup: str | None = None
+    """What it was read from, such as `wikitext` or `html`."""

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import IO, cast
@@ -14,12 +15,13 @@ from afcs_store.sources.record import Fault
 from afcs_store.sources.stream import Stream
 
 _SEPARATORS = ",\t;|"
+_PREAMBLE = re.compile(r"[\s,;|]*+|sep=.\s*+")
 
 
 def read(stream: Stream) -> Iterator[Found]:
     csv.field_size_limit(RECORD_BYTES)
     lines = io.TextIOWrapper(cast(IO[bytes], stream.content), "utf-8-sig", newline="")
-    first = next((line for line in lines if line.strip(_SEPARATORS + " \r\n")), None)
+    first = next((line for line in lines if not _PREAMBLE.fullmatch(line)), None)
     if first is None:
         return
     separator = _separator(first, stream)
@@ -52,8 +54,11 @@ def _separator(header: str, stream: Stream) -> str:
 
 
 def _check_header(header: list[str], stream: Stream) -> None:
-    check_columns(header, stream.options)
     options = stream.options
+    try:
+        check_columns(header, options)
+    except AfcsError as error:
+        raise AfcsError(f"{error}, or remove the lines above the header") from None
     keys = list(map(field_key, header))
     for name in (options.text_field, options.id_field, options.title_field):
         if keys.count(field_key(name)) > 1:

@@ -45,7 +45,7 @@ class Article(msgspec.Struct):
     def identity(self) -> Identity:
         language = _identifier(self.in_language or self.sdk_language) or "en"
         return wiki.wiki_identity(
-            wiki=_identifier(self.is_part_of) or wiki.wiki_of(self.url or "") or f"{language}wiki",
+            wiki=_identifier(self.is_part_of) or wiki.wiki_of(self.url or ""),
             page_id=self.identifier,
             title=self.name,
             language=language,

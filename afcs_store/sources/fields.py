@@ -1,9 +1,9 @@
 """Makes a page of one row of named fields, whether JSON Lines, Parquet or CSV brought it."""
 
+import math
+import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
-
-import msgspec
 
 from afcs_store.document.text import normalise
 from afcs_store.errors import AfcsError
@@ -17,6 +17,7 @@ from afcs_store.sources.stream import Stream
 _KNOWN_ROWS = (finewiki, enterprise, structured_contents)
 """Modules that each know a published kind of row: `FIELDS` that it has, and `page_of` for it."""
 
+_WHOLE = re.compile(r"^([0-9]+)\.0$")
 _OPTIONAL = ("url", "language", "license")
 
 
@@ -27,7 +28,7 @@ def page_of(row: Mapping[str, Any], stream: Stream, place: str, number: int) -> 
                 found: Found = kind.page_of(row, place)
                 return found
         return _own_page(row, stream, place, number)
-    except msgspec.ValidationError as error:
+    except (ValueError, OverflowError) as error:
         return Fault(place, f"has a field of the wrong kind ({error}); correct or remove the row")
     except AfcsError as error:
         return Fault(place, str(error))
@@ -66,7 +67,8 @@ def _own_page(row: Mapping[str, Any], stream: Stream, place: str, number: int) -
     if not isinstance(text, str):
         kind = "null" if text is None else f"a {type(text).__name__}"
         raise AfcsError(f"its {options.text_field!r} is {kind}, not text; correct or remove it")
-    source_id = _scalar(fields, options.id_field)
+    # 7, 7.0 and "7" are one id, since tools change one into another.
+    source_id = _WHOLE.sub(r"\1", _scalar(fields, options.id_field))
     if not source_id:
         source_id = f"{stream.address}#{number}" if stream.address else digest(text).hex()
     url, language, license = (
@@ -83,10 +85,8 @@ def _own_page(row: Mapping[str, Any], stream: Stream, place: str, number: int) -
 
 
 def _scalar(fields: Mapping[str, Any], name: str) -> str:
-    """7, 7.0 and "7" are one id, since tools change one into another."""
     value = fields.get(field_key(name))
     if isinstance(value, list | dict):
         raise AfcsError(f"its {name!r} is a {type(value).__name__}; make it text or a number")
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None or value != value else normalise(str(value))
+    is_missing = value is None or (isinstance(value, float) and math.isnan(value))
+    return "" if is_missing else normalise(str(value))

@@ -139,7 +139,7 @@ class _Export:
         language = self._site["language"] or self._stream.options.language or "en"
         base = self._site.get("base", "")
         identity = wiki.wiki_identity(
-            wiki=self._site.get("dbname") or wiki.wiki_of(base) or f"{language}wiki",
+            wiki=self._site.get("dbname") or wiki.wiki_of(base),
             page_id=int(self._page["id"]),
             title=title,
             language=language,

@@ -86,6 +86,7 @@ class Page(Struct, frozen=True):
             revision_id=identity.revision_id,
             revised_at=identity.revised_at,
             license=identity.license,
+            markup=self.markup.__module__.rpartition(".")[2],
         )
         return Parsed(document, tuple(laid_out.left_out))
 

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from afcs_store.document.blocks import Block, Heading, Infobox, Item, LeftOut, Paragraph, Row
+from afcs_store.document.fields import field
 from afcs_store.document.grid import WHOLE_ROW, Box, table_blocks
 from afcs_store.document.limits import Allowance, check_nesting
 from afcs_store.document.text import join_lines, normalise
@@ -134,4 +135,4 @@ def _fields(
             items = [item.value or "" for item in part.has_parts or []]
             if value := join_lines([part.value or "", *(part.values or []), *items]):
                 # With no label it is a picture's caption or a flattened table.
-                yield Row((name, value), group) if name else LeftOut("infobox field with no label")
+                yield field(name, value, group) if name else LeftOut("infobox field with no label")

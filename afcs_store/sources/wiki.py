@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from urllib.parse import quote, urlsplit
 
 from afcs_store.document.blocks import Block, Heading, LeftOut
+from afcs_store.document.text import normalise
 from afcs_store.sources.names import names
 from afcs_store.sources.page import Identity
 
@@ -48,8 +49,10 @@ def wiki_identity(
     revised_at: datetime | None = None,
 ) -> Identity:
     """The same whichever format brought the page. `wiki` is a database name such as `enwiki`."""
-    if revised_at and not revised_at.tzinfo:
-        revised_at = revised_at.replace(tzinfo=UTC)
+    title, language = normalise(title), normalise(language).lower()
+    wiki = normalise(wiki) or f"{language}wiki"
+    if revised_at:
+        revised_at = revised_at.replace(tzinfo=revised_at.tzinfo or UTC).astimezone(UTC)
     if not url and wiki.endswith("wiki"):
         host = wiki.removesuffix("wiki").replace("_", "-")
         url = page_url(f"https://{host}.wikipedia.org/wiki/", title)
@@ -58,7 +61,7 @@ def wiki_identity(
         source_id=str(page_id),
         title=title,
         language=language,
-        url=url,
+        url=url and normalise(url),
         revision_id=revision_id,
         revised_at=revised_at,
         license=LICENSE,

@@ -42,6 +42,11 @@ def test_a_table_keeps_its_caption_lead_in_and_row_headers() -> None:
     assert (table.header, rows(document)) == (("Club", "Goals"), [("Brenn", "4 · 1")])
 
 
+@pytest.mark.parametrize("top", ["<td><b>Dam</b><td><b>Year</b>", "<td>Dam<th>Year"])
+def test_a_first_row_that_looks_like_a_header_is_one(top: str) -> None:
+    assert parsed(f"<table><tr>{top}<tr><td>Mill<td>1921").units[0].header == ("Dam", "Year")
+
+
 def test_tables_inside_a_layout_table_are_read_each_by_itself() -> None:
     inner = "<td><table><tr><th>A<th>B<tr><td>{}<td>2</table>"
     document = parsed(f"<table><tr>{inner.format(1)}{inner.format(3)}</table>")

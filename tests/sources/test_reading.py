@@ -38,7 +38,7 @@ def record(path: Path) -> Record:
         ("b.ndjson", "\ufeff" + LINE.replace("\n", "\r\n\r\n")),
         ("b.JSONL", '{"ID": 7.0, " Title": "Orle", "TEXT": "It is slow, and wide."}'),
         ("b.csv", '\ufeff\r\nID,Title,Text\r\n7,Orle,"It is slow, and wide."\r\n,,\r\n'),
-        ("b.csv", "text;id;title\nIt is slow, and wide.;7;Orle\n"),
+        ("b.csv", "sep=;\ntext;id;title\nIt is slow, and wide.;7.0;Orle\n"),
         ("b.tsv", "id\ttitle\ttext\n7\tOrle\tIt is slow, and wide."),
     ],
 )

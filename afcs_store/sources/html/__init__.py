@@ -84,7 +84,7 @@ def _parsoid_identity(head: LexborHTMLParser, language: str) -> Identity:
     title = unquote(name or url.rpartition("/")[2]).replace("_", " ")
     revision = _value(head, "html", "about").rpartition("/")[2]
     return wiki.wiki_identity(
-        wiki=wiki.wiki_of(url) or f"{language}wiki",
+        wiki=wiki.wiki_of(url),
         page_id=int(_property(head, "mw:pageId")),
         title=title,
         language=language,

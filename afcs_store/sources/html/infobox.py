@@ -10,7 +10,7 @@ from afcs_store.document.limits import check_nesting
 from afcs_store.document.rows import LINE_BREAK
 from afcs_store.document.text import join_lines
 from afcs_store.sources.html.hidden import shown_classes
-from afcs_store.sources.html.tables import caption_of, cells_of, rows_of
+from afcs_store.sources.html.tables import caption_of, cells_of, is_bold, rows_of
 from afcs_store.sources.html.text import cell_text, line_text
 
 _TITLES = frozenset({"infobox-above", "infobox-title"})
@@ -50,7 +50,7 @@ class _Fields:
             cells = [cell for cell, classes in shown if classes is not None]
             if len(cells) == 1:
                 self._add_wide(cells[0], shown_classes(cells[0], "td") or frozenset(), depth + 1)
-            elif cells:
+            elif cells and not _is_picture(cells[0]):
                 self._add_labelled(cells, depth + 1)
 
     def _add_wide(self, cell: LexborNode, classes: frozenset[str], depth: int) -> None:
@@ -67,7 +67,7 @@ class _Fields:
             self._add_header("", classes)
             self._add_field("", _value(cell, depth))
         elif (text := _value(cell, depth)) and not (may_be_caption and not classes):
-            if _is_bold(cell) and text.endswith(_MODULE_HEADINGS):
+            if is_bold(cell) and text.endswith(_MODULE_HEADINGS):
                 self._add_header(text, frozenset({"infobox-header"}))
             else:
                 self._add_field("", text)
@@ -140,13 +140,8 @@ def _is_picture(cell: LexborNode) -> bool:
     return any(len(width) > 2 for width in widths)
 
 
-def _is_bold(cell: LexborNode) -> bool:
-    bold = cell if cell.tag == "th" else cell.css_first("b")
-    return bold is not None and bold.text(strip=True) == cell.text(strip=True)
-
-
 def _names_column(cell: LexborNode) -> bool:
-    return _is_bold(cell) and not any(map(str.isdigit, cell.text()))
+    return is_bold(cell) and not any(map(str.isdigit, cell.text()))
 
 
 def _value(cell: LexborNode, depth: int) -> str:

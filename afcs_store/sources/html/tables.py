@@ -29,9 +29,27 @@ def caption_of(table: LexborNode, depth: int) -> str:
     return " ".join(line_text(part, depth) for part in table.iter() if part.tag == "caption")
 
 
-def boxes_of(row: LexborNode, depth: int) -> list[Box]:
-    in_head = row.parent is not None and row.parent.tag == "thead"
+def is_bold(cell: LexborNode) -> bool:
+    bold = cell if cell.tag == "th" else cell.css_first("b, strong")
+    return bold is not None and bold.text(strip=True) == cell.text(strip=True)
+
+
+def lines_of(rows: list[LexborNode], depth: int) -> list[list[Box]]:
+    return [_line(row, _is_head(row, row is rows[0]), depth) for row in rows]
+
+
+def _line(row: LexborNode, in_head: bool, depth: int) -> list[Box]:
     return [box for cell in cells_of(row) if (box := _box(cell, in_head, depth))]
+
+
+def _is_head(row: LexborNode, is_first: bool) -> bool:
+    """Authors also make a first row a header with bold type, or leave its corner a plain cell."""
+    if row.parent is not None and row.parent.tag == "thead":
+        return True
+    filled = [cell for cell in cells_of(row) if cell.text(strip=True)] if is_first else []
+    has_plain_corner = len(filled) > 1 and all(cell.tag == "th" for cell in filled[1:])
+    is_in_bold = len(filled) > 1 and all(cell.tag == "td" and is_bold(cell) for cell in filled)
+    return has_plain_corner or is_in_bold
 
 
 def _box(cell: LexborNode, in_head: bool, depth: int) -> Box | None:

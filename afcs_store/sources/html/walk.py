@@ -10,7 +10,7 @@ from afcs_store.document.limits import Allowance, check_nesting
 from afcs_store.document.text import join_lines, normalise, visible
 from afcs_store.sources.html.hidden import shown_classes
 from afcs_store.sources.html.infobox import read_infobox
-from afcs_store.sources.html.tables import boxes_of, caption_of, cells_of, rows_of
+from afcs_store.sources.html.tables import caption_of, cells_of, lines_of, rows_of
 from afcs_store.sources.html.text import BLOCK_TAGS, BREAK, element_text, line_text
 from afcs_store.sources.html.tree import parse_tree
 
@@ -112,7 +112,7 @@ def _table(
             for cell in cells_of(row):
                 yield from blocks_in(cell, allowance, depth + 1)
     else:
-        yield from table_blocks([boxes_of(row, depth + 1) for row in rows], allowance, caption)
+        yield from table_blocks(lines_of(rows, depth + 1), allowance, caption)
 
 
 def _is_layout(table: LexborNode, classes: frozenset[str], rows: list[LexborNode]) -> bool:

@@ -14,7 +14,7 @@ from afcs_store.sources.html.walk import fragment_blocks
 from afcs_store.sources.markdown.tables import is_rule, pipe_table
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|$)")
-_ITEM = re.compile(r"([ \t]*+)(?:[-*+•]|([0-9]{1,9})[.)])(?:[ \t]+|$)")
+_ITEM = re.compile(r"([ \t]*+)(?:[-*+•]|(?<=  )–|([0-9]{1,9})[.)])(?:[ \t]+|$)")
 _TIGHT_ITEM = re.compile(r"( *+)(?:-|([0-9]{1,9})\.)(?: +|$)")
 _FENCE = re.compile(r"[ \t]*+(```+(?!.*`)|~~~+)")
 _UNDERLINE = re.compile(r" {0,3}(?:(=++)|--++)[ \t]*$")

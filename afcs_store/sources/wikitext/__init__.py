@@ -42,7 +42,7 @@ def read(stream: Stream) -> Iterator[Found]:
 
 
 def blocks(page: Page) -> Iterator[Block]:
-    text = without_extension_tags(page.body.replace("\r\n", "\n"))
+    text = without_extension_tags(page.body.replace("\r\n", "\n").replace("\r", "\n"))
     text = finish_inline(expand(without_plain_links(text), page.identity))
     for mark in _NOTE_MARK.findall(text):
         yield from (LeftOut(f"mark: {name}") for name in hole_names(mark))

@@ -16,6 +16,7 @@ _INNERMOST_LINK = re.compile(
 _LINK_DEPTH = 3
 _EXTERNAL_LINK = re.compile(r"\[(?:https?:|ftp:|mailto:)?//[^\s\[\]<]*+ *+([^\[\]\n]*+)\]")
 _EMPHASIS = re.compile(r"''+")
+_BOLD_CELL = re.compile(r"\| *+'''([^'|\n]++)''' *+(?=\|\||\n)")
 _SWITCH = re.compile(r"__[A-Z_]{3,25}__")
 _TRANSPARENT_TAG = re.compile(r"</?(?:noinclude|onlyinclude|section)\b[^<>]*+>")
 _STRAY_BRACKET = re.compile(
@@ -25,6 +26,7 @@ _STRAY_BRACKET = re.compile(
 )
 # What a silent template leaves behind: "Paris (; born ...)" and "Paris ( )".
 _EMPTY_OPENING = re.compile(r"\((?:\s*+[;,])++\s*+")
+_EMPTY_CLOSING = re.compile(r"[,;] ++\)")
 _EMPTY_BRACKETS = re.compile(r" \(\s*+\)")
 
 
@@ -38,8 +40,9 @@ def finish_inline(text: str) -> str:
     for _ in range(_LINK_DEPTH):
         text = _INNERMOST_LINK.sub(_link, text)
     text = "".join(_EXTERNAL_LINK.split(text))
+    text = _BOLD_CELL.sub(r"|<b>\1</b>", text)
     text = _SWITCH.sub("", _EMPHASIS.sub(_apostrophes, text))
-    text = _EMPTY_BRACKETS.sub("", _EMPTY_OPENING.sub("(", text))
+    text = _EMPTY_BRACKETS.sub("", _EMPTY_CLOSING.sub(")", _EMPTY_OPENING.sub("(", text)))
     return _STRAY_BRACKET.sub("&lt;", _TRANSPARENT_TAG.sub("", text))
 
 
