@@ -13,7 +13,6 @@ import sqlalchemy as sa
 from afcs_store.db.driver import Database, column, run
 from afcs_store.db.reading import read_only
 from afcs_store.db.releases import id_array
-from afcs_store.db.tables import facts
 from afcs_store.errors import AfcsError, UsageError
 
 BATCH_SAMPLES = 10_000
@@ -109,6 +108,13 @@ READ_FACTS = """
 
 PINS = sa.text("SELECT id, recipe, model, verifier, prompts, options FROM afcs.pins")
 
+NEXT_FACT = "SELECT min(id) FROM afcs.facts WHERE id >= %(start)s"
+COUNT_FACTS = """
+    SELECT count(*) FROM public.facts
+    WHERE status = 'supported' AND id >= %(start)s AND id < %(end)s
+      AND (%(recipes)s::text[] = '{}' OR recipe = ANY(%(recipes)s::text[]))
+"""
+
 FIND_EDITED = """
     SELECT id FROM unnest(%(document_id)s::bigint[], %(fingerprint)s::bytea[]) was (id, fingerprint)
     WHERE was.fingerprint IS DISTINCT FROM
@@ -158,23 +164,17 @@ def read_pins(database: Database) -> dict[int, dict[str, Any]]:
         return {row.id: row._asdict() for row in connection.execute(PINS)}
 
 
-def count_supported_facts(database: Database) -> dict[str, int]:
-    """The supported facts of each recipe, counted a range of ids at a time."""
-    next_id = sa.select(sa.func.min(facts.c.id)).where(facts.c.id >= sa.bindparam("start"))
-    count = sa.text("""
-        SELECT recipe, count(*) FROM public.facts
-        WHERE status = 'supported' AND id >= :start AND id < :end
-        GROUP BY recipe
-    """)
-    counts: dict[str, int] = {}
+def count_supported_facts(database: Database, recipes: Sequence[str]) -> Iterator[int]:
+    """The supported facts of these recipes, or of all, in each range of ids."""
     end = 0
     while True:
-        with database.connect() as connection:
-            if (start := connection.scalar(next_id, {"start": end})) is None:
-                return counts
+        with database.begin() as connection:
+            (start,) = column(connection, NEXT_FACT, start=end)
+            if start is None:
+                return
             end = start + BATCH_FACTS
-            for recipe, found in connection.execute(count, {"start": start, "end": end}):
-                counts[recipe] = counts.get(recipe, 0) + found
+            (count,) = column(connection, COUNT_FACTS, start=start, end=end, recipes=list(recipes))
+        yield count
 
 
 def _read(

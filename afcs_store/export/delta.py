@@ -2,34 +2,54 @@
 
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct, field
 
 from afcs_store.db import releases
 from afcs_store.db.driver import Database
 from afcs_store.errors import UsageError
+from afcs_store.export.budget import parts_of
 from afcs_store.export.idset import IdSet, in_parts
-from afcs_store.export.job import Job
 from afcs_store.export.manifest import read_manifest
-from afcs_store.export.options import flag
+from afcs_store.export.options import SAMPLE_FORMATS, ExportOptions
 
-FILTERS = ("recipe", "where", "mix", "decontaminate", "validation")
-"""Without one that the earlier release had, all that it kept out of training would count as new."""
+INHERITED = ("recipe", "where", "decontaminate", "validation")
+"""Without these, all that the earlier release kept out of training would count as new."""
 
 
 class Earlier(Struct, frozen=True):
-    """What a trainer has after a release and those that it builds on."""
+    """What a trainer has after a release and those that it builds on. By default, nothing."""
 
     id: str | None = None
+    options: ExportOptions = field(default_factory=ExportOptions)
     held: IdSet = field(default_factory=IdSet)
     passed_over: IdSet = field(default_factory=IdSet)
 
+    def continued(self, options: ExportOptions) -> ExportOptions:
+        """The options of a release that adds to this one."""
+        mixed = {name for part in parts_of(self.options.mix) for name in part.formats}
+        if 0 < len(mixed) < len(SAMPLE_FORMATS) and not options.mix:
+            raise UsageError(
+                f"The mix of release {self.id} has only {', '.join(sorted(mixed))}, and all other "
+                "samples would count as new. Give --mix again."
+            )
+        kept = {name: getattr(self.options, name) for name in INHERITED}
+        given = {name: getattr(options, name) for name in INHERITED}
+        changes = {name: value for name, value in kept.items() if value and not given[name]}
+        return msgspec.structs.replace(options, since=self.id, **changes)
 
-def find_earlier(database: Database, job: Job) -> Earlier:
-    if job.options.since is None:
+
+def find_earlier(database: Database, folder: Path, options: ExportOptions) -> Earlier:
+    if options.since is None:
         return Earlier()
-    chain = _chain(database, job.options.since)
-    _check(chain, job)
-    earlier = Earlier(chain[0].id)
+    chain = _chain(database, options.since)
+    present = read_manifest(folder.expanduser())
+    if present and present.id in {release.id for release in chain}:
+        raise UsageError(
+            f"{folder} holds the release {present.id}, which this one adds to and would replace. "
+            "Export to another folder."
+        )
+    earlier = Earlier(chain[0].id, msgspec.convert(chain[0].manifest["options"], ExportOptions))
     for release in reversed(chain):
         for ids in releases.sample_ids(database, release.id, "stale"):
             earlier.held.difference_update(IdSet(ids))
@@ -63,18 +83,3 @@ def _chain(database: Database, name: str) -> list[releases.Release]:
         chain.append(release)
         release_id = release.since
     return chain
-
-
-def _check(chain: list[releases.Release], job: Job) -> None:
-    present = read_manifest(job.folder)
-    if present and present.id in {release.id for release in chain}:
-        raise UsageError(
-            f"{job.folder} holds the release {present.id}, which this one adds to and would "
-            "replace. Export to another folder."
-        )
-    for name in FILTERS:
-        if (had := chain[0].manifest["options"][name]) and not getattr(job.options, name):
-            raise UsageError(
-                f"The release {chain[0].id} was made with {flag(name)} {had}, and what that kept "
-                f"out would count as new. Give {flag(name)} again."
-            )

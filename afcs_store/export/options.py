@@ -56,10 +56,10 @@ class ExportOptions(Struct, frozen=True, kw_only=True):
     def _out_of_range(self) -> Iterator[str]:
         for name in ("sequence_length", "shard_size", "tokens", "of", "realizations"):
             if (count := getattr(self, name)) is not None and count < 1:
-                yield f"{flag(name)} is {count}. Give 1 or more."
+                yield f"{_flag(name)} is {count}. Give 1 or more."
         for name in ("share", "document_share"):
             if (share := getattr(self, name)) is not None and not 0 < share <= 1:
-                yield f"{flag(name)} is {share}. Give a share above 0 and up to 1, such as 0.05."
+                yield f"{_flag(name)} is {share}. Give a share above 0 and up to 1, such as 0.05."
         if not 0 <= self.validation < 1:
             yield f"--validation is {self.validation}. Give a share below 1, such as 0.01."
         if self.where is not None and not self.where.strip():
@@ -97,5 +97,5 @@ class ExportOptions(Struct, frozen=True, kw_only=True):
             yield "--format chat holds only qa samples. Leave out --mix."
 
 
-def flag(field: str) -> str:
+def _flag(field: str) -> str:
     return "--" + field.replace("_", "-")

@@ -1,7 +1,6 @@
 """Run one export: write its files to a draft, record it in the store, and put it in place."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,8 +12,9 @@ from afcs_store.db.driver import Database
 from afcs_store.db.selection import count_supported_facts
 from afcs_store.errors import AfcsError
 from afcs_store.export import companions
+from afcs_store.export.ahead import in_background
 from afcs_store.export.card import write_card
-from afcs_store.export.delta import Earlier, find_earlier, find_stale
+from afcs_store.export.delta import find_earlier, find_stale
 from afcs_store.export.folder import Draft, drafting
 from afcs_store.export.formats import olmo
 from afcs_store.export.formats.format import Format
@@ -43,12 +43,14 @@ class Steps:
 def write_release(
     database: Database, folder: Path, options: ExportOptions, progress: Callable[[int, int], None]
 ) -> Manifest:
-    job = prepare(folder, options)
-    earlier = find_earlier(database, job)
-    with drafting(job.folder) as draft, ThreadPoolExecutor(1) as background:
+    earlier = find_earlier(database, folder, options)
+    job = prepare(folder, earlier.continued(options))
+    with (
+        drafting(job.folder) as draft,
+        in_background(count_supported_facts(database, job.options.recipe)) as supported,
+    ):
         samples = Samples(database, job, earlier, draft.scratch)
         tally = samples.tally
-        supported = background.submit(count_supported_facts, database)
         steps = Steps(len(tally.selected) * (3 if job.with_facts else 2), progress)
         _write_shards(draft, job, job.format, samples.in_order(steps.advance), steps.advance)
         if not tally.samples and not earlier.id:
@@ -58,7 +60,7 @@ def write_release(
             _write_shards(draft, job, FACTS, facts, lambda rows: None)
         stale = find_stale(database, earlier.held - tally.selected)
         licenses = _write_companions(draft, job, samples, stale)
-        manifest = _describe(job, samples, earlier, stale, licenses, supported.result())
+        manifest = _describe(job, samples, len(stale), licenses, sum(supported.result()))
         write_card(draft.release, manifest, [job.format, FACTS])
         manifest = manifest.sealed(draft.sync())
         write_manifest(draft.release, manifest)
@@ -90,17 +92,11 @@ def _write_companions(draft: Draft, job: Job, samples: Samples, stale: IdSet) ->
 
 
 def _describe(
-    job: Job,
-    samples: Samples,
-    earlier: Earlier,
-    stale: IdSet,
-    licenses: dict[str, int],
-    supported_by_recipe: dict[str, int],
+    job: Job, samples: Samples, stale: int, licenses: dict[str, int], supported: int
 ) -> Manifest:
     tally, encoding = samples.tally, job.encoding
-    recipes = job.options.recipe or supported_by_recipe
-    # Facts are counted after the selection, when edits may have retired some that it states.
-    supported = max(len(tally.facts), sum(supported_by_recipe.get(name, 0) for name in {*recipes}))
+    # Supported facts are counted as the export runs, and edits may retire some that it states.
+    supported = max(len(tally.facts), supported)
     return Manifest(
         afcs_version=version("afcs-store"),
         format=job.options.format,
@@ -114,9 +110,9 @@ def _describe(
         formats=tally.by("format"),
         recipes=tally.by("recipe"),
         dropped=tally.reasons,
-        since=earlier.id,
-        stale=len(stale),
-        options=msgspec.structs.replace(job.options, since=earlier.id),
+        since=job.options.since,
+        stale=stale,
+        options=job.options,
         models=[msgspec.convert(samples.pins[pin], Pin) for pin in sorted(tally.pins)],
         tokenizer=job.tokenizer.vocabulary if job.tokenizer else None,
         dtype=encoding.dtype if encoding else None,

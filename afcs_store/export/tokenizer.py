@@ -20,6 +20,17 @@ from afcs_store.export.manifest import Vocabulary
 END_OF_TEXT = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>")
 PROBE = "It's 1,204 km — ２０２４\r\n\n  naïve cafe\u0301\t東京 Ünï ﬁ 🙂\u00a0x=y_1;  "
 
+DISPUTED = "\u180e"
+"""The Mongolian vowel separator, which is a space to fastokens' regex engine alone."""
+GPT2_SPLIT = {
+    "type": "Split",
+    "pattern": {
+        "Regex": r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+    },
+    "behavior": "Isolated",
+    "invert": False,
+}
+
 Encode = Callable[[list[str]], tuple[NDArray[np.uint32], NDArray[np.int64]]]
 """Texts to their ids back to back, and the offsets between which each text's ids lie."""
 
@@ -60,7 +71,8 @@ def load_tokenizer(name: str, eos_token: str | None = None) -> Tokenizer:
             "Give a tokenizer.json, a folder with one, or a Hugging Face model that has one."
         ) from error
     ids = reference.get_vocab()
-    eos_token = eos_token or next((token for token in END_OF_TEXT if token in ids), None)
+    added = {token.content for token in reference.get_added_tokens_decoder().values()}
+    eos_token = eos_token or next(filter(added.__contains__, END_OF_TEXT), None)
     if eos_token not in ids:
         lack = f"no token {eos_token}" if eos_token else "no end-of-text token"
         raise UsageError(
@@ -101,7 +113,8 @@ def _declared_eos(name: str) -> str | None:
 
 def _for_plain_text(tokenizer: tokenizers.Tokenizer, eos_token: str) -> str:
     """The tokenizer's JSON, changed so that it neither cuts a text nor finds a control token."""
-    spec: dict[str, Any] = json.loads(tokenizer.to_str()) | {"truncation": None, "padding": None}
+    spec: dict[str, Any] = json.loads(tokenizer.to_str())
+    spec |= dict.fromkeys(("truncation", "padding", "post_processor", "decoder"))
     model, added = spec["model"], spec["added_tokens"]
     for token in added:
         token["special"] |= token["content"] == eos_token
@@ -124,7 +137,11 @@ def _fastest(spec: str) -> Encode:
         agrees = np.array_equal(fast([PROBE])[0], reference([PROBE])[0])
     except ValueError:
         return reference
-    return fast if agrees else reference
+
+    def encode(texts: list[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        return (reference if any(DISPUTED in text for text in texts) else fast)(texts)
+
+    return encode if agrees else reference
 
 
 def _with_tokenizers(spec: str) -> Encode:
@@ -139,10 +156,20 @@ def _with_tokenizers(spec: str) -> Encode:
 
 
 def _with_fastokens(spec: str) -> Encode:
-    tokenizer = fastokens.Tokenizer.from_json_str(spec)
+    tokenizer = fastokens.Tokenizer.from_json_str(_with_explicit_split(spec))
 
     def encode(texts: list[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
         ids, offsets = tokenizer.encode_batch_flat(texts, split_special_tokens=True)
         return np.frombuffer(ids, "<u4"), np.frombuffer(offsets, "<i8")
 
     return encode
+
+
+def _with_explicit_split(source: str) -> str:
+    """Spell out the split that a last ByteLevel step implies. fastokens runs that 1.7x as fast."""
+    spec = json.loads(source)
+    match spec["pre_tokenizer"]:
+        case {"pretokenizers": [*steps, {"use_regex": True, "add_prefix_space": False} as last]}:
+            steps += [GPT2_SPLIT, last | {"use_regex": False}]
+            spec["pre_tokenizer"]["pretokenizers"] = steps
+    return json.dumps(spec)

@@ -8,7 +8,7 @@ import pytest
 from afcs_store.errors import UsageError
 from afcs_store.export import ExportOptions, export
 from tests.export.releases import ids, texts
-from tests.export.stores import Corpus, Sample
+from tests.export.stores import Corpus, Sample, qa
 
 
 def stale(folder: Path) -> list[int]:
@@ -76,11 +76,20 @@ def test_a_sample_that_is_only_filtered_out_is_not_stale(towns: Corpus, tmp_path
     )
 
 
+def test_a_delta_keeps_out_what_its_base_kept_out(towns: Corpus, tmp_path: Path) -> None:
+    Path("quiz.csv").write_text("question\nWhen was Town1 founded?\n")
+    options = ExportOptions(where="format = 'qa'", decontaminate=("quiz.csv",), recipe=("afcs",))
+    base = export(towns.engine, tmp_path / "base", options)
+    new = towns.add("New", [qa("Is it new?", "Yes"), qa("When was Town1 founded?", "Long ago")])
+    export(towns.engine, tmp_path / "delta", ExportOptions(since=base.id))
+    assert ids(tmp_path / "delta") == new[:1]
+
+
 def test_a_delta_that_would_mislead_is_refused(towns: Corpus, out: Path, tmp_path: Path) -> None:
-    base = export(towns.engine, out, ExportOptions(where="format = 'qa'"))
+    base = export(towns.engine, out, ExportOptions(mix={"qa": 1}))
     with pytest.raises(UsageError, match="which is no release of this store"):
         export(towns.engine, tmp_path / "delta", ExportOptions(since="0123"))
-    with pytest.raises(UsageError, match="Give --where again"):
+    with pytest.raises(UsageError, match="Give --mix again"):
         export(towns.engine, tmp_path / "delta", ExportOptions(since=base.id))
     with pytest.raises(UsageError, match="would replace"):
-        export(towns.engine, out, ExportOptions(since=base.id, where="format = 'qa'"))
+        export(towns.engine, out, ExportOptions(since=base.id, mix={"qa": 1}))

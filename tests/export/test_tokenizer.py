@@ -2,6 +2,7 @@
 
 import functools
 import json
+import unicodedata
 from pathlib import Path
 
 import pyarrow as pa
@@ -54,9 +55,18 @@ def both(name: str) -> tuple[Tokenizer, tokenizers.Tokenizer]:
 @given(texts=st.lists(TEXTS, min_size=1, max_size=5))
 def test_the_fast_ids_are_the_reference_ids(name: str, texts: list[str]) -> None:
     tokenizer, reference = both(name)
-    assert "fastokens" in tokenizer.encode.__qualname__
+    assert "_fastest" in tokenizer.encode.__qualname__
     expected = reference.encode_batch(texts, add_special_tokens=False)
     assert encode(tokenizer, texts) == [[*row.ids, tokenizer.vocabulary.eos_id] for row in expected]
+
+
+@pytest.mark.parametrize("name", BYTE_LEVEL)
+def test_they_are_for_every_space_and_number_in_unicode(name: str) -> None:
+    tokenizer, reference = both(name)
+    for character in map(chr, range(1, 0x20000)):
+        if unicodedata.category(character) in ("Zs", "Zl", "Zp", "Cc", "Cf", "Nl", "No"):
+            text = f"a{character}'s {character}1  {character}."
+            assert encode(tokenizer, [text])[0][:-1] == reference.encode(text).ids
 
 
 def test_the_end_of_text_token_is_the_one_that_the_model_declares(tmp_path: Path) -> None:
