@@ -4,17 +4,21 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from afcs_store import export, sources
-from afcs_store.db import documents, lookups, overrides, prune, reading, status
+from afcs_store.db import coverage, cursors, documents, lookups, overrides, prune, reading, status
 from afcs_store.db.connection import open_database
 from afcs_store.errors import UsageError
 from afcs_store.ingest import Bill, Ingest, IngestReport
 from afcs_store.settings import load_settings
+from afcs_store.sources.reading import LIVE
 from afcs_store.sources.record import Fault, Record, Skip
 from afcs_store.synthesis.recipes import RECIPES, recipe_named
 from afcs_store.synthesis.records import STAGES, Stage
+
+if TYPE_CHECKING:
+    from afcs_store import sync
 
 Source = str | os.PathLike[str]
 Progress = Callable[[IngestReport], None]
@@ -54,7 +58,15 @@ class Store:
         options = options or sources.ReadOptions()
         if mirror and any(n is not None for n in (options.limit, options.sample, options.titles)):
             raise UsageError("--mirror needs a whole dump. Leave out --limit, --sample, --titles.")
-        found = sources.read(list(map(os.fspath, paths)), options)
+        names = list(map(os.fspath, paths))
+        if mirror and any(name.startswith(LIVE) for name in names):
+            raise UsageError("--mirror needs a whole dump. Leave out the wiki: sources.")
+
+        def markup_of(source: str, source_id: str) -> str | None:
+            with self.database.begin() as connection:
+                return cursors.markup(connection, options.source or source, source_id)
+
+        found = sources.read(names, options, self.settings, markup_of)
         return self.ingest_records(
             found, recipes=recipes, mirror=mirror, dry_run=dry_run, progress=progress
         )
@@ -72,6 +84,18 @@ class Store:
         report = Bill() if dry_run else IngestReport()
         Ingest(self.database, _known(recipes), report, progress).run(records, mirror=mirror)
         return report
+
+    def sync(
+        self,
+        progress: "sync.Progress | None" = None,
+        on_round: "sync.Progress | None" = None,
+        **options: Any,
+    ) -> "sync.SyncReport":
+        """Bring wiki pages up to date. Keyword arguments are the fields of `SyncOptions`."""
+        from afcs_store.sync import SyncOptions, sync
+
+        _known(options.get("recipes", ()))
+        return sync(self.database, self.settings, SyncOptions(**options), progress, on_round)
 
     def export(
         self, folder: Source, progress: export.Progress | None = None, **options: Any
@@ -107,6 +131,18 @@ class Store:
         with self.database.connect() as connection:
             connection.execution_options(isolation_level="REPEATABLE READ").begin()
             return status.status(connection)
+
+    def coverage(self, recipes: Sequence[str] = ()) -> list[coverage.Coverage]:
+        """How many supported facts the samples state, by section type, value type and density."""
+        return coverage.breakdown(self.database, _known(recipes) or list(RECIPES))
+
+    def uncovered(self, recipes: Sequence[str] = (), limit: int | None = None) -> reading.Rows:
+        """The rows of the `facts` view that are supported and that no sample states."""
+        return coverage.uncovered(self.database, _known(recipes) or list(RECIPES), limit)
+
+    def repair(self, recipes: Sequence[str] = ()) -> int:
+        """Queue the uncovered facts again, and return their number."""
+        return coverage.repair(self.database, _known(recipes) or list(RECIPES))
 
     def retry(self) -> int:
         """Queue again whatever has failed, and return how much that was."""

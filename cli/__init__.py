@@ -12,6 +12,7 @@ from afcs_store.errors import AfcsError, UsageError
 COMMANDS = {
     "run": "run",
     "ingest": "ingest",
+    "sync": "sync",
     "parse": "parse",
     "work": "work",
     "status": "status",
@@ -24,6 +25,8 @@ COMMANDS = {
     "redo": "overrule",
     "remove": "overrule",
     "reject": "overrule",
+    "coverage": "coverage",
+    "eval": "eval",
     "db": "db",
     "doctor": "doctor",
 }

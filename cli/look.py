@@ -49,7 +49,7 @@ def facts(as_json: bool, as_csv: bool, limit: int | None, **conditions: Any) -> 
         limit = FACTS_SHOWN
         click.echo(f"At most {limit} facts are shown; --limit shows more.", err=True)
     with Store() as store, store.facts(limit=limit, **conditions) as rows:
-        _print(rows, ("id", "title", "section_type", "status", "statement"), as_json, as_csv)
+        print_some(rows, ("id", "title", "section_type", "status", "statement"), as_json, as_csv)
 
 
 def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
@@ -74,10 +74,10 @@ def changes(since: datetime | None, title: str | None, as_json: bool, as_csv: bo
 
     shown = ("edit_id", "title", "change", "subject", "predicate", "old_value", "new_value")
     with Store() as store, store.changes(since, title) as rows:
-        _print(rows, shown, as_json, as_csv)
+        print_some(rows, shown, as_json, as_csv)
 
 
-def _print(rows: "Rows", shown: Sequence[str], as_json: bool, as_csv: bool) -> None:
+def print_some(rows: "Rows", shown: Sequence[str], as_json: bool, as_csv: bool) -> None:
     """A table has room for a few columns; JSON and CSV get all."""
     columns = rows.columns if as_json or as_csv else shown
     indexes = [rows.columns.index(name) for name in columns]

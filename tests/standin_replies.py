@@ -2,6 +2,8 @@
 
 import re
 
+from tests import standin_paper
+
 PRONOUN = re.compile(r"(?:He|She|It|They)\b")
 NAME = re.compile(r"(?!(?:The|A|An|In|On|He|She|It|They|His|Her|Its)\b)[A-Z]\w+(?: [A-Z]\w+)*")
 VALUE = re.compile(
@@ -95,6 +97,7 @@ REPLIES = {
     "You say a text again": passage,
     "You continue a paragraph": passage,
     "You turn a fact into": question,
+    **standin_paper.REPLIES,
 }
 """By the opening words of the prompt."""
 

@@ -45,7 +45,8 @@ class Setup:
         recipe = self.recipe(name)
         versions = {prompt: self.prompts[prompt].version for prompt in recipe.prompts}
         options = msgspec.to_builtins(recipe.options)
-        return Pin(name, self.choice.model, self.verifier, versions, options)
+        verifier = self.verifier if recipe.takes_nli else self.choice.model
+        return Pin(name, self.choice.model, verifier, versions, options)
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[tuple[Engine, NliModel | None]]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from afcs_store.db import ledgers, pins, queue, tables
 from afcs_store.db.driver import Connection, arrays, column, copy, run
-from afcs_store.synthesis.currency import decide, links
+from afcs_store.synthesis.currency import links
 from afcs_store.synthesis.recipes import recipe_named
 
 _LOCK = "SELECT id FROM afcs.documents WHERE id = ANY(%(ids)s) ORDER BY id FOR NO KEY UPDATE"
@@ -45,7 +45,7 @@ def reconcile(connection: Connection, document_ids: list[int]) -> None:
     missing = []
     for (document_id, name), ledger in ledgers.load(connection, document_ids).items():
         recipe = recipe_named(name, options.get(name))
-        current = decide(ledger, recipe.options.realizations).samples
+        current = recipe.current(ledger, recipe.options)
         ids = {sample.id for sample in current}
         flipped += [s.id for s in ledger.samples if s.current != (s.id in ids)]
         wanted_links |= links(ledger, current)

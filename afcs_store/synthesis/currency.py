@@ -65,7 +65,7 @@ class Currency:
 def decide(ledger: Ledger, realizations: int) -> Currency:
     """Keep each sample that still stands, unless earlier ones already say what it says."""
     currency = Currency()
-    standing = _standing(ledger)
+    standing = standing_samples(ledger)
     rejected = {sample.hash for sample in ledger.samples if sample.rejected}
     usable = [s for s in standing if not s.dropped and s.hash not in rejected]
     ambiguous = _ambiguous(usable)
@@ -100,7 +100,7 @@ def links(ledger: Ledger, samples: list[Sample]) -> set[tuple[int, int]]:
     }
 
 
-def _standing(ledger: Ledger) -> list[Sample]:
+def standing_samples(ledger: Ledger) -> list[Sample]:
     """The samples whose text and facts are as they were, by position and then by age."""
     bases = Bases(ledger)
     supported = {fact.id for fact in ledger.supported}

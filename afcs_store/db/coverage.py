@@ -1,0 +1,127 @@
+"""Which supported facts the samples state, and what a measurement reads of a store."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from afcs_store.db import ledgers, overrides
+from afcs_store.db.driver import Database, run
+from afcs_store.db.reading import Rows, query
+from afcs_store.synthesis.ledger import Ledger, grouped
+
+
+class Coverage(Struct, frozen=True):
+    """One group of one recipe's supported facts."""
+
+    recipe: str
+    by: str
+    """`all`, `section_type`, `value_type` or `density`."""
+    group: str
+    facts: int
+    covered: int
+    in_passages: int
+    """Stated by a sample that is no question."""
+
+
+class Reference(Struct, frozen=True):
+    """A supported fact to look for in any recipe's text."""
+
+    document_id: int
+    statement: str
+    evidence: str
+    topic: str
+
+
+_SUPPORTED = "f.status = 'supported' AND f.recipe = ANY(:recipes)"
+_UNCOVERED = f"{_SUPPORTED} AND NOT EXISTS (SELECT FROM sample_facts WHERE fact_id = f.id)"
+_BREAKDOWN = f"""
+    WITH passages AS (
+        SELECT sf.fact_id, bool_or(s.format <> 'qa') AS in_passage
+        FROM sample_facts sf JOIN samples s ON s.id = sf.sample_id
+        GROUP BY sf.fact_id
+    ), kinds AS (
+        SELECT f.recipe, f.section_type, f.value_type,
+               count(*) AS facts, count(p.fact_id) AS covered,
+               count(*) FILTER (WHERE p.in_passage) AS in_passages,
+               sum(count(*)) OVER (PARTITION BY f.document_id, f.recipe) AS density
+        FROM facts f LEFT JOIN passages p ON p.fact_id = f.id
+        WHERE {_SUPPORTED}
+        GROUP BY f.document_id, f.recipe, f.section_type, f.value_type
+    )
+    SELECT recipe, g.by, g.name, sum(facts)::bigint, sum(covered)::bigint, sum(in_passages)::bigint
+    FROM kinds CROSS JOIN LATERAL (VALUES
+        (1, 'all', 'all'),
+        (2, 'section_type', section_type),
+        (3, 'value_type', value_type),
+        (4 + width_bucket(density, ARRAY[20, 100]), 'density',
+         CASE WHEN density < 20 THEN '1-19' WHEN density < 100 THEN '20-99' ELSE '100+' END)
+    ) g (position, by, name)
+    GROUP BY recipe, g.position, g.by, g.name
+    ORDER BY recipe, g.position, g.name
+"""
+# Drawn by content and not by id, so that a store that is built again gives the same sample.
+_REFERENCES = """
+    SELECT f.document_id, f.statement, f.evidence, array_to_string(f.title || f.section_path, ', ')
+    FROM facts f JOIN documents d ON d.id = f.document_id
+    WHERE f.status = 'supported' AND f.recipe = :facts_of AND d.recipes @> :recipes::text[]
+    ORDER BY md5(concat_ws(' ', :seed::bigint, f.title, f.char_start, f.statement))
+    LIMIT :size
+"""
+_TEXTS = "SELECT document_id, text FROM samples WHERE recipe = :recipe AND document_id = ANY(:ids)"
+_IN_USE = "SELECT DISTINCT unnest(recipes) FROM documents ORDER BY 1"
+_OF_SOURCE = "SELECT source_id, id FROM afcs.documents WHERE source = %(source)s"
+_USAGE = """
+    SELECT stage, model, calls, prompt_tokens, output_tokens FROM usage
+    WHERE recipe = :recipe ORDER BY stage, model
+"""
+
+
+def recipes_in_use(database: Database) -> list[str]:
+    return [name for (name,) in query(database, _IN_USE)]
+
+
+def breakdown(database: Database, recipes: Sequence[str]) -> list[Coverage]:
+    return [Coverage(*row) for row in query(database, _BREAKDOWN, {"recipes": list(recipes)})]
+
+
+def uncovered(database: Database, recipes: Sequence[str], limit: int | None) -> Rows:
+    sql = f"SELECT * FROM facts f WHERE {_UNCOVERED} ORDER BY f.id LIMIT :row_limit"
+    return query(database, sql, {"recipes": list(recipes), "row_limit": limit})
+
+
+def repair(database: Database, recipes: Sequence[str]) -> int:
+    """Give the uncovered facts new tries, and count those facts."""
+    sql = f"SELECT document_id, count(*) FROM facts f WHERE {_UNCOVERED} GROUP BY document_id"
+    total = 0
+    for recipe in recipes:
+        counts = {row[0]: row[1] for row in query(database, sql, {"recipes": [recipe]})}
+        overrides.repair(database, list(counts), [recipe])
+        total += sum(counts.values())
+    return total
+
+
+def references(
+    database: Database, facts_of: str, recipes: Sequence[str], size: int, seed: int
+) -> list[Reference]:
+    """A seeded sample of one recipe's facts, from the documents that all of `recipes` have."""
+    values = {"facts_of": facts_of, "recipes": list(recipes), "size": size, "seed": seed}
+    return [Reference(*row) for row in query(database, _REFERENCES, values)]
+
+
+def texts(database: Database, recipe: str, document_ids: Sequence[int]) -> dict[int, list[str]]:
+    """The text of each document's samples."""
+    rows = query(database, _TEXTS, {"recipe": recipe, "ids": list(document_ids)})
+    by_document = grouped(rows, lambda row: row[0])
+    return {id: [text for _, text in by_document[id]] for id in document_ids}
+
+
+def ledgers_of(database: Database, source: str, recipe: str) -> dict[str, Ledger]:
+    """By the ids that the source gives its documents."""
+    with database.begin() as connection:
+        documents = run(connection, _OF_SOURCE, source=source)
+        loaded = ledgers.load(connection, (id for _, id in documents))
+    return {source_id: loaded[id, recipe] for source_id, id in documents}
+
+
+def usage(database: Database, recipe: str) -> Rows:
+    return query(database, _USAGE, {"recipe": recipe})

@@ -1,0 +1,75 @@
+"""Shares that were counted on a sample, with their 95% intervals."""
+
+from collections.abc import Iterable
+from math import hypot, sqrt
+from typing import Self
+
+from msgspec import Struct
+
+Z = 1.96
+
+
+class Estimate(Struct, frozen=True):
+    share: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.share:.1%} (95% interval {self.low:.1%} to {self.high:.1%})"
+
+
+class Rate(Struct, frozen=True):
+    hits: int
+    total: int
+
+    @classmethod
+    def of(cls, outcomes: Iterable[bool]) -> Self:
+        seen = list(outcomes)
+        return cls(sum(seen), len(seen))
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """With Wilson's interval, which stays honest for few trials and for shares near 1."""
+        if not self.total:
+            return None
+        share, pull = self.hits / self.total, Z**2 / self.total
+        centre = (share + pull / 2) / (1 + pull)
+        reach = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+        return Estimate(share, max(centre - reach, 0), min(centre + reach, 1))
+
+    def __str__(self) -> str:
+        counts = f"{self.hits:,} of {self.total:,}"
+        return f"{self.hits / self.total:.1%} ({counts})" if self.total else counts
+
+
+class Agreement(Struct, frozen=True):
+    """How a verifier's or a judge's decisions compare with labels."""
+
+    keeps_true: Rate
+    rejects_false: Rate
+
+    @classmethod
+    def of(cls, labels_and_decisions: Iterable[tuple[bool | None, bool]]) -> Self:
+        pairs = list(labels_and_decisions)
+        return cls(
+            Rate.of(kept for label, kept in pairs if label is True),
+            Rate.of(not kept for label, kept in pairs if label is False),
+        )
+
+    @property
+    def balanced_accuracy(self) -> Estimate | None:
+        """The mean of the two rates. Their intervals add as independent errors do."""
+        true, false = self.keeps_true.estimate, self.rejects_false.estimate
+        if true is None or false is None:
+            return None
+        mean = (true.share + false.share) / 2
+        below = hypot(true.share - true.low, false.share - false.low) / 2
+        above = hypot(true.high - true.share, false.high - false.share) / 2
+        return Estimate(mean, mean - below, mean + above)
+
+    def __str__(self) -> str:
+        balanced = self.balanced_accuracy or "needs both true and false items"
+        return (
+            f"Keeps true: {self.keeps_true}\nRejects false: {self.rejects_false}\n"
+            f"Balanced accuracy: {balanced}"
+        )

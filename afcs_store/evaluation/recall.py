@@ -1,0 +1,136 @@
+"""What a recipe made of labelled texts and tables: recall, the size of its facts, and the cost."""
+
+import re
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from afcs_store.evaluation.gold import Passage
+from afcs_store.evaluation.matching import has_cell, has_entry, words
+from afcs_store.evaluation.rates import Rate
+from afcs_store.sources import html, markdown
+from afcs_store.sources.page import Identity, Page
+from afcs_store.sources.record import Record
+from afcs_store.synthesis.ledger import Ledger, Place
+from afcs_store.synthesis.records import Sample
+
+_HIDDEN_DATE = re.compile(r"\( \d{4}(?:-\d\d){0,2} \)")
+"""InfoTabS kept the machine-readable dates that a page does not show."""
+
+
+class Usage(Struct, frozen=True):
+    stage: str
+    model: str
+    calls: int
+    prompt_tokens: int
+    output_tokens: int
+
+
+class Trial(Struct, frozen=True):
+    """One recipe's run on some documents."""
+
+    recipe: str
+    ledgers: list[Ledger]
+    """In the order of the documents."""
+    usage: list[Usage]
+    seconds: float
+    failures: int
+    """Tasks, segments and facts that the model gave no usable reply for."""
+
+
+class RecallReport(Struct, frozen=True, kw_only=True):
+    recipe: str
+    items: int
+    in_facts: Rate
+    in_samples: Rate | None
+    supported: Rate
+    facts_per_sentence: float | None
+    """Supported facts for each sentence of prose."""
+    median_fact_words: float | None
+    usage: list[Usage]
+    seconds: float
+    failures: int
+
+
+class Texts(NamedTuple):
+    facts: list[str]
+    samples: list[str]
+
+
+def record_of(passage: Passage, position: int) -> Record:
+    """Ids in a labelled file need not be unique, so the position stands in."""
+    identity = Identity(source_id=str(position), title=passage.title or "")
+    place = f"item {passage.id}"
+    if passage.html is None:
+        return Page(identity, place, markdown.plain_blocks, passage.text or "").record()
+    # InfoTabS stripped the class by which an infobox is known.
+    marked = '<table class="infobox"' if passage.is_infobox else "<table"
+    return Page(identity, place, html.blocks, passage.html.replace("<table", marked, 1)).record()
+
+
+def report(passages: Sequence[Passage], trial: Trial, *, samples: bool) -> RecallReport:
+    ledgers = trial.ledgers
+    found = [each for pair in zip(passages, ledgers, strict=True) for each in _found(*pair)]
+    facts = (fact for ledger in ledgers for fact in ledger.facts.values())
+    return RecallReport(
+        recipe=trial.recipe,
+        items=len(passages),
+        in_facts=Rate.of(in_facts for in_facts, _ in found),
+        in_samples=Rate.of(in_samples for _, in_samples in found) if samples else None,
+        supported=Rate.of(fact.status == "supported" for fact in facts),
+        facts_per_sentence=facts_per_sentence(ledgers),
+        median_fact_words=median_fact_words(ledgers),
+        usage=trial.usage,
+        seconds=trial.seconds,
+        failures=trial.failures,
+    )
+
+
+def current_samples(ledger: Ledger) -> list[Sample]:
+    return [sample for sample in ledger.samples if sample.current]
+
+
+def facts_per_sentence(ledgers: Sequence[Ledger]) -> float | None:
+    sentences = sum(p.unit.is_prose for ledger in ledgers for p in ledger.places.values())
+    facts = sum(ledger.place(f).unit.is_prose for ledger in ledgers for f in ledger.supported)
+    return facts / sentences if sentences else None
+
+
+def median_fact_words(ledgers: Sequence[Ledger]) -> float | None:
+    lengths = [len(fact.statement.split()) for ledger in ledgers for fact in ledger.supported]
+    return median(lengths) if lengths else None
+
+
+def _found(passage: Passage, ledger: Ledger) -> Iterator[tuple[bool, bool]]:
+    """For each gold entry or cell, whether it is in the facts and whether in the samples."""
+    everything = _texts(ledger, set(ledger.places))
+    for wanted in passage.gold or ():
+        yield has_entry(everything.facts, wanted), has_entry(everything.samples, wanted)
+    body = (passage.grid or [])[0 if passage.is_infobox else 1 :]
+    for position, row in enumerate(body):
+        texts = _texts(ledger, _segments_of(row, position, ledger))
+        cells = [_HIDDEN_DATE.sub("", cell) for cell in (row[1:] if passage.is_infobox else row)]
+        for cell in filter(words, cells):
+            yield has_cell(texts.facts, cell), has_cell(texts.samples, cell)
+
+
+def _texts(ledger: Ledger, segment_ids: set[int]) -> Texts:
+    return Texts(
+        [fact.statement for fact in ledger.supported if fact.segment_id in segment_ids],
+        [s.text for s in current_samples(ledger) if segment_ids.intersection(s.segment_ids)],
+    )
+
+
+def _segments_of(row: list[str], position: int, ledger: Ledger) -> set[int]:
+    """The segment most like a gold row, so that a "2" elsewhere in the table does not count."""
+    wanted = set(words(" ".join(row)))
+
+    def likeness(numbered: tuple[int, Place]) -> tuple[float, int]:
+        index, place = numbered
+        has = set(words(place.segment.text))
+        return len(wanted & has) / (len(wanted | has) or 1), -abs(index - position)
+
+    best = max(enumerate(ledger.places.values()), key=likeness, default=None)
+    return {best[1].id} if best else set()

@@ -1,0 +1,54 @@
+"""The paper's filters on samples, and its deduplication, which decides the current ones."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from rapidfuzz.utils import default_process
+
+from afcs_store.synthesis.currency import standing_samples
+from afcs_store.synthesis.ledger import Ledger
+from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.records import Sample
+
+QUESTIONS_PER_FACT = 2
+NEAR_REPEAT = 0.85
+"""The Jaccard overlap of character trigrams from which two questions count as one."""
+
+_CONDITIONING = re.compile(r"\b(?:fact_id|fact_type|local_context|source_span|subj|pred)\b")
+
+
+def degeneration(sentences: Sequence[str]) -> str | None:
+    """Why a generation is degenerate or leaks what it was conditioned on."""
+    if not any(map(default_process, sentences)):
+        return "empty text"
+    if len(set(map(default_process, sentences))) < len(sentences):
+        return "loops"
+    return "speaks of its prompt" if any(map(_CONDITIONING.search, sentences)) else None
+
+
+def deduplicated(ledger: Ledger, options: Options) -> list[Sample]:
+    """The samples that still stand, less those that repeat an earlier one of the document."""
+    rejected = {sample.hash for sample in ledger.samples if sample.rejected}
+    usable = [s for s in standing_samples(ledger) if not s.dropped and s.hash not in rejected]
+    passages = [sample for sample in usable if sample.format != "qa"]
+    by_span = {sample.hash: sample for sample in reversed(passages)}
+    by_text = {default_process(s.text): s for s in reversed(passages) if by_span[s.hash] is s}
+    return [*by_text.values(), *_questions([s for s in usable if s.format == "qa"])]
+
+
+def _questions(samples: list[Sample]) -> list[Sample]:
+    kept: dict[str, Sample] = {}
+    per_fact: Counter[tuple[int, ...]] = Counter()
+    by_answer: dict[str | None, list[set[str]]] = defaultdict(list)
+    for sample in samples:
+        question = " ".join(default_process(sample.question or "").split())
+        trigrams = {question[start : start + 3] for start in range(max(len(question) - 2, 1))}
+        rivals = by_answer[sample.answer]
+        is_near = any(len(trigrams & r) >= NEAR_REPEAT * len(trigrams | r) for r in rivals)
+        if question in kept or is_near or per_fact[sample.written_from] == QUESTIONS_PER_FACT:
+            continue
+        kept[question] = sample
+        per_fact[sample.written_from] += 1
+        rivals.append(trigrams)
+    return list(kept.values())

@@ -1,0 +1,113 @@
+"""`afcs eval`: test a model on labelled files."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from afcs_store.cli.output import json_option, print_json, printable, progress_bar
+from afcs_store.cli.work import Command, model_options
+
+if TYPE_CHECKING:
+    from afcs_store.evaluation.recall import RecallReport
+    from afcs_store.workers import WorkReport
+
+_OPTIONS = (
+    click.argument("file", type=Path),
+    click.option("--recipe", metavar="NAME", default="afcs", show_default=True),
+    click.option(
+        "--threshold", type=click.FloatRange(0, 1), help="The score from which a fact is supported."
+    ),
+    click.option("--split", type=click.Choice(["tune", "test"]), help="Only this half of FILE."),
+    click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N."),
+    model_options,
+    json_option,
+)
+
+
+def _options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.group()
+def eval() -> None:
+    """Test a model on labelled files. Your store is left as it is.
+
+    \b
+    Each file is JSON Lines, and each line may have `id` and `title`.
+      verify   evidence, claim, and optionally label and kind
+               label: supported, refuted or not_enough_info
+               kind: prose, table or infobox
+      extract  text and gold: [{answer} or {statement}]
+               or html and grid: [[cell]], header first
+    """
+
+
+@eval.command()
+@_options
+def verify(file: Path, as_json: bool, **options: Any) -> None:
+    """Verify the claims in FILE, and compare with its labels if it has any."""
+    from afcs_store.workers import evaluate_verify
+
+    with progress_bar() as bar:
+        bar.add_task("Verifying", total=None)
+        report = evaluate_verify(file, **options)
+    decisions = report.decisions
+    for decision in decisions if as_json else ():
+        print_json(decision)
+    supported = sum(decision.supported for decision in decisions)
+    click.echo(
+        f"{printable(report.verifier)} supports {supported:,} of {len(decisions):,} claims.",
+        err=as_json,
+    )
+    if report.agreement:
+        click.echo(report.agreement, err=as_json)
+    _end(sum(decision.score is None for decision in decisions), "claims")
+
+
+@eval.command()
+@_options
+@click.option("--samples", is_flag=True, help="Generate too, and look for the gold in the samples.")
+def extract(file: Path, as_json: bool, **options: Any) -> None:
+    """Extract and verify facts from the texts or tables in FILE, and look for its gold."""
+    from afcs_store.workers import evaluate_extract
+
+    with progress_bar() as bar:
+        task = bar.add_task("Extracting", total=None)
+
+        def show(done: "WorkReport") -> None:
+            bar.update(task, completed=done.jobs, total=done.jobs + done.jobs_left or None)
+
+        report = evaluate_extract(file, progress=show, **options)
+    print_json(report) if as_json else click.echo(printable("\n".join(_describe(report))))
+    _end(report.failures, "tasks, segments or facts")
+
+
+def _describe(report: "RecallReport") -> Iterator[str]:
+    yield f"{report.items:,} items with the recipe {report.recipe}, in {report.seconds:.0f} s."
+    yield f"Gold found in supported facts: {report.in_facts}"
+    if report.in_samples:
+        yield f"Gold found in samples: {report.in_samples}"
+    yield f"Facts supported: {report.supported}"
+    if report.facts_per_sentence is not None:
+        yield f"Supported facts a sentence: {report.facts_per_sentence:.1f}"
+    if report.median_fact_words is not None:
+        yield f"Median fact length: {report.median_fact_words:g} words"
+    for used in report.usage:
+        yield (
+            f"Tokens to {used.stage} with {used.model}: {used.prompt_tokens:,} prompt and "
+            f"{used.output_tokens:,} output, in {used.calls:,} calls"
+        )
+
+
+def _end(failures: int, what: str) -> None:
+    if failures:
+        click.echo(
+            f"The model gave no usable reply for {failures:,} {what}, which count against it.",
+            err=True,
+        )
+    sys.exit(bool(failures))
