@@ -50,17 +50,14 @@ def triples(sentence, earlier):
 
 def extract(prompt):
     earlier = f"{field(prompt, 'Topic').split(', ')[0]}. {field(prompt, 'Before')}"
-    lines = []
-    for number, sentence in re.findall(r"^(\d+)\. (.*)", prompt, re.MULTILINE):
-        found = [" | ".join((number, *triple)) for triple in triples(sentence, earlier)]
-        lines += found or [f"{number} | none"]
-        earlier += f" {sentence}"
-    return "\n".join(lines)
+    lines = ["- {} {} [{}].".format(*each) for each in triples(field(prompt, "Sentence"), earlier)]
+    return "\n".join(lines) or "none"
 
 
 def extract_missed(prompt):
+    values = list(filter(None, field(prompt, "Left out").split("; ")))
     title = field(prompt, "Topic").split(", ")[0]
-    return "\n".join(f"1 | {title} | involves | {v}" for v in field(prompt, "Values").split("; "))
+    return "\n".join(f"- {title} is with [{value}]." for value in values) or extract(prompt)
 
 
 def plan(prompt):
@@ -89,8 +86,8 @@ def question(prompt):
 
 
 REPLIES = {
-    "You split numbered sentences": extract,
-    "For each listed value": extract_missed,
+    "You split a sentence": extract,
+    "A first reading": extract_missed,
     "You turn one entry": plan,
     "Does the source support": verify,
     "You join facts": passage,

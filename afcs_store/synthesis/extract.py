@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 
 from afcs_store.synthesis.asking import Asker, Job
 from afcs_store.synthesis.entries import Entry, entries, key_columns
@@ -11,7 +10,7 @@ from afcs_store.synthesis.fact_checks import with_years
 from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.plans import make_plan, plain_fact, planned_fact
-from afcs_store.synthesis.prose import Reading, Sentence, in_calls, in_parts, read
+from afcs_store.synthesis.prose import Reading, Sentence, in_parts, read
 from afcs_store.synthesis.records import Drop, Extraction, Result
 
 ROWS_PER_JOB = 500
@@ -33,29 +32,24 @@ def unextracted(ledger: Ledger) -> list[Place]:
 
 def extract(ledger: Ledger, options: Options) -> Iterator[Job]:
     due = unextracted(ledger)
-    sentences = [Sentence(p, 0, len(p.segment.text)) for p in due if p.unit.is_prose]
-    for call in in_calls(sentences, options.sentences_per_call):
-        yield partial(_extract_prose, call, options)
+    for place in due:
+        if place.unit.is_prose:
+            yield partial(_extract_sentence, place)
     # One job a table at a time, so that its later rows find the plans of the first.
     for rows in grouped((p for p in due if not p.unit.is_prose), _table).values():
-        yield partial(_extract_rows, rows[:ROWS_PER_JOB], ledger, options)
+        yield partial(_extract_rows, rows[:ROWS_PER_JOB], ledger)
 
 
 def _table(place: Place) -> tuple[bytes, str, int]:
     return place.context_hash, place.unit.section_type, len(place.context.header)
 
 
-async def _extract_prose(sentences: list[Sentence], options: Options, asker: Asker) -> list[Result]:
-    readings = await _read_all(asker, sentences, options)
-    errors = {each.sentence.place.id: each.error for each in readings if each.error}
-    places = (sentence.place for sentence in sentences)
-    done = [Extraction(place.id, place.context_hash, errors.get(place.id)) for place in places]
-    return [*done, *_results(readings)]
+async def _extract_sentence(place: Place, asker: Asker) -> list[Result]:
+    facts, drops, error = await _read(asker, Sentence(place, 0, len(place.segment.text)))
+    return [Extraction(place.id, place.context_hash, error), *facts, *drops]
 
 
-async def _extract_rows(
-    rows: list[Place], ledger: Ledger, options: Options, asker: Asker
-) -> list[Result]:
+async def _extract_rows(rows: list[Place], ledger: Ledger, asker: Asker) -> list[Result]:
     key = _key(rows, ledger)
     found = [entry for row in rows for entry in entries(row, key)]
     slots = grouped((entry for entry in found if not entry.is_sentence), lambda entry: entry.slot)
@@ -63,18 +57,18 @@ async def _extract_rows(
     unplanned = [group for slot, group in slots.items() if slot not in ledger.plans]
     new, readings = await asyncio.gather(
         asyncio.gather(*(make_plan(asker, group, key) for group in unplanned)),
-        _read_all(asker, list(map(_sentence, long)), options),
+        asyncio.gather(*(_read(asker, _sentence(entry)) for entry in long)),
     )
     plans = ledger.plans | {plan.slot: plan for plan in new}
     facts = [planned_fact(entry, plans[entry.slot]) for entry in found if not entry.is_sentence]
-    read_from = {(fact.segment_id, fact.start) for each in readings for fact in each.facts}
-    facts += [plain_fact(e) for e in long if (e.place.id, e.cell.start) not in read_from]
+    facts += [plain_fact(e) for e, reading in zip(long, readings, strict=True) if not reading.facts]
     return [
         *(Extraction(row.id, row.context_hash) for row in rows),
         *new,
         *(Drop(f"plain wording ({plan.fallback})") for plan in new if plan.fallback),
         *with_years(facts),
-        *_results(readings),
+        *(fact for reading in readings for fact in reading.facts),
+        *(drop for reading in readings for drop in reading.drops),
     ]
 
 
@@ -95,12 +89,10 @@ def _sentence(entry: Entry) -> Sentence:
     return Sentence(entry.place, entry.cell.start, entry.cell.end, f"{about}:" if about else "")
 
 
-async def _read_all(asker: Asker, sentences: list[Sentence], options: Options) -> list[Reading]:
-    parts = [part for sentence in sentences for part in in_parts(sentence)]
-    calls = in_calls(parts, options.sentences_per_call)
-    return list(chain(*await asyncio.gather(*(read(asker, call) for call in calls))))
-
-
-def _results(readings: list[Reading]) -> list[Result]:
-    facts = (fact for each in readings for fact in each.facts)
-    return [*facts, *(drop for each in readings for drop in each.drops)]
+async def _read(asker: Asker, sentence: Sentence) -> Reading:
+    parts = await asyncio.gather(*(read(asker, part) for part in in_parts(sentence)))
+    return Reading(
+        [fact for part in parts for fact in part.facts],
+        [drop for part in parts for drop in part.drops],
+        next((part.error for part in parts if part.error), None),
+    )

@@ -12,11 +12,16 @@ from afcs_store.synthesis.records import Fact, new_fact
 from afcs_store.synthesis.terms import holds, mentions, share_known, specifics, terms, year_of
 
 
+LISTED = "is listed under"
+"""The only words that plain wording adds to those of its source."""
+
+
 def fact_fault(fact: Fact, place: Place) -> str | None:
     """Why the source cannot support the fact, whatever a verifier might say."""
     known = terms(place.source)
     if fact.plain:
-        return None if terms(fact.statement) <= known else "heading or caption changed"
+        is_intact = terms(fact.statement) <= known | terms(LISTED)
+        return None if is_intact else "heading or caption changed"
     if not specifics(fact.statement) <= known:
         return "name or number not in source"
     return _reading_fault(fact, place) if fact.slot is None else None
@@ -24,14 +29,17 @@ def fact_fault(fact: Fact, place: Place) -> str | None:
 
 def _reading_fault(fact: Fact, place: Place) -> str | None:
     evidence = place.segment.text[fact.start : fact.end]
+    own = terms(f"{place.topic}\n{evidence}")
     if not holds(evidence, fact.value):
         return "value not in evidence"
-    if not terms(fact.subject):
+    if not terms(fact.subject) or PRONOUN.match(fact.subject):
         return "subject not named"
     if share_known(fact.subject, terms(place.source)) < 0.5:
         return "subject not in context"
     if terms(fact.value) <= terms(fact.subject):
         return "value repeats subject"
+    if place.unit.is_prose and share_known(f"{fact.predicate} {fact.value}", own) < 0.6:
+        return "says more than its sentence"
     if lost := governing(evidence, fact.value) - qualifiers(fact.statement):
         return f"{min(lost)} lost"
     if "negation" in qualifiers(fact.statement) - qualifiers(place.source):

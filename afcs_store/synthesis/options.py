@@ -12,7 +12,6 @@ PassageFormat = Literal["summary", "rewrite", "continuation"]
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """docs/settings.md says what each one does."""
 
-    sentences_per_call: Count = 3
     threshold: Share = 0.5
     realizations: Count = 1
     tries: Count = 3

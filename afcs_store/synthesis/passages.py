@@ -14,7 +14,7 @@ from afcs_store.synthesis.prose import MAX_CHARACTERS
 from afcs_store.synthesis.qualifiers import qualifiers
 from afcs_store.synthesis.questions import CHARACTERS_PER_TOKEN
 from afcs_store.synthesis.records import Fact, Result, Sample
-from afcs_store.synthesis.sample_checks import misattributes, passage_fault, states
+from afcs_store.synthesis.sample_checks import is_copy, misattributes, passage_fault, states
 from afcs_store.synthesis.terms import holds, terms
 
 REGISTERS = ("simple", "formal", "conversational")
@@ -98,7 +98,7 @@ def _format(options: Options, lots: Random, original: str, facts: list[Fact]) ->
     weights = {format: weight for format, weight in options.passages.items() if weight}
     if not original:
         weights.pop("rewrite", None)
-    if len(_statements(facts)) < 2 or facts[0].plain:
+    if len(_statements(facts)) < 2 or any(fact.plain for fact in facts):
         weights.pop("continuation", None)
     return lots.choices(list(weights), list(weights.values()))[0] if weights else "summary"
 
@@ -122,7 +122,7 @@ async def _entailment_fault(
 ) -> str | None:
     """An NLI model, where there is one, reads each sentence that is not a verified statement."""
     premise = " ".join(source.split())
-    new = [sentence for sentence in sentences if sentence not in statements]
+    new = [each for each in sentences if not any(is_copy(each, known) for known in statements)]
     scores = await asyncio.gather(*(asker.entail(premise, sentence) for sentence in new))
     if any(score and score.entails < options.threshold for score in scores):
         return "not entailed by its source"

@@ -9,13 +9,16 @@ from msgspec.structs import replace
 
 from afcs_store.synthesis.asking import Asker
 from afcs_store.synthesis.entries import Entry
+from afcs_store.synthesis.fact_checks import LISTED
 from afcs_store.synthesis.questions import ask_question
 from afcs_store.synthesis.records import Fact, Plan, new_fact
 from afcs_store.synthesis.sample_checks import question_fault
-from afcs_store.synthesis.terms import holds, share_known, spans, specifics, terms, value_type
+from afcs_store.synthesis.terms import share_known, spans, specifics, terms, value_type
 
 ROWS_FOR_A_QUESTION = 12
 """With fewer rows, so few get a question that a pattern would save nothing."""
+
+_ARTICLE = r"\b(?:[Aa]n?|[Tt]he) "
 
 
 async def make_plan(asker: Asker, entries: list[Entry], key_columns: tuple[int, ...]) -> Plan:
@@ -25,6 +28,8 @@ async def make_plan(asker: Asker, entries: list[Entry], key_columns: tuple[int, 
     plan = Plan(
         slot=example.slot, context=place.context_hash, key_columns=key_columns, label=example.label
     )
+    if place.unit.section_type == "table" and not example.anchors:
+        return plan  # all that a lone key cell says is that the table lists it
     values: dict[str, object] = {
         "topic": place.topic,
         "lead_in": place.context.lead_in,
@@ -58,13 +63,19 @@ def planned_fact(entry: Entry, plan: Plan) -> Fact:
 
 def plain_fact(entry: Entry) -> Fact:
     """Wording that only restates the row under its headers, and so is true if the row is."""
-    topic = entry.place.topic
+    place = entry.place
+    where = ", ".join(filter(None, (place.topic, place.context.lead_in.rstrip(":. "))))
     row = ", ".join(map(str, entry.anchors))
-    lead_in = entry.place.context.lead_in.rstrip(":. ")
-    where = " – ".join(filter(None, (topic, lead_in, row)))
-    statement = f"{where}: {entry.label}: " if entry.label else f"{where}: "
-    subject = ", ".join((topic, *(anchor.text for anchor in entry.anchors)))
-    return replace(_fact(entry, subject, statement + entry.value), plain=True)
+    if place.unit.section_type == "infobox":
+        field = " ".join(filter(None, (entry.label, row and f"({row})")))
+        statement = f"For {where}, {field or 'there'} is {entry.value}."
+    elif entry.label and row:
+        statement = f"In {where}, the {entry.label} for {row} is {entry.value}."
+    else:
+        under = ", ".join(filter(None, (where, row, entry.label)))
+        statement = f"{entry.value.removesuffix('.')} {LISTED} {under}."
+    subject = ", ".join((place.topic, *(anchor.text for anchor in entry.anchors)))
+    return replace(_fact(entry, subject, statement), plain=True)
 
 
 def _fact(entry: Entry, subject: str, statement: str) -> Fact:
@@ -86,7 +97,7 @@ def _wording_fault(sentence: str, example: Entry) -> str | None:
     known = terms("\n".join((*shown, *map(str, example.anchors))))
     if not specifics(sentence) <= known:
         return "wording adds a name or number"
-    if len(terms(sentence) - known) > 4 or re.search(r"[|?]|^\w+:", sentence):
+    if len(terms(sentence) - known) > 3 or re.search(r"[|?]|^\w+:", sentence):
         return "wording is no plain statement"
     # "Scored 12" could come from any column of numbers.
     is_number = value_type(example.value) == "number"
@@ -98,10 +109,11 @@ def _wording_fault(sentence: str, example: Entry) -> str | None:
 def _pattern(sentence: str, example: Entry) -> str:
     """Put a placeholder wherever the sentence has a cell of the example, longest cell first."""
     cells = {str(index): anchor.text for index, anchor in enumerate(example.anchors)}
+    cells["value"] = example.value
     holes: dict[tuple[int, int], str] = {}
     title = example.place.context.title
     taken = [match.span() for match in re.finditer(re.escape(title), sentence)]
-    for name, text in sorted({"value": example.value, **cells}.items(), key=lambda c: -len(c[1])):
+    for name, text in sorted(cells.items(), key=lambda cell: (-len(cell[1]), cell[0] != "value")):
         exact = re.finditer(rf"(?<!\w){re.escape(text)}(?!\w|[.,]\d)", sentence)
         for start, end in [match.span() for match in exact] or list(spans(sentence, text)):
             inside_title = len(text) < len(title) and any(a <= start < b for a, b in taken)
@@ -109,7 +121,10 @@ def _pattern(sentence: str, example: Entry) -> str:
                 holes[start, end] = name
     pattern, done = "", 0
     for (start, end), name in sorted(holes.items()):
-        pattern += _literal(sentence[done:start]) + "{" + name + "}"
+        words = sentence[done:start]
+        if re.match(_ARTICLE, cells[name]):  # the cell brings its own
+            words = re.sub(f"{_ARTICLE}$", "", words)
+        pattern += _literal(words) + "{" + name + "}"
         done = end
     pattern += _literal(sentence[done:])
     return "" if _keeps_example(pattern, example) else pattern
@@ -127,7 +142,7 @@ def _keeps_example(pattern: str, example: Entry) -> bool:
 def _qualified(pattern: str, example: Entry) -> str:
     """Add in brackets whatever identifies the row and the model left out."""
     title = example.place.context.title
-    missing = [] if holds(example.fill(pattern), title) else [_literal(title)]
+    missing = [] if share_known(title, terms(example.fill(pattern))) >= 0.5 else [_literal(title)]
     for index, anchor in enumerate(example.anchors):
         if f"{{{index}}}" not in pattern:
             missing.append(f"{_literal(anchor.label)} {{{index}}}".strip())

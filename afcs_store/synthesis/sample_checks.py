@@ -35,8 +35,8 @@ def addition_fault(text: str, source: str) -> str | None:
         return "speaks of its prompt"
     if not specifics(text) <= terms(source):
         return "adds a name or number"
-    if "negation" in qualifiers(text) - qualifiers(source):
-        return "negation added"
+    if added := qualifiers(text) - qualifiers(source):
+        return f"{min(added)} added"
     return None
 
 
@@ -72,7 +72,8 @@ def question_fault(question: str, fact: Fact, place: Place) -> str | None:
         return "does not name its subject"
     if not numbers(fact.statement) <= numbers(f"{question} {fact.value}"):
         return "leaves out a number"
-    if not _asks_for(question, fact):
+    said = terms(fact.statement) - terms(fact.value) - terms(fact.subject) - terms(place.topic)
+    if not _asks_for(question, fact) or 2 * len(said & terms(question)) < len(said):
         return "asks for something else"
     return None
 
