@@ -3,7 +3,7 @@ BIN := .venv/bin
 PROJECT := --editable '.[local,dev]'
 TORCH := torch==2.13.0
 
-.PHONY: install test demo constraints
+.PHONY: install test consumers demo constraints
 
 install: .venv/.installed
 
@@ -20,6 +20,17 @@ test: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	PATH="$(CURDIR)/$(BIN):$$PATH" pytest
+
+# Opens each export format with its trainer's own reader. Their pins conflict with this project's.
+consumers: install .venv-consumers/.installed
+	$(BIN)/pytest -m consumers tests/export/consumers
+
+# Only Dolma's record class is used, and that needs none of Dolma's dependencies.
+.venv-consumers/.installed: tests/export/consumers/requirements.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile --requirement $<
+	$(@D)/bin/python -m pip install --quiet --no-compile --no-deps dolma==1.2.1
+	touch $@
 
 demo: install
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash examples/demo.sh

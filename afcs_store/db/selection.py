@@ -143,8 +143,9 @@ def select_documents(
                 yield _table(batch, DOCUMENTS)
     except UsageError as error:
         raise UsageError(
-            f"--where takes a condition on the samples view, such as \"format = 'qa'\", and "
-            f"cannot use {where!r}. {error}"
+            f"Cannot use --where {where!r}. {error}\n"
+            "--where takes a condition on the samples view. To choose by facts, write: id IN "
+            "(SELECT sample_id FROM sample_facts JOIN facts ON facts.id = fact_id WHERE ...)"
         ) from error
 
 
