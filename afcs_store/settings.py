@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -25,6 +25,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     nli_model: str = "cross-encoder/nli-deberta-v3-small"
     prompts: str | None = None
     contact: str | None = None
+    wiki_url: str | None = None
+    wiki_rate: Annotated[float, msgspec.Meta(gt=0)] = 200
     recipes: dict[str, dict[str, Any]] = {}
 
     def __repr__(self) -> str:
@@ -35,7 +37,8 @@ def load_settings(**options: object) -> Settings:
     """Merge the three layers. An option that is `None` was not given."""
     given = {name: value for name, value in options.items() if value is not None}
     try:
-        return msgspec.convert(_from_file() | _from_environment() | given, Settings)
+        # Not strict, because a variable gives a number as text.
+        return msgspec.convert(_from_file() | _from_environment() | given, Settings, strict=False)
     except msgspec.ValidationError as error:
         raise UsageError(
             f"Bad setting: {error}. Check the options, the AFCS_* variables and {FILE}."

@@ -58,7 +58,7 @@ class Store:
         options = options or sources.ReadOptions()
         if mirror and any(n is not None for n in (options.limit, options.sample, options.titles)):
             raise UsageError("--mirror needs a whole dump. Leave out --limit, --sample, --titles.")
-        names = list(map(os.fspath, paths))
+        names = [os.fspath(path) for path in paths]
         if mirror and any(name.startswith(LIVE) for name in names):
             raise UsageError("--mirror needs a whole dump. Leave out the wiki: sources.")
 

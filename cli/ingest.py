@@ -27,7 +27,7 @@ recipe_option = click.option(
 def ingest(sources: Sequence[str], as_json: bool, **options: Any) -> None:
     """Add or update documents, and queue the work that they need.
 
-    SOURCE is a file, folder, pattern or URL, or - for standard input.
+    SOURCE is a file, folder, pattern or URL, wiki:en:TITLE, or - for standard input.
     """
     from afcs_store import Store
 

@@ -20,7 +20,7 @@ _REASONS_SHOWN = 8
 def parse(sources: Sequence[str], options: ReadOptions) -> None:
     """Print each document as a line of JSON, with its units and segments.
 
-    SOURCE is a file, folder, pattern or URL, or - for standard input.
+    SOURCE is a file, folder, pattern or URL, wiki:en:TITLE, or - for standard input.
     """
     skipped: Counter[str] = Counter()
     left_out: Counter[str] = Counter()

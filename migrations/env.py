@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import context
 
-from afcs_store.db import releases  # noqa: F401 (adds its tables to the metadata)
+from afcs_store.db import cursors, releases  # noqa: F401 (they add their tables to the metadata)
 from afcs_store.db.connection import create_engine, database_url
 from afcs_store.db.revisions import SCHEMA
 from afcs_store.db.tables import metadata

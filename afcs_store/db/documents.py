@@ -36,12 +36,16 @@ class Stored(NamedTuple):
         return self.fingerprint == fingerprint and is_queued and not self.removed
 
     def is_newer_than(self, other: Revised) -> bool:
-        """Times decide before ids, since imported revisions have ids out of order."""
-        if self.revision_id is not None and self.revision_id == other.revision_id:
-            return False
-        if self.revised_at and other.revised_at and self.revised_at != other.revised_at:
-            return self.revised_at > other.revised_at
-        return other.revision_id is not None and (self.revision_id or 0) > other.revision_id
+        return is_newer(self, other)
+
+
+def is_newer(one: Revised, other: Revised) -> bool:
+    """Times decide before ids, since imported revisions have ids out of order."""
+    if one.revision_id is not None and one.revision_id == other.revision_id:
+        return False
+    if one.revised_at and other.revised_at and one.revised_at != other.revised_at:
+        return one.revised_at > other.revised_at
+    return other.revision_id is not None and (one.revision_id or 0) > other.revision_id
 
 
 class Incoming(NamedTuple):
@@ -69,19 +73,22 @@ _UPDATE = """
             coalesce(nullif(new.title, ''), d.title), new.language, new.url, new.revision_id, new.revised_at, new.license,
             new.text, new.fingerprint, new.removed
         ),
+        markup = coalesce(new.markup, d.markup), withdrawn = d.withdrawn AND new.removed,
         recipes = d.recipes || ARRAY(SELECT unnest(%(recipes)s::text[]) EXCEPT SELECT unnest(d.recipes))
     FROM unnest(%(ids)s::bigint[], %(titles)b::text[], %(languages)s::text[], %(urls)s::text[],
                 %(revisions)s::bigint[], %(times)s::timestamptz[], %(licenses)s::text[],
-                %(texts)b::text[], %(fingerprints)b::bytea[], %(removals)s::bool[])
-        new (id, title, language, url, revision_id, revised_at, license, text, fingerprint, removed),
+                %(texts)b::text[], %(fingerprints)b::bytea[], %(removals)s::bool[],
+                %(markups)s::text[])
+        new (id, title, language, url, revision_id, revised_at, license, text, fingerprint, removed,
+             markup),
         afcs.documents old
     WHERE d.id = new.id AND old.id = new.id
     RETURNING d.id, (old.title, old.text, old.removed) <> (d.title, d.text, d.removed)
 """
-_UPDATED = "ids titles languages urls revisions times licenses texts fingerprints removals"
+_UPDATED = "ids titles languages urls revisions times licenses texts fingerprints removals markups"
 _REMOVE = """
-    UPDATE afcs.documents SET removed = true, text = '' WHERE id = ANY(%(ids)s) AND NOT removed
-    RETURNING id, revision_id
+    UPDATE afcs.documents SET removed = true, withdrawn = true, text = ''
+    WHERE id = ANY(%(ids)s) AND NOT removed RETURNING id, revision_id
 """
 
 
@@ -155,4 +162,5 @@ def _row(id: int, incoming: Incoming) -> Row:
         document.text,
         incoming.fingerprint,
         incoming.is_removal,
+        document.markup,
     )

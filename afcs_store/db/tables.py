@@ -88,6 +88,8 @@ documents = Table(
     required("fingerprint", LargeBinary),
     required("recipes", ARRAY(Text)),
     flag("removed"),
+    Column("markup", Text),
+    flag("withdrawn"),  # removed by a user and not by its wiki, so a sync leaves it out
     Index("documents_identity", "source", "source_id", unique=True),
     Index("documents_title", "title"),
 )

@@ -1,9 +1,11 @@
 """Streams the records of sources, from finding their files to choosing among their pages."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
+from afcs_store.settings import Settings, load_settings
 from afcs_store.sources.files import File, find
 from afcs_store.sources.formats import Reader, reader_of
 from afcs_store.sources.options import ReadOptions
@@ -12,22 +14,33 @@ from afcs_store.sources.record import Fault, Record, Skip
 from afcs_store.sources.selection import select
 from afcs_store.sources.stream import Stream, fault_of
 
+LIVE = "wiki:"
+"""Opens a source that is one page of a live wiki."""
+
 _DEFAULTS = ReadOptions()
 
 
 def read(
-    sources: Sequence[str], options: ReadOptions = _DEFAULTS
+    sources: Sequence[str],
+    options: ReadOptions = _DEFAULTS,
+    settings: Settings | None = None,
+    markup_of: Callable[[str, str], str | None] = lambda source, id: None,
 ) -> Iterator[Record | Skip | Fault]:
-    """The records of paths, folders, patterns and URLs, or of standard input (`-`).
+    """The records of paths, folders, patterns, URLs, `wiki:en:TITLE`, or standard input (`-`).
 
     A source that is missing or of no known format raises `UsageError` here, before any is read.
     """
-    files = {file.address: file for source in sources for file in find(source, options.format)}
-    found = (
+    paths = [source for source in sources if not source.startswith(LIVE)]
+    files = {file.address: file for path in paths for file in find(path, options.format)}
+    found: Iterable[Found] = (
         each
         for file in files.values()
         for each in read_file(file, reader_of(file.endings.format), options)
     )
+    if titles := [source for source in sources if source.startswith(LIVE)]:
+        from afcs_store.sources.live.titles import read_titles  # its HTTP library is slow to load
+
+        found = chain(found, read_titles(titles, settings or load_settings(), markup_of))
     return records(select(found, options), options.source)
 
 

@@ -79,8 +79,8 @@ class Client:
     def _send(self, url: str, parameters: dict[str, str] | None) -> bytes:
         try:
             response = self._http.get(url, params=parameters)
-        except httpx2.RequestError as error:
-            raise _BusyError(str(error) or type(error).__name__) from None
+        except httpx2.RequestError as failure:
+            raise _BusyError(str(failure) or type(failure).__name__) from None
         if parameters and response.elapsed.total_seconds() > SLOW_REPLY:
             self._hold_off(FIRST_PAUSE)
         if response.status_code in _BUSY_STATUSES:
