@@ -34,7 +34,7 @@ class Job(Struct, frozen=True):
 
     @property
     def sample_formats(self) -> tuple[str, ...]:
-        """The formats of sample to select. None means all."""
+        """The formats of sample to select. An empty tuple means all."""
         if isinstance(self.format, TextFormat) and self.format.sample_formats:
             return self.format.sample_formats
         return tuple(name for part in parts_of(self.options.mix) for name in part.formats)

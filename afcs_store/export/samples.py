@@ -43,10 +43,9 @@ class Samples:
         self.stated = Spool(scratch / "stated")
         """For each batch of `documents`, one row with the facts that its samples state."""
         self.contaminated = Spool(scratch / "contaminated")
+        selection = select_documents(database, options.recipe, job.sample_formats, options.where)
         with self.documents.writing() as write:
-            for batch in select_documents(
-                database, options.recipe, job.sample_formats, options.where
-            ):
+            for batch in selection:
                 self.tally.selected |= id_set(pc.list_flatten(batch["sample_ids"]))
                 write(documents.with_split(batch, options.validation))
         self.pins = read_pins(database)
@@ -94,11 +93,11 @@ class Samples:
                 yield self._drop(samples, np.isin(samples["id"], found["id"]), "contaminated")
 
     def _ranked(self, samples: pa.Table) -> pa.Table:
-        options = self._options
+        # Only the counts are kept, so that the ids take no room on disk.
         samples = self._tokenized(samples).select(samples.column_names)
         priorities = np.asarray(samples["priority"]).copy()
         is_new = priorities == NEW
-        priorities[is_new] = rank(samples.filter(is_new), options)
+        priorities[is_new] = rank(samples.filter(is_new), self._options)
         return samples.drop_columns("priority").append_column("priority", pa.array(priorities))
 
     def _unique(self, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -1,14 +1,17 @@
 """`afcs export` and `afcs locate` pass their options on and print what came of them."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 import pytest
-from click.testing import CliRunner
+from click.testing import CliRunner, Result
 
 from afcs_store.cli.export import BYTES, TOKENS, export, locate
 from afcs_store.export import ExportOptions
+from afcs_store.store import Store
+from tests.export.releases import ids, texts
 from tests.export.stores import Corpus
 
 
@@ -33,6 +36,26 @@ def test_the_summary_says_what_went_in_and_what_did_not(runner: CliRunner) -> No
         "It states 7 of 31 supported facts (22.6%).",
         "Left out: 2 contaminated, 1 over budget.",
     ]
+
+
+def test_a_run_an_edit_and_a_delta(afcs: Callable[..., Result], store: Store) -> None:
+    def run(year: int) -> dict[int, str]:
+        text = f"# Mill\n\n## Past\n\nThe Mill opened in {year}.\n\n## Now\n\nIt has 4 floors.\n"
+        Path("mill.md").write_text(text)
+        afcs("run", "mill.md", "--out", "out")
+        current = {row[0]: row[1] for row in store.sql("SELECT id, text FROM samples")}
+        assert set(texts(Path("out"))) == set(current.values())
+        return current
+
+    before = run(1850)
+    first = json.loads(Path("out/manifest.json").read_text())
+    after = run(1851)
+    afcs("export", "delta", "--since", first["id"])
+    stale = set(map(int, Path("delta/stale.txt").read_text().split()))
+    assert stale == before.keys() - after.keys() != set()
+    assert set(ids(Path("delta"))) == after.keys() - before.keys()
+    assert any("1851" in text for text in texts(Path("delta")))
+    assert (first["coverage"], first["licenses"]) == (1, {"unspecified": 1})
 
 
 def test_locate_names_the_sample(runner: CliRunner, narrow: str) -> None:
