@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from glob import has_magic
-from io import BufferedIOBase
+from io import BufferedIOBase, BufferedReader
 from pathlib import Path, PurePosixPath
 from typing import cast
 
@@ -18,6 +18,7 @@ from afcs_store.errors import UsageError
 from afcs_store.sources.formats import FORMATS
 
 STANDARD_INPUT = "-"
+_BUFFER_BYTES = 2**16
 _COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zstd": "zstd"}
 
 
@@ -46,9 +47,12 @@ class File(Struct, frozen=True):
 
     @contextmanager
     def open(self) -> Iterator[BufferedIOBase]:
-        with ExitStack() as stack:
-            raw = stack.enter_context(self.system.open(self.path)) if self.system else None
-            yield decompressed(cast(BufferedIOBase, raw or sys.stdin.buffer), self.endings)
+        if self.system is None:
+            yield decompressed(cast(BufferedIOBase, sys.stdin.buffer), self.endings)
+            return
+        # A remote file has neither `read1` nor a bounded `readline` until it is wrapped.
+        with self.system.open(self.path) as raw, BufferedReader(raw, _BUFFER_BYTES) as buffered:
+            yield decompressed(buffered, self.endings)
 
 
 def decompressed(raw: BufferedIOBase, endings: Endings) -> BufferedIOBase:

@@ -8,6 +8,8 @@ import fsspec
 import pyarrow
 import pytest
 from click.testing import CliRunner
+from fsspec.implementations.memory import MemoryFile, MemoryFileSystem
+from fsspec.spec import AbstractBufferedFile
 from pyarrow import parquet
 
 from afcs_store.cli.parse import parse
@@ -19,6 +21,9 @@ from tests.sources.reading import documents, results, texts, written
 
 ROW = {"id": "7", "title": "Orle", "text": "It is slow, and wide."}
 LINE = json.dumps(ROW) + "\n"
+EXPORT = (
+    "<mediawiki><page><title>Orle</title><id>7</id><revision><text/></revision></page></mediawiki>"
+)
 
 
 def many(count: int) -> str:
@@ -115,6 +120,21 @@ def test_a_file_has_one_id_however_it_is_reached(tmp_path: Path) -> None:
     assert len({document.source_id for document in both}) == 2
     assert documents(tmp_path / "*" / "*.md") == both
     assert documents(tmp_path / "b" / ".." / "a" / "notes.md", tmp_path / "a") == both[:1]
+
+
+class Bucket(MemoryFileSystem):  # type: ignore[misc]
+    """Hands out the kind of file that S3 and the Hub do."""
+
+    def _open(self, path: str, *_: object, **__: object) -> AbstractBufferedFile:
+        return AbstractBufferedFile(self, path)
+
+
+@pytest.mark.parametrize(("name", "content"), [("a.jsonl", LINE), ("a.xml", EXPORT)])
+def test_an_uncompressed_remote_file_is_streamed(name: str, content: str) -> None:
+    fsspec.register_implementation("bucket", Bucket, clobber=True)
+    path = f"bucket://{name}"
+    Bucket.store[Bucket._strip_protocol(path)] = MemoryFile(data=content.encode())
+    assert [document.title for document in documents(path)] == ["Orle"]
 
 
 def test_a_url_is_read_through_its_file_system() -> None:
