@@ -1,7 +1,6 @@
 """Compare recipes on held-out data: `python -m benchmarks.recipes`. See docs/evaluation.md."""
 
 import random
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
@@ -49,10 +48,10 @@ PARTS = {
     "propsegment": Part(1, "recall_propsegment", generates=False),
     "wtq": Part(3, "tables_wtq", generates=False),
     "infotabs": Part(5, "tables_infotabs", generates=False),
-    "verify-vitaminc": Part(100, "verify_vitaminc_real"),
-    "verify-infotabs": Part(100, "verify_infotabs"),
+    "verify-vitaminc": Part(60, "verify_vitaminc_real"),
+    "verify-infotabs": Part(60, "verify_infotabs"),
 }
-DENSITY_CUTS = ((2, 1), (8, 3), (16, 12))
+DENSITY_CUTS = ((2, 0), (6, 2), (16, 12))
 """Sentences and rows, taken in turn, that aim at the three density buckets."""
 LONGEST_ROW = 200
 """Characters. One list item can be as long as a page, and would use up the run's time."""
@@ -137,17 +136,15 @@ def run_recipe(
     return trial, figures
 
 
-def run_verifier(file: Path, size: int, recipe: str) -> list[Figure]:
-    started = time.monotonic()
-    report = evaluate_verify(file, recipe=recipe, split="test", limit=size)
-    assert report.agreement
-    return [
-        ("verifier", report.verifier),
-        ("keeps true", report.agreement.keeps_true),
-        ("rejects false", report.agreement.rejects_false),
-        ("balanced accuracy", report.agreement.balanced_accuracy),
-        ("seconds", f"{time.monotonic() - started:.1f}"),
-    ]
+def run_verifier(file: Path, size: int, recipe: str) -> Iterator[Figure]:
+    for name, free_checks in (("whole stage", True), ("verifier alone", False)):
+        report = evaluate_verify(
+            file, recipe=recipe, free_checks=free_checks, split="test", limit=size
+        )
+        yield "verifier", report.verifier
+        yield f"{name}: keeps true", report.agreement.keeps_true
+        yield f"{name}: rejects false", report.agreement.rejects_false
+        yield f"{name}: balanced accuracy", report.agreement.balanced_accuracy
 
 
 def run_part(name: str, size: int, recipes: Sequence[str], selection: Selection) -> list[Trial]:
@@ -155,7 +152,7 @@ def run_part(name: str, size: int, recipes: Sequence[str], selection: Selection)
     file = selection.data / "gold" / f"{part.file}.jsonl"
     about = f"up to {size} items of the test split of {file.name}"
     if name.startswith("verify"):
-        show(name, about, {recipe: run_verifier(file, size, recipe) for recipe in recipes})
+        show(name, about, {recipe: [*run_verifier(file, size, recipe)] for recipe in recipes})
         return []
     passages = read_gold(file, Passage, "test", size) if part.file else []
     records = [recall.record_of(passage, position) for position, passage in enumerate(passages)]
@@ -205,7 +202,7 @@ def sizes(
     help="Run these on every part. By default afcs-paper runs only on articles and squad.",
 )
 @click.option("--sentences", default=3, show_default=True, help="Of each of the articles.")
-@click.option("--rows", default=3, show_default=True, help="Likewise fields, items and rows.")
+@click.option("--rows", default=2, show_default=True, help="Likewise fields, items and rows.")
 @click.option("--seed", default=0, show_default=True)
 @click.option("--data", default=DATA, type=click.Path(exists=True, path_type=Path))
 @click.option("--dump", "folder", metavar="DIR", type=Path, help="Write lists for reading.")

@@ -49,6 +49,11 @@ def eval() -> None:
 
 @eval.command()
 @_options
+@click.option(
+    "--free-checks/--no-free-checks",
+    default=True,
+    help="Without them, the verifier alone decides.",
+)
 def verify(file: Path, as_json: bool, **options: Any) -> None:
     """Verify the claims in FILE, and compare with its labels if it has any."""
     from afcs_store.workers import evaluate_verify

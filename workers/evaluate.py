@@ -37,6 +37,7 @@ def evaluate_verify(
     file: str | Path,
     *,
     recipe: str = DEFAULT,
+    free_checks: bool = True,
     threshold: float | None = None,
     split: Split | None = None,
     limit: int | None = None,
@@ -44,7 +45,7 @@ def evaluate_verify(
 ) -> claims.VerifierReport:
     """Verify a file's claims. This needs no store. Other keyword arguments are settings."""
     items = read_gold(Path(file), Claim, split, limit)
-    return asyncio.run(_verify(items, recipe, _settings(recipe, threshold, settings)))
+    return asyncio.run(_verify(items, recipe, free_checks, _settings(recipe, threshold, settings)))
 
 
 def evaluate_extract(
@@ -102,11 +103,14 @@ def _settings(recipe: str, threshold: float | None, given: dict[str, Any]) -> Se
     return replace(settings, recipes=settings.recipes | {recipe: options})
 
 
-async def _verify(items: list[Claim], name: str, settings: Settings) -> claims.VerifierReport:
+async def _verify(
+    items: list[Claim], name: str, free_checks: bool, settings: Settings
+) -> claims.VerifierReport:
     setup = await Setup.of(settings)
     recipe = setup.recipe(name)
     async with _open(setup, nli=setup.uses_nli and recipe.takes_nli) as (asker, concurrency):
-        decisions = await _each(partial(claims.decide, asker, recipe=recipe), items, concurrency)
+        decide = partial(claims.decide, asker, recipe=recipe, free_checks=free_checks)
+        decisions = await _each(decide, items, concurrency)
         return claims.report((asker.nli or asker.model).name, items, decisions)
 
 

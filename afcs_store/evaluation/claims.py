@@ -1,7 +1,6 @@
 """Puts a labelled claim through a recipe's verify stage, as a fact of its evidence."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,6 +16,7 @@ from afcs_store.synthesis.ledger import Ledger, Place, places_of
 from afcs_store.synthesis.recipes import Recipe
 from afcs_store.synthesis.records import Fact, Verdict, new_fact
 from afcs_store.synthesis.terms import terms
+from afcs_store.synthesis.verify import ask_verifier, verify
 
 
 class Decision(Struct, frozen=True):
@@ -33,13 +33,17 @@ class VerifierReport(Struct, frozen=True):
     """`None` without labels."""
 
 
-async def decide(asker: Asker, claim: Claim, recipe: Recipe) -> Decision:
-    ledger = _ledger(claim)
-    jobs = recipe.steps["verify"](ledger, recipe.options)
-    for result in chain(*[await job(asker) for job in jobs]):
-        if isinstance(result, Verdict):
-            return Decision(claim.id, result.status == "supported", result.score)
-    return Decision(claim.id, False, 0.0)  # its evidence is empty
+async def decide(asker: Asker, claim: Claim, recipe: Recipe, free_checks: bool) -> Decision:
+    ledger, step = _ledger(claim), recipe.steps["verify"]
+    if not ledger.facts:  # the claim or its evidence is empty
+        return Decision(claim.id, False, 0.0)
+    if step is verify and not free_checks:
+        [fact] = ledger.facts.values()
+        verdict = await ask_verifier(asker, fact, ledger.place(fact), recipe.options)
+    else:
+        [job] = step(ledger, recipe.options)
+        verdict = next(result for result in await job(asker) if isinstance(result, Verdict))
+    return Decision(claim.id, verdict.status == "supported", verdict.score)
 
 
 def report(verifier: str, claims: Sequence[Claim], decisions: list[Decision]) -> VerifierReport:

@@ -41,6 +41,11 @@ async def verify_fact(asker: Asker, fact: Fact, place: Place, options: Options) 
         return verdict(status="unsupported", score=0.0, reason=fault)
     if fact.plain:
         return verdict(status="supported", score=1.0)
+    return await ask_verifier(asker, fact, place, options)
+
+
+async def ask_verifier(asker: Asker, fact: Fact, place: Place, options: Options) -> Verdict:
+    verdict = partial(Verdict, fact_id=fact.id, context=place.context_hash)
     tried = premises(fact, place)
     # An edit nearby often leaves the text that supported the fact as it was.
     if unchanged := {number(premise) for premise in tried} & set(fact.premises):

@@ -24,11 +24,18 @@ def test_costs_are_compared_for_each_fact():
     assert recipes.ratio([Cost(10, 20), Cost(30, 0)]) == ""
 
 
-def test_a_run_prints_the_stores_counts_and_dumps_lists(
-    shared, store, select, monkeypatch, tmp_path
-):
+def test_a_run_prints_the_stores_counts_and_lists(shared, store, select, monkeypatch, tmp_path):
     monkeypatch.setattr(recipes, "scratch_store", lambda settings: nullcontext(store))
-    arguments = ["--part", "squad=1", "--recipe", "afcs-paper", "--dump", "lists", "--dump-size", "2"]
+    arguments = [
+        "--part",
+        "squad=1",
+        "--recipe",
+        "afcs-paper",
+        "--dump",
+        "lists",
+        "--dump-size",
+        "2",
+    ]
     printed = CliRunner().invoke(recipes.main, arguments, catch_exceptions=False).stdout
 
     [(facts, covered)] = select("SELECT sum(facts), sum(covered) FROM coverage")

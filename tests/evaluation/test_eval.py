@@ -88,6 +88,13 @@ def test_an_nli_verifier_obeys_the_threshold_and_needs_no_generating_model(gold,
     assert lenient.verifier == "nli"
 
 
+def test_without_free_checks_the_verifier_alone_decides(afcs, gold, model):
+    model.tamper = lambda body, reply: "yes"
+
+    assert "supports 3 of 4" in afcs("eval", "verify", gold(*CLAIMS)).stdout
+    assert "supports 4 of 4" in afcs("eval", "verify", gold(*CLAIMS), "--no-free-checks").stdout
+
+
 def test_a_verifier_that_does_not_answer_is_a_failure(afcs, gold, model):
     model.tamper = lambda body, reply: "Perhaps."
 
