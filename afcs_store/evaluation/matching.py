@@ -13,10 +13,16 @@ _ARTICLES = frozenset({"a", "an", "the"})
 
 
 def words(text: str) -> list[str]:
-    """Letters and digits without case or accents, and without articles unless that is all."""
-    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    found = re.findall(r"[^\W_]+", "".join(letters).casefold())
+    """The words without articles, unless they are all there is: a cell can be "A" for away."""
+    found = _all_words(text)
     return [word for word in found if word not in _ARTICLES] or found
+
+
+def _all_words(text: str) -> list[str]:
+    """Letters and digits without case or accents. The power in "km²" is a word of its own."""
+    plain = unicodedata.normalize("NFKD", re.sub("(?=[²³])", " ", text))
+    letters = "".join(c for c in plain if not unicodedata.combining(c))
+    return re.findall(r"[^\W_]+", letters.casefold())
 
 
 def has_entry(texts: Iterable[str], wanted: Wanted) -> bool:
@@ -30,4 +36,4 @@ def has_entry(texts: Iterable[str], wanted: Wanted) -> bool:
 
 def has_cell(texts: Iterable[str], cell: str) -> bool:
     """Whether the texts have every word of a cell between them, since it may hold many values."""
-    return {word for text in texts for word in words(text)}.issuperset(words(cell))
+    return {word for text in texts for word in _all_words(text)}.issuperset(words(cell))

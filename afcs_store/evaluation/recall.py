@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from html import unescape
 from statistics import median
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from afcs_store.sources.record import Record
 from afcs_store.synthesis.ledger import Ledger, Place
 from afcs_store.synthesis.records import Sample
 
-_HIDDEN_DATE = re.compile(r"\( \d{4}(?:-\d\d){0,2} \)")
+_HIDDEN_DATE = re.compile(r"\( ?\d{4}(?:-\d\d){1,2} ?\)")
 """InfoTabS kept the machine-readable dates that a page does not show."""
 
 
@@ -111,7 +112,8 @@ def _found(passage: Passage, ledger: Ledger) -> Iterator[tuple[bool, bool]]:
     body = (passage.grid or [])[0 if passage.is_infobox else 1 :]
     for position, row in enumerate(body):
         texts = _texts(ledger, _segments_of(row, position, ledger))
-        cells = [_HIDDEN_DATE.sub("", cell) for cell in (row[1:] if passage.is_infobox else row)]
+        values = (_HIDDEN_DATE.sub(" ", unescape(cell)) for cell in row[1:])
+        cells = values if passage.is_infobox else row
         for cell in filter(words, cells):
             yield has_cell(texts.facts, cell), has_cell(texts.samples, cell)
 
@@ -133,4 +135,8 @@ def _segments_of(row: list[str], position: int, ledger: Ledger) -> set[int]:
         return len(wanted & has) / (len(wanted | has) or 1), -abs(index - position)
 
     best = max(enumerate(ledger.places.values()), key=likeness, default=None)
-    return {best[1].id} if best else set()
+    # A gold infobox row can be a whole group of fields, under the group's name.
+    key = words(row[0]) if row else []
+    places = (p for p in ledger.places.values() if p.unit.section_type == "infobox")
+    grouped = {place.id for place in places if key in map(words, place.segment.labels)}
+    return grouped | ({best[1].id} if best else set())

@@ -4,7 +4,7 @@ import pytest
 
 from afcs_store import UsageError
 from afcs_store.evaluation.gold import Claim, Passage, Wanted, read_gold
-from afcs_store.evaluation.matching import has_entry
+from afcs_store.evaluation.matching import has_cell, has_entry
 from afcs_store.evaluation.rates import Agreement, Rate
 
 LINE = '{"evidence": "It opened in 1911.", "claim": "It opened."}'
@@ -65,6 +65,12 @@ def test_a_bad_file_is_refused_with_its_line_and_cause(tmp_path, content, shape,
 )
 def test_gold_is_found_by_whole_words_in_one_text(wanted, is_found):
     assert has_entry(["River Ormé is 120 km long.", "It floods Leeds."], wanted) is is_found
+
+
+def test_a_cell_is_found_in_the_texts_between_them():
+    assert has_cell(["Varn covers 50 km².", "It has 9 isles."], "50 km 2; 9 isles")
+    assert has_cell(["The venue was A."], "A")
+    assert not has_cell(["The venue was H."], "A")
 
 
 def test_intervals_are_wilsons():
