@@ -50,14 +50,14 @@ def triples(sentence, earlier):
 
 def extract(prompt):
     earlier = f"{field(prompt, 'Topic').split(', ')[0]}. {field(prompt, 'Before')}"
-    lines = ["- {} {} [{}].".format(*each) for each in triples(field(prompt, "Sentence"), earlier)]
+    lines = ["- {} {} {}.".format(*each) for each in triples(field(prompt, "Split this sentence"), earlier)]
     return "\n".join(lines) or "none"
 
 
 def extract_missed(prompt):
     values = list(filter(None, field(prompt, "Left out").split("; ")))
     title = field(prompt, "Topic").split(", ")[0]
-    return "\n".join(f"- {title} is with [{value}]." for value in values) or extract(prompt)
+    return "\n".join(f"- {title} is with {value}." for value in values) or "none"
 
 
 def plan(prompt):

@@ -54,28 +54,6 @@ _OPENERS = frozenset(
     though through throughout thus today together under unlike until up whether within without yet
     """)
 )
-_PREPOSITIONS = (
-    "of|in|on|at|to|for|from|by|with|as|into|after|before|during|since|until|between|among|under"
-    "|over|about|near|against|through"
-)
-PREPOSITION = re.compile(rf" (?:{_PREPOSITIONS}) ")
-_OPENING = re.compile(
-    rf"((?:{_PREPOSITIONS}|according|although|however|if|when|while|today|soon|later|[a-z]{{4,}}ly)"
-    r"\b(?:[^,]|,(?= ?\d))*), (.+)",
-    re.IGNORECASE,
-)
-_VERB = re.compile(
-    r" (?:(?:is|are|was|were|has|have|had|do|does|did|will|would|can|cannot|could|may|might|must"
-    r"|should|also|never|often|still|then|later|won|led|made|became|began|wrote|took|gave|got|held"
-    r"|left|lost|met|ran|said|saw|sold|sent|spent|went|came|built|grew|fell|found|kept|paid|rose"
-    r"|stood|taught|told|beat|bought|brought|chose|drew|sang|spoke|[a-z]{2,}ed|[a-z]{4,}ly)\b(?!-)"
-    r"|[a-z]{2,}[^\Wsu]s(?= (?:an?|the|its|his|her|their|\d|[A-Z]))"
-    r")"
-)
-_VERB_AFTER_NAME = re.compile(r"(?:[A-Z]\S* )*[A-Z][^\s']*(?= [a-z]+s )")
-_REFERENCE = re.compile(
-    rf"{PRONOUN.pattern}|\b(?:this|these|those|such|there|latter|former)\b", re.IGNORECASE
-)
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
 
 
@@ -93,34 +71,3 @@ def stem(word: str) -> str | None:
 def can_open(word: str) -> bool:
     """Whether the word is one that commonly opens a sentence, rather than a name."""
     return word.lower() in _OPENERS or (len(word) > 5 and word.endswith(("ly", "ing", "ed")))
-
-
-def refers_back(sentence: str) -> bool:
-    """Whether the sentence's opening words need an earlier one to be understood."""
-    return bool(
-        _REFERENCE.search(" ".join(sentence.split()[:9]))
-        or re.match(r"The [a-z]+ (?!of )", sentence)
-    )
-
-
-def split_opening(sentence: str) -> tuple[str, str]:
-    """ "In 1911, it opened" as "in 1911" and "it opened". The first is empty if there is none."""
-    found = _OPENING.fullmatch(sentence)
-    return (found[1][0].lower() + found[1][1:], found[2]) if found else ("", sentence)
-
-
-def before_verb(clause: str) -> str | None:
-    """The words before the first that looks like a verb."""
-    if verb := _VERB.search(clause):
-        early = _VERB_AFTER_NAME.match(clause[: verb.start()])
-        return early[0] if early else clause[: verb.start()]
-    name = _VERB_AFTER_NAME.match(clause)
-    return name[0] if name else None
-
-
-def until_function_word(text: str) -> str:
-    """The text up to its first function word or preposition."""
-    for word in re.finditer(r" (\w+)", text):
-        if word[1] in _FUNCTION_WORDS or PREPOSITION.match(f"{word[0]} "):
-            return text[: word.start()]
-    return text

@@ -11,7 +11,6 @@ from afcs_store.synthesis.qualifiers import governing, qualifiers
 from afcs_store.synthesis.records import Fact, new_fact
 from afcs_store.synthesis.terms import holds, mentions, share_known, specifics, terms, year_of
 
-
 LISTED = "is listed under"
 """The only words that plain wording adds to those of its source."""
 
@@ -32,7 +31,7 @@ def _reading_fault(fact: Fact, place: Place) -> str | None:
     own = terms(f"{place.topic}\n{evidence}")
     if not holds(evidence, fact.value):
         return "value not in evidence"
-    if not terms(fact.subject) or PRONOUN.match(fact.subject):
+    if PRONOUN.match(fact.subject) or not (terms(fact.subject) or fact.subject == "There"):
         return "subject not named"
     if share_known(fact.subject, terms(place.source)) < 0.5:
         return "subject not in context"

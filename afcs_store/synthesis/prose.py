@@ -9,15 +9,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from afcs_store.synthesis.asking import Answer, Asker
-from afcs_store.synthesis.english import refers_back
 from afcs_store.synthesis.fact_checks import antecedent, fact_fault, with_years
+from afcs_store.synthesis.grammar import refers_back
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.records import Drop, Fact, new_fact
-from afcs_store.synthesis.terms import mentions, terms
-from afcs_store.synthesis.triples import read_line
+from afcs_store.synthesis.terms import mentions, numbers, terms
+from afcs_store.synthesis.triples import triple_of
 
 MAX_CHARACTERS = 900
 """Of the text in one call. A longer sentence is read in parts."""
+OPENING_WORDS = 10
 
 _LINE = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +(.*\w.*)")
 _NO_FACT = re.compile(r"\W*none\W*", re.IGNORECASE)
@@ -79,8 +80,17 @@ def _before(sentence: Sentence, asker: Asker) -> str:
     for earlier in reversed(context.before):
         if asker.is_english and not refers_back(later):
             break
-        needed.insert(0, later := earlier)
+        needed.insert(0, _outline(later := earlier))
     return " ".join(filter(None, (*needed, context.lead_in, sentence.about)))[-MAX_CHARACTERS:]
+
+
+def _outline(sentence: str) -> str:
+    """A sentence's opening words and the names in the rest: all that a pronoun can point to."""
+    words = sentence.split()
+    if len(words) <= OPENING_WORDS + 2:
+        return sentence
+    names = (name for name in mentions(" ".join(words[OPENING_WORDS:])) if not numbers(name))
+    return " … ".join((" ".join(words[:OPENING_WORDS]), *names, "")).rstrip()
 
 
 async def _ask(
@@ -128,9 +138,9 @@ def parse_facts(answer: Answer, sentence: Sentence) -> Reading:
 
 
 def _fact(line: str, sentence: Sentence) -> Fact | None:
-    if not (found := read_line(line, sentence.text)):
+    if not (triple := triple_of(line, sentence.text)):
         return None
-    fact = new_fact(sentence.place.id, (sentence.start, sentence.end), *found)
+    fact = new_fact(sentence.place.id, (sentence.start, sentence.end), triple, line)
     return replace(fact, antecedent=antecedent(fact, sentence.place))
 
 

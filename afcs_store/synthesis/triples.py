@@ -1,17 +1,17 @@
 """Finds the subject, predicate and value in a one-sentence fact.
 
 Models write better sentences than records, and in fewer tokens. So the prompt asks for a sentence
-with its value in brackets, and code does the rest, also where the brackets are missing.
+that opens with its subject and ends with its value, and code makes the cuts.
 """
 
-import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from afcs_store.synthesis import english
-from afcs_store.synthesis.terms import holds, mentions, terms
+from afcs_store.synthesis import grammar
+from afcs_store.synthesis.terms import holds, mentions, numbers, spans, specifics, terms, value_type
 
-_MARKED = re.compile(r"\[([^\[\]]+)\]")
-_UNIT = re.compile(r"%|(?: (?![A-Z])[^\W\d]+\b){0,2}")
+SHORT_VALUE = 8
+"""In words. A longer ending gives way to a date, name or number within it."""
 
 
 class Triple(NamedTuple):
@@ -20,55 +20,50 @@ class Triple(NamedTuple):
     value: str
 
 
-def read_line(line: str, sentence: str) -> tuple[Triple, str] | None:
-    """The triple and the statement in a line that a model wrote about a sentence."""
-    marked = [value for value in _MARKED.findall(line) if f"[{value}]" not in sentence]
-    statement = _MARKED.sub(lambda match: match[1] if match[1] in marked else match[0], line)
-    opening, clause = english.split_opening(statement.rstrip(".。"))
-    subject = _subject(clause)
-    rest = f"{clause.removeprefix(subject)} {opening}".strip(" ,")
-    candidates = (
-        *marked[::-1],
-        *_specific_values(rest)[::-1],
-        *_endings(clause.removeprefix(subject)),
-    )
-    for value in (candidate.strip(" ,.") for candidate in candidates):
-        before, found, after = rest.rpartition(value) if value else ("", "", "")
+def triple_of(statement: str, evidence: str) -> Triple | None:
+    """`None` if no part of the statement that could be its value is in the evidence."""
+    opening, clause = grammar.split_opening(statement.rstrip(".。"))
+    subject = grammar.before_verb(clause) or _first_name_or_word(clause)
+    said = clause.removeprefix(subject).strip(" ,")
+    for value in _values(said, opening):
+        before, _, after = f"{said} {opening}".rpartition(value)
         predicate = " ".join(f"{before} {after}".split()).strip(" ,")
-        if found and predicate and terms(value) - terms(subject) and holds(sentence, value):
-            return Triple(subject, predicate, value), statement
+        if predicate and terms(value) - terms(subject) and holds(evidence, value):
+            return Triple(subject, predicate, value)
     return None
 
 
-def _subject(clause: str) -> str:
-    """All before the verb or, where no verb is known, the name or word that the clause opens with."""
-    if before := english.before_verb(clause):
-        return before.rstrip(" ,")
-    first = [name for name in mentions(clause)[:1] if clause.index(name) < 5]
-    return (
-        clause[: clause.index(first[0]) + len(first[0])]
-        if first
-        else clause.split(" ")[0][: 12 if " " in clause else 2]
-    )
+def _first_name_or_word(clause: str) -> str:
+    for name in mentions(clause)[:1]:
+        if (start := clause.index(name)) < 5:
+            return clause[: start + len(name)]
+    return " ".join(clause.split()[:2][: clause.count(" ") // 2]) or clause[: len(clause) // 4]
 
 
-def _specific_values(text: str) -> list[str]:
-    """Each date, name and number, the last with its currency and unit."""
-    found = []
-    for mention in mentions(text):
-        start = text.rindex(mention)
-        end = start + len(mention)
-        if not re.fullmatch(r"[\d,.]*\d", mention) or re.fullmatch(r"1\d{3}|20\d\d", mention):
-            found.append(mention)
-            continue
-        unit = _UNIT.match(text, end)
-        words = english.until_function_word(unit[0] if unit else "")
-        found.append(text[start - text[:start].endswith(tuple("$€£¥")) : end] + words)
-    return found
+def _values(said: str, opening: str) -> Iterator[str]:
+    """The candidates, best first."""
+    endings = _endings(said)
+    short = [ending for ending in endings[:1] if len(ending.split()) <= SHORT_VALUE]
+    named = [_with_unit(mention, said) for mention in reversed(mentions(said))]
+    yield from (mention for mention in mentions(opening) if value_type(mention) == "date")
+    yield from filter(specifics, short)
+    yield from filter(numbers, named)
+    yield from (*short, *named, *endings)
 
 
-def _endings(text: str) -> list[str]:
-    """Ever longer ends of a clause: after each preposition, and last of all after its verb."""
-    starts = [match.end() for match in english.PREPOSITION.finditer(text)][::-1]
-    words = [match.end() for match in re.finditer(r"\S+ +", text)] or [len(text) // 2]
-    return [text[start:] for start in (*starts, *words)]
+def _endings(said: str) -> list[str]:
+    """Ever longer ends: after each preposition that is no part of a name, then after the verb."""
+    names = [
+        found.span() for name in mentions(said) for found in re.finditer(re.escape(name), said)
+    ]
+    cuts = [cut for cut in grammar.phrase_starts(said) if not any(a < cut < b for a, b in names)]
+    return [said[cut:] for cut in cuts or [len(said) // 2] if said[cut:]]
+
+
+def _with_unit(mention: str, said: str) -> str:
+    """A number with its currency and unit."""
+    if value_type(mention) != "number":
+        return mention
+    before, _, after = said.rpartition(mention)
+    currency = before[-1:] if before.endswith(tuple("$€£¥")) else ""
+    return currency + mention + grammar.unit_opening(after)

@@ -1,6 +1,7 @@
 """The verify stage of the `afcs` recipe: free checks first, and a verifier for what passes them."""
 
 import asyncio
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -18,6 +19,8 @@ from afcs_store.synthesis.verifier import Judgement, judge
 
 ROWS_PER_SLOT = 3
 """How many rows check the wording that a plan gives to all."""
+
+_SPACE_BY_LETTER = re.compile(r"(?<=[^\W\d]) | (?=[^\W\d])")
 
 
 def verify(ledger: Ledger, options: Options) -> Iterator[Job]:
@@ -48,7 +51,7 @@ async def ask_verifier(asker: Asker, fact: Fact, place: Place, options: Options)
     verdict = partial(Verdict, fact_id=fact.id, context=place.context_hash)
     tried = premises(fact, place)
     # An edit nearby often leaves the text that supported the fact as it was.
-    if unchanged := {number(premise) for premise in tried} & set(fact.premises):
+    if unchanged := set(map(_hash, tried)) & set(fact.premises):
         return verdict(status="supported", score=fact.score, premise=min(unchanged))
     for premise in tried:
         status, score = await judge(asker, premise, fact.statement, options.threshold)
@@ -56,8 +59,13 @@ async def ask_verifier(asker: Asker, fact: Fact, place: Place, options: Options)
             break
     reason = "no usable reply" if score is None else None
     return verdict(
-        status=status, score=score, reason=reason, premise=number(premise), failed=score is None
+        status=status, score=score, reason=reason, premise=_hash(premise), failed=score is None
     )
+
+
+def _hash(premise: str) -> int:
+    """Blind to the spaces around words, some of which FineWiki loses from its headings."""
+    return number(_SPACE_BY_LETTER.sub("", premise))
 
 
 def premises(fact: Fact, place: Place) -> list[str]:
