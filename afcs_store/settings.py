@@ -34,15 +34,25 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
 
 def load_settings(**options: object) -> Settings:
-    """Merge the three layers. An option that is `None` was not given."""
-    given = {name: value for name, value in options.items() if value is not None}
+    """Merge the three layers, and tables key by key. An option that is `None` was not given."""
+    given = {
+        name: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for name, value in options.items()
+        if value is not None
+    }
+    merged = _merged(_merged(_from_file(), _from_environment()), given)
     try:
-        # Not strict, because a variable gives a number as text.
-        return msgspec.convert(_from_file() | _from_environment() | given, Settings, strict=False)
+        return msgspec.convert(merged, Settings, strict=False)  # a variable gives a number as text
     except msgspec.ValidationError as error:
         raise UsageError(
             f"Bad setting: {error}. Check the options, the AFCS_* variables and {FILE}."
         ) from None
+
+
+def _merged(lower: Any, upper: Any) -> Any:
+    if not isinstance(lower, dict) or not isinstance(upper, dict):
+        return upper
+    return lower | {name: _merged(lower.get(name), value) for name, value in upper.items()}
 
 
 def _from_file() -> dict[str, Any]:
@@ -50,6 +60,8 @@ def _from_file() -> dict[str, Any]:
         return {}
     try:
         return tomllib.loads(FILE.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"{FILE} cannot be read: {error.strerror}.") from None
     except ValueError as error:
         raise UsageError(f"{FILE} is not valid TOML in UTF-8: {error}.") from None
 

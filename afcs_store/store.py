@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from afcs_store import export, sources
 from afcs_store.db import coverage, cursors, documents, lookups, overrides, prune, reading, status
 from afcs_store.db.connection import open_database
 from afcs_store.errors import UsageError
-from afcs_store.ingest import Bill, Ingest, IngestReport
+from afcs_store.ingest import Ingest, IngestReport
 from afcs_store.settings import load_settings
 from afcs_store.sources.reading import LIVE
 from afcs_store.sources.record import Fault, Record, Skip
@@ -28,8 +28,7 @@ class Store:
     """A fact store. Keyword arguments are settings, and win over `AFCS_*` and afcs.toml."""
 
     def __init__(self, database_url: str | None = None, **settings: Any) -> None:
-        paths = {name: str(value) for name, value in settings.items() if isinstance(value, Path)}
-        self.settings = load_settings(database_url=database_url, **settings | paths)
+        self.settings = load_settings(database_url=database_url, **settings)
         self.database = open_database(self.settings)
 
     def close(self) -> None:
@@ -67,9 +66,8 @@ class Store:
                 return cursors.markup(connection, options.source or source, source_id)
 
         found = sources.read(names, options, self.settings, markup_of)
-        return self.ingest_records(
-            found, recipes=recipes, mirror=mirror, dry_run=dry_run, progress=progress
-        )
+        ingest = Ingest(self.database, _known(recipes), dry_run, progress)
+        return ingest.run(found, mirror, options.source)
 
     def ingest_records(
         self,
@@ -81,9 +79,7 @@ class Store:
         progress: Progress | None = None,
     ) -> IngestReport:
         """Like `ingest`, for records that come from no file."""
-        report = Bill() if dry_run else IngestReport()
-        Ingest(self.database, _known(recipes), report, progress).run(records, mirror=mirror)
-        return report
+        return Ingest(self.database, _known(recipes), dry_run, progress).run(records, mirror)
 
     def sync(
         self,
@@ -148,11 +144,11 @@ class Store:
         """Queue again whatever has failed, and return how much that was."""
         return overrides.retry(self.database)
 
-    def redo(self, stage: Stage, where: str = "true", recipes: Sequence[str] = ()) -> int:
-        """Run a stage again on the documents that meet a condition, and return their number."""
+    def redo(self, stage: Stage, where: str | None = None, recipes: Sequence[str] = ()) -> int:
+        """Run a stage again on the documents that meet a condition, and count those queued."""
         if stage not in STAGES:
             raise UsageError(f"There is no stage {stage!r}. The stages are: {', '.join(STAGES)}.")
-        ids = reading.matching_ids(self.database, "documents", where)
+        ids = None if where is None else reading.matching_ids(self.database, "documents", where)
         return overrides.redo(self.database, stage, ids, _known(recipes) or list(RECIPES))
 
     def remove(self, *names: str, where: str | None = None) -> int:
@@ -169,14 +165,17 @@ class Store:
 
     def reject(
         self,
-        view: Literal["facts", "samples"],
+        view: overrides.View,
         ids: Iterable[int] = (),
         *,
         where: str | None = None,
         undo: bool = False,
     ) -> int:
         """Overrule facts or samples, or take that back, and return how many that changed."""
-        matching = reading.matching_ids(self.database, view, where) if where else []
+        if view not in ("facts", "samples"):
+            raise UsageError(f"Only facts and samples can be rejected, not {view!r}.")
+        searched = "rejected_samples" if undo and view == "samples" else view
+        matching = reading.matching_ids(self.database, searched, where) if where else []
         return overrides.reject(self.database, view, [*ids, *matching], undo=undo)
 
     def prune(self, *, dry_run: bool = False) -> prune.Pruned:

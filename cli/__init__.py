@@ -33,6 +33,12 @@ COMMANDS = {
 """Each command and its module, in the order of the help."""
 
 
+class WrongCall(click.ClickException):
+    """Like the usage error of click, without the usage line."""
+
+    exit_code = 2
+
+
 class Afcs(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -51,13 +57,14 @@ class Afcs(click.Group):
         try:
             return super().invoke(ctx)
         except AfcsError as error:
-            failure = click.ClickException(printable(str(error)))
-            failure.exit_code = 2 if isinstance(error, UsageError) else 1
-            raise failure from None
+            kind = WrongCall if isinstance(error, UsageError) else click.ClickException
+            raise kind(printable(str(error))) from None
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
         except Exception as error:
-            from afcs_store.db.driver import TRANSIENT, first_line
+            from afcs_store.db.driver import first_line, is_transient
 
-            if not isinstance(error, TRANSIENT):
+            if not is_transient(error):
                 raise
             cause = first_line(error)
             raise click.ClickException(f"The database failed: {cause}. Run this again.") from None

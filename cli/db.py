@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import click
+from msgspec.structs import astuple
 
+from afcs_store.cli.output import json_option, print_result
 from afcs_store.errors import UsageError
 from afcs_store.settings import load_settings
 
@@ -14,58 +16,66 @@ def db() -> None:
 
 
 @db.command()
-def start() -> None:
+@json_option
+def start(as_json: bool) -> None:
     """Start the embedded server. Other commands do this when they need it."""
     from afcs_store.db import embedded
 
     home = _embedded_home()
     embedded.start(home)
-    click.echo(f"The server of {home} is running.")
+    print_result({"home": home, "running": True}, f"The server of {home} is running.", as_json)
 
 
 @db.command()
-def stop() -> None:
+@json_option
+def stop(as_json: bool) -> None:
     """Stop the embedded server."""
     from afcs_store.db import embedded
 
     home = _embedded_home()
     state = "has stopped" if embedded.stop(home) else "was not running"
-    click.echo(f"The server of {home} {state}.")
+    print_result({"home": home, "running": False}, f"The server of {home} {state}.", as_json)
 
 
 @db.command()
-def url() -> None:
+@json_option
+def url(as_json: bool) -> None:
     """Print a URL for psql or any other client, starting the embedded server if need be."""
     from afcs_store.db.connection import database_url
 
-    click.echo(database_url(load_settings()))
+    found = database_url(load_settings())
+    print_result({"url": found}, found, as_json)
 
 
 @db.command()
-def upgrade() -> None:
+@json_option
+def upgrade(as_json: bool) -> None:
     """Migrate the store to the schema that this afcs needs. Stop its workers first."""
     from afcs_store.db import connection
 
     before, after = connection.upgrade(load_settings())
-    click.echo(f"The store is {'already' if before == after else 'now'} at revision {after}.")
+    description = f"The store is {'already' if before == after else 'now'} at revision {after}."
+    print_result({"old_revision": before, "revision": after}, description, as_json)
 
 
 @db.command()
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
-def prune(yes: bool) -> None:
+@json_option
+def prune(yes: bool, as_json: bool) -> None:
     """Delete retired rows, except rejections and whatever a release refers to."""
     from afcs_store import Store
 
     summary = "{0.segments:,} segments, {0.facts:,} facts and {0.samples:,} samples"
     with Store() as store:
         if not yes:
-            if not any(found := store.prune(dry_run=True)):
-                click.echo("There is nothing to prune.")
+            if not any(astuple(found := store.prune(dry_run=True))):
+                print_result(found, "There is nothing to prune.", as_json)
                 return
-            click.echo(f"Retired: {summary.format(found)}.")
+            click.echo(f"Retired: {summary.format(found)}.", err=True)
             question = "Delete them? A revert to their text will then cost model calls"
             click.confirm(question, abort=True, err=True)
-        click.echo(f"Deleted {summary.format(store.prune())}.")
+        pruned = store.prune()
+    print_result(pruned, f"Deleted {summary.format(pruned)}.", as_json)
 
 
 def _embedded_home() -> Path:

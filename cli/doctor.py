@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from afcs_store.cli.output import json_option, print_json, printable
+from afcs_store.cli.output import json_option, print_result, printable
 from afcs_store.cli.work import model_options
 
 
@@ -22,7 +22,7 @@ def doctor(as_json: bool, **settings: Any) -> None:
         is_well = True
         async for check in examine(**settings):
             line = f"{'ok' if check.ok else 'FAILED':<8}{check.check:<10}{printable(check.detail)}"
-            print_json(check) if as_json else click.echo(line)
+            print_result(check, line, as_json)
             is_well &= check.ok
         return is_well
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from afcs_store.cli.output import counted, json_option, print_json, printable, progress_bar
+from afcs_store.cli.output import counted, json_option, print_result, printable, progress_bar
 from afcs_store.cli.sources import source_options
 
 if TYPE_CHECKING:
@@ -33,11 +33,11 @@ def ingest(sources: Sequence[str], as_json: bool, **options: Any) -> None:
 
     with Store() as store:
         report = ingest_with_progress(store, sources, **options)
-    print_json(report) if as_json else click.echo(describe(report))
-    if report.failed:
-        if options["mirror"]:
-            click.echo("Nothing was removed, because the dump has faults.", err=True)
-        sys.exit(1)
+    print_result(report, describe(report), as_json)
+    if options["mirror"] and not report.can_mirror:
+        cause = "has faults" if report.failed else "holds no documents"
+        raise click.ClickException(f"Nothing was removed by --mirror, because the input {cause}.")
+    sys.exit(bool(report.failed))
 
 
 def ingest_with_progress(store: "Store", sources: Sequence[str], **options: Any) -> "IngestReport":
@@ -50,6 +50,8 @@ def ingest_with_progress(store: "Store", sources: Sequence[str], **options: Any)
         report = store.ingest(*sources, progress=show, **options)
     for fault in report.faults:
         click.echo(printable(str(fault)), err=True)
+    if unnamed := report.failed - len(report.faults):
+        click.echo(f"And {unnamed:,} more faults.", err=True)
     return report
 
 
@@ -57,6 +59,11 @@ def describe(report: "IngestReport") -> str:
     from afcs_store.ingest import Bill
 
     lines = [f"Documents: {counted(_changes(report))}."]
+    if report.spared:
+        lines.append(
+            f"Kept {report.spared:,} documents that this input lacks: they are newer than it, or "
+            "came from other files of yours. `--source local` mirrors all of your own."
+        )
     if report.skipped:
         lines.append(f"Skipped: {counted(report.skipped)}.")
     if report.left_out:

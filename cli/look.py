@@ -1,8 +1,10 @@
 """`afcs sql`, `facts` and `changes`: look at the views."""
 
 import re
+import sys
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -24,7 +26,7 @@ def sql(query: str, as_json: bool, as_csv: bool) -> None:
     """Run a read-only QUERY on the views. With -, read it from standard input."""
     from afcs_store import Store
 
-    text = click.get_text_stream("stdin", "utf-8-sig").read() if query == "-" else query
+    text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape") if query == "-" else query
     with Store() as store, store.sql(text) as rows:
         print_rows(rows.columns, rows, as_json, as_csv)
 
@@ -45,11 +47,12 @@ def facts(as_json: bool, as_csv: bool, limit: int | None, **conditions: Any) -> 
     """List current facts."""
     from afcs_store import Store
 
-    if limit is None and not (as_json or as_csv):
-        limit = FACTS_SHOWN
-        click.echo(f"At most {limit} facts are shown; --limit shows more.", err=True)
-    with Store() as store, store.facts(limit=limit, **conditions) as rows:
-        print_some(rows, ("id", "title", "section_type", "status", "statement"), as_json, as_csv)
+    most = FACTS_SHOWN if limit is None and not (as_json or as_csv) else None
+    shown = ("id", "title", "section_type", "status", "statement")
+    with Store() as store, store.facts(limit=most + 1 if most else limit, **conditions) as rows:
+        print_some(rows, shown, as_json, as_csv, most)
+        if next(iter(rows), None):
+            click.echo(f"These are the first {most}. --limit shows more.", err=True)
 
 
 def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
@@ -77,8 +80,11 @@ def changes(since: datetime | None, title: str | None, as_json: bool, as_csv: bo
         print_some(rows, shown, as_json, as_csv)
 
 
-def print_some(rows: "Rows", shown: Sequence[str], as_json: bool, as_csv: bool) -> None:
+def print_some(
+    rows: "Rows", shown: Sequence[str], as_json: bool, as_csv: bool, most: int | None = None
+) -> None:
     """A table has room for a few columns; JSON and CSV get all."""
     columns = rows.columns if as_json or as_csv else shown
     indexes = [rows.columns.index(name) for name in columns]
-    print_rows(columns, ([row[index] for index in indexes] for row in rows), as_json, as_csv)
+    chosen = ([row[index] for index in indexes] for row in islice(rows, most))
+    print_rows(columns, chosen, as_json, as_csv)

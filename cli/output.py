@@ -28,21 +28,32 @@ def printable(text: str) -> str:
 
 
 def print_json(value: object) -> None:
+    """JSON leaves some control characters as they are, so those are escaped here."""
     from msgspec.json import Encoder
 
-    click.echo(Encoder(enc_hook=_encodable, decimal_format="number").encode(value))
+    text = Encoder(enc_hook=_encodable, decimal_format="number").encode(value).decode()
+    click.echo(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode())
+
+
+def print_result(record: object, description: str, as_json: bool) -> None:
+    if as_json:
+        print_json(record)
+    else:
+        click.echo(description)
 
 
 def print_rows(
     columns: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool, as_csv: bool = False
 ) -> None:
     if as_json:
+        names = _distinct(columns)
         for row in rows:
-            print_json(dict(zip(_distinct(columns), row, strict=True)))
+            print_json(dict(zip(names, row, strict=True)))
     elif as_csv:
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(map(_inert, columns))
         writer.writerows(map(_inert, row) for row in rows)
+        sys.stdout.flush()  # here, where click sees a broken pipe
     else:
         print_table(columns, rows)
 

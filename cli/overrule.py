@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from afcs_store.cli.ingest import recipe_option
-from afcs_store.cli.output import json_option, print_json
+from afcs_store.cli.output import json_option, print_result
 from afcs_store.cli.work import STAGE
 
 if TYPE_CHECKING:
@@ -25,10 +25,10 @@ def retry(as_json: bool) -> None:
 
 @click.command()
 @click.option("--stage", type=STAGE, required=True, help="Its results and what rests on them go.")
-@click.option("--where", metavar="SQL", default="true", help="A condition on the documents view.")
+@click.option("--where", metavar="SQL", help="A condition on the documents view.")
 @recipe_option
 @json_option
-def redo(stage: "Stage", where: str, recipes: Sequence[str], as_json: bool) -> None:
+def redo(stage: "Stage", where: str | None, recipes: Sequence[str], as_json: bool) -> None:
     """Run a stage again, with the model and prompts that are pinned now."""
     from afcs_store import Store
 
@@ -75,4 +75,4 @@ def reject(
 
 
 def _tell(name: str, count: int, sentence: str, as_json: bool) -> None:
-    print_json({name: count}) if as_json else click.echo(sentence.format(count))
+    print_result({name: count}, sentence.format(count), as_json)

@@ -1,17 +1,19 @@
 """`afcs run`: the main job."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
 from afcs_store.cli import export, ingest, work
-from afcs_store.cli.output import json_option, print_json
+from afcs_store.cli.output import json_option, print_result, printable
 from afcs_store.cli.sources import source_options
 from afcs_store.export import ExportOptions, check_export
-from afcs_store.sources import ReadOptions
+from afcs_store.export.manifest import read_manifest
+from afcs_store.sources.options import ReadOptions
 
 
 @click.command()
@@ -33,22 +35,31 @@ def run(
 
     Run it again after an edit, and only what changed goes to the model.
     """
-
-    def tell(report: object, description: str) -> None:
-        print_json(report) if as_json else click.echo(description)
-
     release = {name: others.pop(name) for name in ("format", "tokenizer", "shard_size")}
     release |= {"seed": options.seed, "recipe": recipes}
     check_export(out, ExportOptions(**release))
-    with work.open_store(others) as store:
+    with work.open_store(others) as store, _replacing(out):
         ingested = ingest.ingest_with_progress(store, sources, options=options, recipes=recipes)
-        tell(ingested, ingest.describe(ingested))
+        print_result(ingested, ingest.describe(ingested), as_json)
         worked = work.work_with_progress(store, recipes=recipes, **others)
-        tell(worked, work.describe(worked))
+        print_result(worked, work.describe(worked), as_json)
         has_failed = work.has_failed(worked) or bool(ingested.failed)
         if worked.stopped_by == "signal":
             raise click.Abort
         with export.progress_bar() as progress:
             manifest = store.export(out, progress, **release)
-        tell(manifest, export.describe(manifest, out))
+    print_result(manifest, export.describe(manifest, out), as_json)
     sys.exit(has_failed)
+
+
+@contextmanager
+def _replacing(folder: Path) -> Iterator[None]:
+    """A run that fails leaves the release of the one before, which must not pass for its own."""
+    earlier = read_manifest(folder)
+    try:
+        yield
+    except BaseException:
+        if earlier and earlier == read_manifest(folder):
+            warning = f"{folder} still holds the earlier release {earlier.id}, which may be stale."
+            click.echo(printable(warning), err=True)
+        raise

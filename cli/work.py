@@ -1,8 +1,9 @@
 """`afcs work`: run a worker."""
 
+import json
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -10,16 +11,31 @@ import click
 
 from afcs_store.cli.export import TOKENS
 from afcs_store.cli.ingest import recipe_option
-from afcs_store.cli.output import json_option, print_json, progress_bar
+from afcs_store.cli.output import json_option, print_result, progress_bar
 
 if TYPE_CHECKING:
     from afcs_store import Store
     from afcs_store.workers import WorkReport
 
 STAGE = click.Choice(["extract", "verify", "generate"])
-SETTINGS = ("engine", "model", "server_url", "verifier", "prompts")
+SETTINGS = ("engine", "model", "server_url", "engine_options", "verifier", "prompts")
 LOG_EVERY = 30
 """Seconds between lines of progress where there is no terminal for a bar."""
+
+
+def _pairs(_context: click.Context, _option: click.Parameter, pairs: Sequence[str]) -> object:
+    """A value is read as JSON where it is JSON, and as text otherwise."""
+    options = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not key or not equals:
+            raise click.BadParameter(f"{pair!r} is not KEY=VALUE, as in tensor_parallel_size=4.")
+        try:
+            options[key] = json.loads(value.lower() if value in ("True", "False") else value)
+        except ValueError:
+            options[key] = value
+    return options
+
 
 _MODEL_OPTIONS = (
     click.option(
@@ -29,6 +45,14 @@ _MODEL_OPTIONS = (
         "--model", metavar="NAME", help="A Hugging Face name, or the server's name for it."
     ),
     click.option("--server-url", metavar="URL", help="An OpenAI-compatible server, ending in /v1."),
+    click.option(
+        "--engine-option",
+        "engine_options",
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=_pairs,
+        help="An option of the engine. Can be repeated.",
+    ),
     click.option("--verifier", type=click.Choice(["model", "nli"]), help="What checks facts."),
     click.option("--prompts", metavar="DIR", help="Prompt files to use in place of the built-in."),
 )
@@ -79,8 +103,9 @@ def work(as_json: bool, **options: Any) -> None:
     """Claim tasks and run them on the model. Start as many workers as you like."""
     with open_store(options) as store:
         report = work_with_progress(store, **options)
-    print_json(report) if as_json else click.echo(describe(report))
-    sys.exit(has_failed(report))
+    print_result(report, describe(report), as_json)
+    is_unfinished = options["drain"] and report.stopped_by == "signal"
+    sys.exit(has_failed(report) or is_unfinished)
 
 
 def work_with_progress(store: "Store", **options: Any) -> "WorkReport":
@@ -107,8 +132,8 @@ def work_with_progress(store: "Store", **options: Any) -> "WorkReport":
 def has_failed(report: "WorkReport") -> bool:
     if report.failed_tasks or report.failures:
         click.echo(
-            f"Failed: {report.failed_tasks:,} tasks, and {report.failures:,} segments or facts that "
-            "the model gave no usable reply for. See `afcs status`, then `afcs retry`.",
+            f"Failed: {report.failed_tasks:,} tasks, and {report.failures:,} segments or facts "
+            "that the model gave no usable reply for. See `afcs status`, then `afcs retry`.",
             err=True,
         )
     return bool(report.failed_tasks or report.failures)

@@ -1,8 +1,10 @@
 """The fixtures that run the product: a stand-in model, a store, and the command."""
 
 import asyncio
-import json
+import subprocess
+import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
@@ -14,6 +16,7 @@ from afcs_store.cli import main
 from afcs_store.workers import work
 from tests import standin
 from tests.standin_replies import reply_to, rule_for
+from tests.stores import write_records
 
 
 class Model:
@@ -23,13 +26,24 @@ class Model:
         self.requests = []
         self.tamper = None
         """Given a request's body and the usual reply, returns (or awaits) the one to send."""
+        self.hold = None
+        """Given a request's last message, says whether its reply must wait. Unset it to go on."""
+        self.held = set()
+        self._port = 0
         self._loop = asyncio.new_event_loop()
-        self._runner = web.AppRunner(standin.application(self._answer), shutdown_timeout=0.1)
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+        self.come_up()
+        self.url = f"http://127.0.0.1:{self._port}/v1"
+
+    def come_up(self):
+        self._runner = web.AppRunner(standin.application(self._answer), shutdown_timeout=0.1)
         self._call(self._runner.setup())
-        self._call(web.TCPSite(self._runner, "127.0.0.1", 0).start())
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        self._call(web.TCPSite(self._runner, "127.0.0.1", self._port).start())
+        self._port = self._runner.addresses[0][1]
+
+    def go_down(self):
+        self._call(self._runner.cleanup())
 
     def prompts(self, rule=None):
         """The last message of each request, or of those that one rule of the stand-in answered."""
@@ -37,7 +51,7 @@ class Model:
         return [turns[-1]["content"] for turns in asked if rule in (None, rule_for(turns))]
 
     def close(self):
-        self._call(self._runner.cleanup())
+        self.go_down()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
 
@@ -46,9 +60,15 @@ class Model:
 
     async def _answer(self, body):
         self.requests.append(body)
+        await self._wait(body["messages"][-1]["content"])
         reply = reply_to(body["messages"])
         reply = self.tamper(body, reply) if self.tamper else reply
         return await reply if asyncio.iscoroutine(reply) else reply
+
+    async def _wait(self, prompt):
+        while (hold := self.hold) and hold(prompt):
+            self.held.add(prompt)
+            await asyncio.sleep(0.02)
 
 
 @pytest.fixture
@@ -74,8 +94,7 @@ def put(store, tmp_path):
     numbers = count()
 
     def put(text, title="Ada Brook", id="1", drain=True, **options):
-        path = tmp_path / f"put-{next(numbers)}.jsonl"
-        path.write_text(json.dumps({"id": id, "title": title, "text": text}) + "\n")
+        path = write_records(tmp_path / f"put-{next(numbers)}.jsonl", {id: text}, title)
         report = store.ingest(path, **options)
         if drain:
             work(store)
@@ -101,3 +120,28 @@ def afcs(store):
         return result
 
     return afcs
+
+
+@pytest.fixture
+def spawn(store):
+    """Start the command as a process, which is killed if it outlives the test."""
+    processes = []
+
+    def spawn(*arguments):
+        command = [sys.executable, "-c", "from afcs_store.cli import main; main()"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        processes.append(subprocess.Popen([*command, *map(str, arguments)], **pipes))
+        return processes[-1]
+
+    yield spawn
+    for process in processes:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def background(store, model):
+    """Call a function in a thread, and return its future."""
+    with ThreadPoolExecutor(8) as threads:
+        yield threads.submit
+        model.hold = None

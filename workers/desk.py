@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, TypeVar
 from uuid import uuid4
 
-from afcs_store.db import ledgers, pins, queue, results
-from afcs_store.db.driver import TRANSIENT, Connection, Database, first_line
+from afcs_store.db import ledgers, pins, queue, results, status
+from afcs_store.db.driver import Connection, Database, first_line, is_transient
 from afcs_store.db.queue import Claim
 from afcs_store.db.results import Outcome
 from afcs_store.errors import AfcsError
@@ -18,7 +18,9 @@ from afcs_store.workers.options import WorkOptions
 from afcs_store.workers.setup import Setup
 
 Value = TypeVar("Value")
-LONGEST_PAUSE = 5.0
+FIRST_PAUSE = 0.05
+LONGEST_PAUSE = 2.0
+"""Seconds between tries at a database that is away."""
 
 log = logging.getLogger(__name__)
 
@@ -61,28 +63,28 @@ class Desk:
         if self._options.repin:
             await self._transact(replace)
 
-    async def claim(self, limit: int, *, is_idle: bool) -> list[Assignment]:
+    async def release_unused_pins(self) -> None:
+        await self._transact(lambda on: pins.release_unused(on, self._scope.recipes))
+
+    async def claim(self, limit: int, held: Collection[Claim]) -> list[Assignment]:
         """The claims commit before anything else is read, so that a crash costs an attempt."""
 
-        def take(connection: Connection) -> list[tuple[Claim, int]]:
-            claims = queue.claim(
-                connection, self._scope, limit, self._options.lease, is_idle=is_idle
-            )
+        def take(connection: Connection) -> tuple[list[Claim], dict[str, int]]:
+            claims = queue.claim(connection, self._scope, limit, self._options.lease, held)
             wanted = [self._pins[name] for name in {claim.recipe for claim in claims}]
             ids = {p.recipe: pins.check(connection, p) or pins.hold(connection, p) for p in wanted}
-            return [(claim, ids[claim.recipe]) for claim in claims]
+            return claims, ids
 
-        taken = await self._transact(take)
-        if not taken:
+        def assign(claim: Claim) -> Assignment:
+            ledger = loaded[claim.document_id, claim.recipe]
+            return Assignment(claim, pin_ids[claim.recipe], self._recipes[claim.recipe], ledger)
+
+        claims, pin_ids = await self._transact(take)
+        if not claims:
             return []
-        ids = {claim.document_id for claim, _ in taken}
+        ids = {claim.document_id for claim in claims}
         loaded = await self._transact(lambda on: ledgers.load(on, ids), "REPEATABLE READ")
-        return [
-            Assignment(
-                claim, pin, self._recipes[claim.recipe], loaded[claim.document_id, claim.recipe]
-            )
-            for claim, pin in taken
-        ]
+        return list(map(assign, claims))
 
     async def commit(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
         """Commit together. If that fails, commit one by one, so that one task takes the blame."""
@@ -98,7 +100,7 @@ class Desk:
             await self._transact(lambda on: queue.fail(on, outcomes[0].claim, reason))
             return []
 
-    async def renew(self, claims: Collection[Claim]) -> set[int]:
+    async def renew(self, claims: Collection[Claim]) -> dict[Claim, int]:
         return await self._transact(lambda on: queue.renew(on, claims, self._options.lease))
 
     async def has_work(self) -> bool:
@@ -110,6 +112,10 @@ class Desk:
     async def count_failed(self) -> int:
         return await self._transact(lambda on: queue.count_failed(on, self._scope))
 
+    async def count_failures(self, document_ids: Collection[int]) -> int:
+        ids, recipes = list(document_ids), self._scope.recipes
+        return await self._transact(lambda on: status.count_failures(on, ids, recipes))
+
     async def _transact(
         self, body: Callable[[Connection], Value], isolation: str | None = None
     ) -> Value:
@@ -120,15 +126,17 @@ class Desk:
                 with connection.begin():
                     return body(connection)
 
-        pause = 0.05
+        pause = FIRST_PAUSE
         while True:
             try:
                 return await asyncio.to_thread(attempt)
-            except TRANSIENT as error:
+            except Exception as error:
+                if not is_transient(error):
+                    raise
                 cause = first_line(error)
                 if not self.is_patient:
                     raise AfcsError(f"The database is away ({cause}). Claims will lapse.") from None
-                if pause == 0.4:  # not for a blip, and only once for an outage
+                if pause == 8 * FIRST_PAUSE:  # not for a blip, and only once for an outage
                     log.warning("Waiting for the database: %s", cause)
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, LONGEST_PAUSE)

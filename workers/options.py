@@ -2,25 +2,33 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Any, Literal, Self
 
-from msgspec import Struct
+from msgspec import Meta, Struct, ValidationError, convert
 
+from afcs_store.errors import UsageError
 from afcs_store.synthesis.records import Stage
 
 
-class WorkOptions(Struct, frozen=True, kw_only=True):
+class WorkOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     drain: bool = True
     """End when no task is pending or running and no ingest is under way."""
     stages: Sequence[Stage] = ()
     recipes: Sequence[str] = ()
-    concurrency: int | None = None
+    concurrency: Annotated[int, Meta(ge=1)] | None = None
     """Calls in flight. By default, as many as keep the engine busy."""
-    lease: float = 60
-    max_tokens: int | None = None
+    lease: Annotated[float, Meta(ge=1, le=86_400)] = 60
+    max_tokens: Annotated[int, Meta(ge=0)] | None = None
     """Prompt and output tokens together."""
     keep_calls: bool = False
     repin: bool = False
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Self:
+        try:
+            return convert(given, cls)
+        except ValidationError as error:
+            raise UsageError(f"Bad option for a worker: {error}. See `afcs work --help`.") from None
 
 
 @dataclass
@@ -37,7 +45,7 @@ class WorkReport:
     failed_tasks: int = 0
     """In the store, when the worker ended."""
     failures: int = 0
-    """Segments and facts for which the model gave this worker no usable reply."""
+    """Segments and facts that this worker has had to leave without a usable reply."""
     stopped_by: Literal["budget", "signal"] | None = None
 
 

@@ -1,7 +1,7 @@
 """What the settings come to: the prompts, the engine, the model and the verifier."""
 
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Self
 
@@ -50,9 +50,6 @@ class Setup:
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[tuple[Engine, NliModel | None]]:
-        async with AsyncExitStack() as stack:
-            engine = await stack.enter_async_context(open_model(self.choice, self.settings))
-            nli = (
-                await stack.enter_async_context(open_nli(self.settings)) if self.uses_nli else None
-            )
+        verifier = open_nli(self.settings) if self.uses_nli else nullcontext()
+        async with open_model(self.choice, self.settings) as engine, verifier as nli:
             yield engine, nli

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from afcs_store.errors import AfcsError
 from afcs_store.store import Store
 from afcs_store.workers.desk import Desk
 from afcs_store.workers.loop import Loop
@@ -24,7 +25,7 @@ def work(store: Store, progress: Progress | None = None, **options: Any) -> Work
 
 async def work_async(store: Store, progress: Progress | None = None, **given: Any) -> WorkReport:
     """`work` for where an event loop is running already, as in a notebook."""
-    options = WorkOptions(**given)
+    options = WorkOptions.of(given)
     setup = await Setup.of(store.settings)
     desk = Desk(store.database, setup, options)
     # Loading a model takes minutes, so first find what would make it needless.
@@ -36,8 +37,12 @@ async def work_async(store: Store, progress: Progress | None = None, **given: An
     async with setup.open() as (engine, nli):
         await desk.set_pins()
         loop = Loop(desk, engine, nli, setup.prompts, options, progress)
-        with _on_signal(loop.stop):
-            return await loop.run()
+        try:
+            with _on_signal(loop.stop):
+                return await loop.run()
+        except AfcsError:
+            await desk.release_unused_pins()  # or putting the settings right would need --repin
+            raise
 
 
 @contextmanager

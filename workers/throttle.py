@@ -1,18 +1,14 @@
 """Holds a worker to its number of calls in flight and to its budget of tokens."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 from afcs_store.synthesis.model import Model, Reply, Request
 from afcs_store.workers.options import WorkReport
 
 FIRST_GUESS = 2000
 """The tokens that a job is expected to take before one has been seen."""
-
-
-class BudgetSpentError(Exception):
-    """No more calls may start."""
 
 
 class Throttle:
@@ -27,7 +23,7 @@ class Throttle:
         self._calls = asyncio.Semaphore(concurrency)
         # Jobs start no faster than calls end, so those begun are finished first.
         self._jobs = asyncio.Semaphore(concurrency + concurrency // 4)
-        self._turn = asyncio.Lock()
+        self._line = asyncio.Lock()
         self._job_ended = asyncio.Event()
         self._running = 0
 
@@ -36,30 +32,28 @@ class Throttle:
         return self._model.name
 
     @property
-    def spent(self) -> int:
-        return self._report.prompt_tokens + self._report.output_tokens
-
-    @property
     def is_spent(self) -> bool:
-        return self._max_tokens is not None and self.spent >= self._max_tokens
+        return self._max_tokens is not None and self._spent >= self._max_tokens
 
     @asynccontextmanager
-    async def job(self) -> AsyncIterator[None]:
-        """Admit a job once the budget has room for it beside those that are running."""
+    async def turn(self) -> AsyncIterator[None]:
+        """Wait until the budget has room for a job beside those that are running, or none is."""
         async with self._jobs:
-            async with self._turn:
+            async with self._line:
                 while self._running and not self._has_room():
                     self._job_ended.clear()
                     await self._job_ended.wait()
-            if self.is_spent:
-                raise BudgetSpentError
-            self._running += 1
-            try:
-                yield
-                self._report.jobs += 1
-            finally:
-                self._running -= 1
-                self._job_ended.set()
+            yield
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self._running += 1
+        try:
+            yield
+            self._report.jobs += 1
+        finally:
+            self._running -= 1
+            self._job_ended.set()
 
     async def complete(self, request: Request) -> Reply:
         async with self._calls:
@@ -70,8 +64,12 @@ class Throttle:
         self._report.prompt_tokens += prompt_tokens
         self._report.output_tokens += output_tokens
 
+    @property
+    def _spent(self) -> int:
+        return self._report.prompt_tokens + self._report.output_tokens
+
     def _has_room(self) -> bool:
-        each = (self.spent + FIRST_GUESS) / (self._report.jobs + 1)
-        return (
-            self._max_tokens is None or self.spent + (self._running + 1) * each <= self._max_tokens
-        )
+        if self._max_tokens is None:
+            return True
+        each = (self._spent + FIRST_GUESS) / (self._report.jobs + 1)
+        return self._spent + (self._running + 1) * each <= self._max_tokens

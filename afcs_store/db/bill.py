@@ -1,65 +1,87 @@
 """What a write would retire and what its work would cost, from the store's own averages."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
-from afcs_store.db.driver import Connection, Row, run
+import msgspec
 
-Standing = dict[str, set[Row]]
+from afcs_store.db import ledgers
+from afcs_store.db.driver import Connection, run
+from afcs_store.synthesis.currency import decide
+from afcs_store.synthesis.ledger import Ledger
 
-_STANDING = {
-    "facts_retired": "SELECT id FROM public.facts WHERE document_id = ANY(%(ids)s)",
-    "samples_retired": "SELECT id FROM public.samples WHERE document_id = ANY(%(ids)s)",
-}
-_DUE = {
-    "segments_to_extract": """
-        SELECT s.id, recipe FROM afcs.segments s
-        JOIN afcs.documents d ON d.id = s.document_id, unnest(d.recipes) wanted (recipe)
-        WHERE d.id = ANY(%(ids)s) AND s.unit_id IS NOT NULL AND s.hole IS NULL AND NOT EXISTS (
-            SELECT FROM afcs.extractions e WHERE e.segment_id = s.id AND e.recipe = wanted.recipe
-        )
-    """,
-    "facts_to_verify": """
-        SELECT id FROM public.facts WHERE document_id = ANY(%(ids)s) AND status = 'pending'
-    """,
-    "facts_to_cover": """
-        SELECT id FROM public.facts f
-        WHERE document_id = ANY(%(ids)s) AND status IN ('pending', 'supported')
-          AND NOT EXISTS (SELECT FROM afcs.sample_facts WHERE fact_id = f.id)
-    """,
-}
+Item = Literal["facts", "samples", "to_extract", "to_read", "to_verify", "to_cover"]
+Standing = dict[Item, set[tuple[str, int]]]
+"""The recipe and id of what is current, and of what is due."""
+
+_HELD: tuple[Item, ...] = ("facts", "samples")
+_DUE: tuple[Item, ...] = ("to_extract", "to_read", "to_verify", "to_cover")
+
 _DONE = """
     SELECT (SELECT count(*) FROM afcs.extractions), (SELECT count(*) FROM afcs.facts),
            (SELECT count(*) FROM afcs.verdicts)
 """
 _SPENT = """
-    SELECT stage, sum(calls)::bigint, sum(prompt_tokens)::bigint, sum(output_tokens)::bigint
-    FROM afcs.usage GROUP BY stage
+    SELECT sum(share * calls), sum(share * prompt_tokens), sum(share * output_tokens)
+    FROM afcs.usage
+    JOIN unnest(%(stages)s::text[], %(shares)s::float8[]) due (stage, share) USING (stage)
 """
 
 
-def standing(connection: Connection, ids: list[int]) -> Standing:
-    """What is current and what is due in these documents, to compare before and after a write."""
-    return {name: set(run(connection, sql, ids=ids)) for name, sql in (_STANDING | _DUE).items()}
+class Cost(NamedTuple):
+    calls: int
+    prompt_tokens: int
+    output_tokens: int
 
 
-def effects(before: Standing, after: Standing) -> Counter[str]:
-    retired = {name: len(before[name] - after[name]) for name in _STANDING}
-    return Counter(retired | {name: len(after[name] - before[name]) for name in _DUE})
+def standing(connection: Connection, document_ids: list[int]) -> Standing:
+    """To be compared before and after a write."""
+    found: Standing = defaultdict(set)
+    for (_, recipe), ledger in ledgers.load(connection, document_ids).items():
+        for item, ids in _standing(ledger).items():
+            found[item].update((recipe, id) for id in ids)
+    return found
 
 
-def estimate(connection: Connection, due: Counter[str]) -> tuple[int, int, int] | None:
-    """Calls, prompt tokens and output tokens, or `None` before the store has done such work."""
-    if not any(due[name] for name in _DUE):
-        return 0, 0, 0
+def effects(before: Standing, after: Standing) -> Counter[Item]:
+    """How many facts and samples have retired, and how much more is due."""
+    retired = {item: len(before[item] - after[item]) for item in _HELD}
+    return Counter(retired | {item: len(after[item] - before[item]) for item in _DUE})
+
+
+def estimate(connection: Connection, due: Counter[Item]) -> Cost | None:
+    """`None` until the store has done such work."""
+    if not any(due[item] for item in _DUE):
+        return Cost(0, 0, 0)
     [(extractions, facts, verdicts)] = run(connection, _DONE)
     if not verdicts or not extractions:
         return None
-    new_facts = due["segments_to_extract"] * facts / extractions
-    share = {
-        "extract": due["segments_to_extract"] / extractions,
-        "verify": (new_facts + due["facts_to_verify"]) / verdicts,
-        "generate": (new_facts + due["facts_to_cover"]) / facts,
+    facts_per_segment = facts / extractions
+    shares = {
+        "extract": due["to_read"] / extractions,
+        "verify": (due["to_read"] * facts_per_segment + due["to_verify"]) / verdicts,
+        "generate": (due["to_extract"] * facts_per_segment + due["to_cover"]) / facts,
     }
-    spent = run(connection, _SPENT)
-    calls, read, written = (round(sum(share[row[0]] * row[i] for row in spent)) for i in (1, 2, 3))
-    return calls, read, written
+    [spent] = run(connection, _SPENT, stages=list(shares), shares=list(shares.values()))
+    return Cost(*(round(amount or 0) for amount in spent))
+
+
+def _standing(ledger: Ledger) -> dict[Item, list[int]]:
+    """A sample that only waits for a verdict is expected to come back, and is not written again."""
+    pending = [fact for fact in ledger.facts.values() if fact.status == "pending"]
+    hoped = {fact.id: msgspec.structs.replace(fact, status="supported") for fact in pending}
+    verified = replace(ledger, facts=ledger.facts | hoped)
+    samples = decide(verified, realizations=1).samples
+    stated = {verified.facts[id].gist for sample in samples for id in sample.states}
+    unread = [p for id, p in ledger.places.items() if id not in ledger.extracted]
+    unread = [place for place in unread if not place.segment.hole]
+    planned = {plan.context for plan in ledger.plans.values()}
+    return {
+        "facts": list(ledger.facts),
+        "samples": [sample.id for sample in samples],
+        "to_extract": [place.id for place in unread],
+        "to_read": [place.id for place in unread if place.context_hash not in planned],
+        "to_verify": [fact.id for fact in pending],
+        "to_cover": [fact.id for fact in verified.supported if fact.gist not in stated],
+    }

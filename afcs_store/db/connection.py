@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import psycopg
 import sqlalchemy as sa
@@ -13,6 +14,9 @@ from afcs_store.errors import AfcsError, UsageError
 from afcs_store.settings import Settings
 
 OLDEST_SERVER = 15
+
+Parameters = tuple[tuple[str, object], ...]
+"""What libpq connects with, by name."""
 
 
 def database_url(settings: Settings) -> str:
@@ -43,12 +47,23 @@ def upgrade(settings: Settings) -> tuple[str | None, str]:
 
 
 def create_engine(url: str) -> sa.Engine:
+    return engine_with(tuple(_parse(url).items()))
+
+
+def parameters_of(engine: sa.Engine) -> Parameters:
+    """With these another process reaches the same database."""
+    with engine.connect() as connection:
+        info = cast(psycopg.Connection, connection.connection.driver_connection).info
+        return (*info.get_parameters().items(), ("password", info.password))
+
+
+def engine_with(parameters: Parameters) -> sa.Engine:
     """An engine that keeps no state in a session, so that PgBouncer can sit in between."""
     defaults = {"connect_timeout": 10, "application_name": "afcs"}
     required = {"client_encoding": "UTF8", "prepare_threshold": None}
     return sa.create_engine(
         "postgresql+psycopg://",
-        connect_args=defaults | _parse(url) | required,
+        connect_args=defaults | dict(parameters) | required,
         isolation_level="READ COMMITTED",  # what the locking relies on, whatever the default
         pool_size=4,
         pool_pre_ping=True,

@@ -57,7 +57,11 @@ class Note(NamedTuple):
     is_withdrawn: bool
 
 
-_IS_PAGE = "d.source = %(source)s AND d.source_id ~ '^[0-9]{1,18}$' AND NOT d.withdrawn"
+# A page with no recipe has only ever come as a redirect or the like.
+_IS_PAGE = """
+    d.source = %(source)s AND d.source_id ~ '^[0-9]{1,18}$' AND NOT d.withdrawn
+    AND cardinality(d.recipes) > 0
+"""
 # A page keeps the time of its first change. Whether it has settled since is asked of the wiki.
 _RENEW = """
     ON CONFLICT (source, page_id) DO UPDATE

@@ -1,19 +1,24 @@
-"""Stores documents, writing only the units and segments that differ from those it has."""
+"""Adds, edits and retires documents."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
+from uuid import UUID
 
-from afcs_store.db import queue
-from afcs_store.db.driver import Connection, Row, arrays, column, run
-from afcs_store.db.reconcile import changing, lock, reconcile
+from afcs_store.db import queue, tables
+from afcs_store.db.driver import Connection, Row, arrays, run, update
+from afcs_store.db.reconcile import changing
 from afcs_store.db.segments import Layout, write_layouts
 from afcs_store.document.tree import Document
 from afcs_store.synthesis.recipes import DEFAULT
 
 Identity = tuple[str, str]
+"""A source, and an id within it."""
 Change = Literal["new", "changed", "unchanged", "older", "removed"]
+
+MAX_IDENTITY_BYTES = 2000
+"""An index entry holds little more."""
 
 
 class Revised(Protocol):
@@ -23,20 +28,71 @@ class Revised(Protocol):
     def revised_at(self) -> datetime | None: ...
 
 
+class Revision(Revised, Protocol):
+    """What a record and its document have in common."""
+
+    @property
+    def source(self) -> str: ...
+    @property
+    def source_id(self) -> str: ...
+
+
 class Stored(NamedTuple):
     id: int
+    title: str
     revision_id: int | None
     revised_at: datetime | None
+    markup: str | None
     fingerprint: bytes
+    """Empty where the next record is to be saved, whatever it holds."""
     recipes: list[str]
     removed: bool
+    withdrawn: bool
+    is_blank: bool
+    """The store has never had its text, or has pruned all of it."""
 
     def is_same(self, fingerprint: bytes, recipes: Iterable[str]) -> bool:
-        is_queued = set(self.recipes).issuperset(recipes)
-        return self.fingerprint == fingerprint and is_queued and not self.removed
+        is_queued = self.removed or set(self.recipes).issuperset(recipes)
+        return is_queued and self.fingerprint == fingerprint != b""
 
-    def is_newer_than(self, other: Revised) -> bool:
-        return is_newer(self, other)
+
+class Incoming(NamedTuple):
+    document: Document
+    fingerprint: bytes
+    is_removal: bool = False
+    """The page is no article. Its row keeps the revision, so that no older one comes in."""
+
+
+_FIND = """
+    SELECT source, source_id, id, title, revision_id, revised_at, markup, fingerprint, recipes,
+           removed, withdrawn,
+           removed AND (SELECT id FROM afcs.segments WHERE document_id = d.id LIMIT 1) IS NULL
+    FROM unnest(%(sources)s::text[], %(ids)s::text[]) wanted (source, source_id)
+    JOIN afcs.documents d USING (source, source_id)
+"""
+# In one order, so that two ingests of the same new pages wait for each other without a deadlock.
+_RESERVE = """
+    INSERT INTO afcs.documents
+        (source, source_id, first_ingest, title, language, text, fingerprint, recipes, removed)
+    SELECT source, source_id, %(ingest)s, '', '', '', '', '{}', true
+    FROM unnest(%(sources)s::text[], %(ids)s::text[]) wanted (source, source_id)
+    ORDER BY source, length(source_id), source_id
+    ON CONFLICT DO NOTHING
+"""
+_TEXTS = "SELECT id, text FROM afcs.documents WHERE id = ANY(%(ids)s)"
+_REMOVE = """
+    UPDATE afcs.documents SET removed = true, withdrawn = true, text = '', fingerprint = ''
+    WHERE id = ANY(%(ids)s) AND NOT removed
+    RETURNING id, revision_id
+"""
+_WRITTEN = """
+    title language url revision_id revised_at license markup text fingerprint removed withdrawn
+    recipes
+"""
+
+
+def identity(revision: Revision) -> Identity:
+    return revision.source, revision.source_id
 
 
 def is_newer(one: Revised, other: Revised) -> bool:
@@ -48,48 +104,16 @@ def is_newer(one: Revised, other: Revised) -> bool:
     return other.revision_id is not None and (one.revision_id or 0) > other.revision_id
 
 
-class Incoming(NamedTuple):
-    document: Document
-    fingerprint: bytes
-    is_removal: bool = False
-
-
-_FIND = """
-    SELECT source, source_id, id, revision_id, revised_at, fingerprint, recipes, removed
-    FROM unnest(%(sources)s::text[], %(ids)s::text[]) wanted (source, source_id)
-    JOIN afcs.documents USING (source, source_id)
-"""
-# In one order, so that two ingests of the same new pages wait for each other without a deadlock.
-_RESERVE = """
-    INSERT INTO afcs.documents (source, source_id, title, language, text, fingerprint, recipes, removed)
-    SELECT source, source_id, '', '', '', '', %(recipes)s::text[], true
-    FROM unnest(%(sources)s::text[], %(ids)s::text[]) wanted (source, source_id)
-    ORDER BY source, length(source_id), source_id
-    ON CONFLICT DO NOTHING RETURNING id
-"""
-_UPDATE = """
-    UPDATE afcs.documents d
-    SET (title, language, url, revision_id, revised_at, license, text, fingerprint, removed) = (
-            coalesce(nullif(new.title, ''), d.title), new.language, new.url, new.revision_id, new.revised_at, new.license,
-            new.text, new.fingerprint, new.removed
-        ),
-        markup = coalesce(new.markup, d.markup), withdrawn = d.withdrawn AND new.removed,
-        recipes = d.recipes || ARRAY(SELECT unnest(%(recipes)s::text[]) EXCEPT SELECT unnest(d.recipes))
-    FROM unnest(%(ids)s::bigint[], %(titles)b::text[], %(languages)s::text[], %(urls)s::text[],
-                %(revisions)s::bigint[], %(times)s::timestamptz[], %(licenses)s::text[],
-                %(texts)b::text[], %(fingerprints)b::bytea[], %(removals)s::bool[],
-                %(markups)s::text[])
-        new (id, title, language, url, revision_id, revised_at, license, text, fingerprint, removed,
-             markup),
-        afcs.documents old
-    WHERE d.id = new.id AND old.id = new.id
-    RETURNING d.id, (old.title, old.text, old.removed) <> (d.title, d.text, d.removed)
-"""
-_UPDATED = "ids titles languages urls revisions times licenses texts fingerprints removals markups"
-_REMOVE = """
-    UPDATE afcs.documents SET removed = true, withdrawn = true, text = ''
-    WHERE id = ANY(%(ids)s) AND NOT removed RETURNING id, revision_id
-"""
+def unstorable(revision: Revision) -> str | None:
+    """Why the store could not even look this one up."""
+    key = "".join(identity(revision))
+    if "\0" in key:
+        return "its id holds a NUL; remove that"
+    if len(key.encode()) > MAX_IDENTITY_BYTES:
+        return f"its id is longer than {MAX_IDENTITY_BYTES:,} bytes; give it a shorter one"
+    if not 0 <= (revision.revision_id or 0) < 2**63:
+        return "its revision number is negative or has over 63 bits; correct it"
+    return None
 
 
 def find(connection: Connection, identities: Iterable[Identity]) -> dict[Identity, Stored]:
@@ -98,46 +122,25 @@ def find(connection: Connection, identities: Iterable[Identity]) -> dict[Identit
 
 
 def save(
-    connection: Connection, batch: Sequence[Incoming], recipes: Sequence[str]
+    connection: Connection, batch: Sequence[Incoming], recipes: Sequence[str], ingest: UUID
 ) -> Counter[Change]:
-    """Add, edit or retire documents that each have an identity of their own.
-
-    A document keeps the recipes that it has. A new one gets the default if none is named.
-    """
-    incoming = {(each.document.source, each.document.source_id): each for each in batch}
-    wanted = (identity for identity, each in incoming.items() if not each.is_removal)
-    first_recipes = sorted(set(recipes)) or [DEFAULT]
-    new = set(column(connection, _RESERVE, recipes=first_recipes, **arrays("sources ids", wanted)))
-    lock(connection, (stored.id for stored in find(connection, incoming).values()))
-    found = find(connection, incoming)  # again, for what others wrote before the lock was ours
-    accepted = {
-        stored.id: (stored, incoming[identity])
-        for identity, stored in found.items()
-        if not stored.is_newer_than(incoming[identity].document)
-    }
-    rows = (_row(id, each) for id, (_, each) in accepted.items())
-    updated = run(connection, _UPDATE, recipes=list(recipes), **arrays(_UPDATED, rows))
-    edited = {id for id, differs in updated if differs}
-    layouts = [
-        Layout(
-            id,
-            each.document.title,
-            each.document.units,
-            id in new,
-            (stored.revision_id, each.document.revision_id),
-        )
-        for id, (stored, each) in accepted.items()
-    ]
-    edited |= write_layouts(connection, layouts)
-    queue.retry(connection, list(edited))
-    reconcile(connection, list(accepted))
-
-    changes: Counter[Change] = Counter({"older": len(found) - len(accepted)})
-    for id, (stored, each) in accepted.items():
-        if each.is_removal:
-            changes["removed"] += not stored.removed
-        else:
-            changes["new" if id in new else "changed" if id in edited else "unchanged"] += 1
+    """Add, edit or retire documents that each have an identity of their own."""
+    incoming = {identity(each.document): each for each in batch}
+    run(connection, _RESERVE, ingest=ingest, **arrays("sources ids", incoming))
+    with changing(connection, (stored.id for stored in find(connection, incoming).values())) as ids:
+        accepted = [
+            (stored, incoming[key])
+            for key, stored in find(connection, incoming).items()  # again, now that they hold still
+            if not is_newer(stored, incoming[key].document)
+        ]
+        texts: dict[int, str] = dict(run(connection, _TEXTS, ids=ids))
+        rows = [_row(stored, each, recipes) for stored, each in accepted]
+        update(connection, tables.documents, _WRITTEN, rows)
+        edited = write_layouts(connection, [_layout(stored, each) for stored, each in accepted])
+        queue.retry(connection, edited)
+    found = (_change(stored, each, texts[stored.id]) for stored, each in accepted)
+    changes: Counter[Change] = Counter(filter(None, found))
+    changes["older"] = len(batch) - len(accepted)
     return changes
 
 
@@ -145,22 +148,42 @@ def remove(connection: Connection, document_ids: Iterable[int]) -> int:
     """Retire documents with all that was made from them. Ingesting one again restores it."""
     with changing(connection, document_ids) as ids:
         removed = run(connection, _REMOVE, ids=ids)
-        write_layouts(connection, [Layout(id, "", (), False, (was, None)) for id, was in removed])
+        layouts = [Layout(id, old_revision_id=revision_id) for id, revision_id in removed]
+        write_layouts(connection, layouts)
     return len(removed)
 
 
-def _row(id: int, incoming: Incoming) -> Row:
+def _row(stored: Stored, incoming: Incoming, recipes: Sequence[str]) -> Row:
+    """A document keeps the recipes that it has. A new one gets the default if none is named."""
     document = incoming.document
+    wanted = [] if incoming.is_removal else recipes or stored.recipes or [DEFAULT]
     return (
-        id,
-        document.title,
+        stored.title if incoming.is_removal else document.title,
         document.language,
         document.url,
         document.revision_id,
         document.revised_at,
         document.license,
+        document.markup or stored.markup,
         document.text,
         incoming.fingerprint,
         incoming.is_removal,
-        document.markup,
+        incoming.is_removal and stored.withdrawn,
+        sorted({*stored.recipes, *wanted}),
+        stored.id,
     )
+
+
+def _layout(stored: Stored, incoming: Incoming) -> Layout:
+    new = incoming.document
+    revisions = (stored.revision_id, new.revision_id)
+    return Layout(stored.id, new.title, new.units, *revisions, is_new=stored.is_blank)
+
+
+def _change(stored: Stored, incoming: Incoming, old_text: str) -> Change | None:
+    if incoming.is_removal:
+        return None if stored.removed else "removed"
+    if stored.is_blank:
+        return "new"
+    is_same = (incoming.document.title, incoming.document.text) == (stored.title, old_text)
+    return "unchanged" if is_same and not stored.removed else "changed"

@@ -14,6 +14,13 @@ TRANSIENT = (psycopg.OperationalError, sa.exc.OperationalError)
 """A lost connection, a restart or a deadlock: the same transaction can be tried again."""
 
 
+def is_transient(error: Exception) -> bool:
+    """The driver files a value that is too large under the same class as an outage."""
+    cause = getattr(error, "orig", error)
+    is_too_large = isinstance(cause, psycopg.errors.ProgramLimitExceeded)
+    return isinstance(error, TRANSIENT) and not is_too_large
+
+
 def first_line(error: Exception) -> str:
     """The driver's own message, without the statement and the parameters."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
@@ -31,7 +38,7 @@ def column(connection: Connection, sql: str, **parameters: object) -> list[Any]:
 
 
 def copy(connection: Connection, table: sa.Table, columns: str, rows: Sequence[Row]) -> None:
-    """Insert rows whose values are in the order of `columns`, a list of names with commas."""
+    """Insert rows whose values are in the order of the names in `columns`."""
     if not rows:
         return
     names = columns.replace(",", " ").split()
@@ -41,7 +48,17 @@ def copy(connection: Connection, table: sa.Table, columns: str, rows: Sequence[R
     with _cursor(connection) as cursor, cursor.copy(statement) as stream:
         stream.set_types(types)
         for row in rows:
-            stream.write_row(row)
+            stream.write_row(_for_driver(row))
+
+
+def update(connection: Connection, table: sa.Table, columns: str, rows: Sequence[Row]) -> None:
+    """Set `columns` in the rows that have these ids. Each of `rows` ends with its id."""
+    if not rows:
+        return
+    assignments = ", ".join(f'"{name}" = %s' for name in columns.split())
+    statement = f"UPDATE {table.fullname} SET {assignments} WHERE id = %s"
+    with _cursor(connection) as cursor:
+        cursor.executemany(statement, map(_for_driver, rows))
 
 
 def new_ids(connection: Connection, table: sa.Table, count: int) -> list[int]:
@@ -59,7 +76,11 @@ def arrays(names: str, rows: Iterable[Row]) -> dict[str, list[Any]]:
     return columns
 
 
+def _for_driver(row: Row) -> list[Any]:
+    """Records hold tuples, and the driver takes only a list for an array."""
+    return [list(value) if type(value) is tuple else value for value in row]
+
+
 def _cursor(connection: Connection) -> psycopg.Cursor[Row]:
-    return cast(psycopg.Connection[Row], connection.connection.driver_connection).cursor(
-        binary=True
-    )
+    driver = cast(psycopg.Connection[Row], connection.connection.driver_connection)
+    return driver.cursor(binary=True)

@@ -4,7 +4,9 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from uuid import uuid4
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
 
 from afcs_store.db.driver import TRANSIENT, Database, run
 
@@ -16,17 +18,35 @@ _ALIVE = f"""
     ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until
 """
 _OVER = "DELETE FROM afcs.ingests WHERE id = %(id)s OR alive_until < clock_timestamp()"
-_PAGE = """
-    SELECT source_id, id FROM afcs.documents
+_MEMBERS = """
+    SELECT source_id, id, revised_at, first_ingest FROM afcs.documents
     WHERE source = %(source)s AND source_id > %(after)s AND NOT removed
     ORDER BY source_id LIMIT 1000
 """
 
 
+class Member(NamedTuple):
+    """A current document of one source."""
+
+    source_id: str
+    id: int
+    revised_at: datetime | None
+    first_ingest: UUID
+
+
+class Sighting(NamedTuple):
+    """Where a record was, and what it held."""
+
+    file: str
+    place: str
+    revision: str
+    fingerprint: bytes
+
+
 @contextmanager
-def under_way(database: Database) -> Iterator[None]:
+def under_way(database: Database, id: UUID) -> Iterator[None]:
     """Keep `work --drain` from ending. A lease, since PgBouncer would lose an advisory lock."""
-    id, is_over = uuid4(), threading.Event()
+    is_over = threading.Event()
 
     def tell(sql: str) -> None:
         with suppress(*TRANSIENT), database.begin() as connection:
@@ -47,43 +67,35 @@ def under_way(database: Database) -> Iterator[None]:
         tell(_OVER)
 
 
+def members(database: Database, source: str) -> Iterator[Member]:
+    """Read in short transactions, so the caller can write in between."""
+    after = ""
+    while True:
+        with database.begin() as connection:
+            page = run(connection, _MEMBERS, source=source, after=after)
+        if not page:
+            return
+        yield from map(Member._make, page)
+        after = page[-1][0]
+
+
 class Seen:
     """The records of one ingest, in a temporary file so that memory stays flat."""
 
     def __init__(self) -> None:
         self._file = sqlite3.connect("")
         self._file.execute(
-            "CREATE TABLE seen (source, id, file, place, fingerprint, PRIMARY KEY (source, id))"
-            " WITHOUT ROWID"
+            "CREATE TABLE seen (source, id, file, place, revision, fingerprint,"
+            " PRIMARY KEY (source, id)) WITHOUT ROWID"
         )
 
-    def note(
-        self, source: str, id: str, file: str, place: str, fingerprint: bytes
-    ) -> tuple[str, bytes] | None:
-        """Note a record. If its file has had this id before, return that place and fingerprint."""
-        earlier = "SELECT place, fingerprint FROM seen WHERE source = ? AND id = ? AND file = ?"
-        found: tuple[str, bytes] | None = self._file.execute(earlier, (source, id, file)).fetchone()
-        if not found:
-            row = (source, id, file, place, fingerprint)
-            self._file.execute("REPLACE INTO seen VALUES (?, ?, ?, ?, ?)", row)
-        return found
+    def last(self, source: str, id: str) -> Sighting | None:
+        sql = "SELECT file, place, revision, fingerprint FROM seen WHERE source = ? AND id = ?"
+        row = self._file.execute(sql, (source, id)).fetchone()
+        return Sighting(*row) if row else None
 
-    def absent(self, database: Database) -> Iterator[list[int]]:
-        """In batches, the stored documents of the sources seen that were not seen themselves."""
-        is_seen = "SELECT 1 FROM seen WHERE source = ? AND id = ?"
-        for (source,) in self._file.execute("SELECT DISTINCT source FROM seen").fetchall():
-            after = ""
-            while True:
-                with database.begin() as connection:
-                    page = run(connection, _PAGE, source=source, after=after)
-                if not page:
-                    break
-                yield [
-                    id
-                    for name, id in page
-                    if not self._file.execute(is_seen, (source, name)).fetchone()
-                ]
-                after = page[-1][0]
+    def note(self, source: str, id: str, sighting: Sighting) -> None:
+        self._file.execute("REPLACE INTO seen VALUES (?, ?, ?, ?, ?, ?)", (source, id, *sighting))
 
     def close(self) -> None:
         self._file.close()

@@ -15,7 +15,8 @@ Key = tuple[int, str]
 
 _DOCUMENTS = "SELECT id, title, language, recipes FROM afcs.documents WHERE id = ANY(%(ids)s)"
 _UNITS = """
-    SELECT document_id, id, section_type, section_path, char_start, char_end, caption, lead_in, header
+    SELECT document_id, id, section_type, section_path, char_start, char_end,
+           caption, lead_in, header
     FROM afcs.units WHERE document_id = ANY(%(ids)s) ORDER BY char_start
 """
 _SEGMENTS = """
@@ -91,17 +92,13 @@ def load(connection: Connection, document_ids: Iterable[int]) -> dict[Key, Ledge
 
 
 def _places(title: str, rows: list[Row], segments: dict[int, list[Row]]) -> dict[int, Place]:
-    units, ids = [], {}
+    units = []
     for _, unit_id, section_type, path, start, end, caption, lead_in, header in rows:
-        parts = []
-        for _, id, hash, offset, text, labels, own_header, hole in segments[unit_id]:
-            parts.append(
-                Segment(hash, start + offset, text, tuple(labels), tuple(own_header), hole)
-            )
-            ids[hash] = id
-        units.append(
-            Unit(
-                section_type, tuple(path), start, end, tuple(parts), caption, lead_in, tuple(header)
-            )
+        parts = tuple(
+            Segment(hash, start + offset, text, tuple(labels), tuple(own_header), hole)
+            for _, _, hash, offset, text, labels, own_header, hole in segments[unit_id]
         )
+        unit = Unit(section_type, tuple(path), start, end, parts, caption, lead_in, tuple(header))
+        units.append(unit)
+    ids = {hash: id for row in rows for _, id, hash, *_ in segments[row[1]]}
     return places_of(title, units, ids)

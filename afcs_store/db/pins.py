@@ -5,9 +5,16 @@ from typing import Any
 import msgspec
 from sqlalchemy import select, text, update
 
-from afcs_store.db.driver import Connection
+from afcs_store.db.driver import Connection, run
 from afcs_store.db.tables import pins
 from afcs_store.errors import AfcsError
+
+_RELEASE = """
+    UPDATE afcs.pins p SET current = false
+    WHERE current AND recipe = ANY(%(recipes)s)
+      AND NOT EXISTS (SELECT FROM afcs.usage WHERE recipe = p.recipe)
+      AND NOT EXISTS (SELECT FROM afcs.tasks WHERE recipe = p.recipe AND state = 'running')
+"""
 
 
 class Pin(msgspec.Struct, frozen=True):
@@ -46,6 +53,11 @@ def hold(connection: Connection, wanted: Pin, *, replace: bool = False) -> int:
     return check(connection, wanted) or int(connection.execute(new).scalar_one())
 
 
+def release_unused(connection: Connection, recipes: list[str]) -> None:
+    """Unpin the recipes for which no model has answered yet, and none is being asked."""
+    run(connection, _RELEASE, recipes=recipes)
+
+
 def _differences(pinned: Pin, wanted: Pin) -> list[str]:
     def parts(pin: Pin) -> dict[str, object]:
         prompts = {f"prompt {name}": version for name, version in pin.prompts.items()}
@@ -53,7 +65,7 @@ def _differences(pinned: Pin, wanted: Pin) -> list[str]:
 
     old, new = parts(pinned), parts(wanted)
     return [
-        f"{name} is {new[name]}, not {old[name]}"
-        for name in old
-        if new.get(name, old[name]) != old[name]
+        f"{name} is {new.get(name, 'unset')}, not {old.get(name, 'unset')}"
+        for name in old | new
+        if old.get(name) != new.get(name)
     ]

@@ -1,39 +1,35 @@
 """Deletes retired rows, except rejections and whatever a release still refers to."""
 
 from collections import Counter
-from typing import NamedTuple
 
+from msgspec import Struct
+from pyroaring import BitMap64
+
+from afcs_store.db import ledgers
 from afcs_store.db.driver import Connection, Database, column, run
 from afcs_store.db.reconcile import lock
 from afcs_store.db.releases import held_sample_ids
+from afcs_store.synthesis.currency import standing_samples
 
-DOCUMENTS_PER_TRANSACTION = 500
-
-
-class Pruned(NamedTuple):
-    segments: int
-    facts: int
-    samples: int
+DOCUMENTS_PER_TRANSACTION = 100
 
 
-_HOLD = f"""
-    CREATE TEMP TABLE held AS {held_sample_ids().compile(compile_kwargs={"literal_binds": True})};
-    CREATE INDEX ON held (sample_id);
-    ANALYZE held
+class Pruned(Struct, frozen=True):
+    segments: int = 0
+    facts: int = 0
+    samples: int = 0
+
+
+_NEXT = "SELECT id FROM afcs.documents WHERE id > %(after)s ORDER BY id LIMIT %(limit)s"
+# While a document has a task, a sample may only be waiting for a verdict, and a worker may yet
+# write to a retired segment.
+_IDLE = """
+    SELECT id FROM unnest(%(ids)s::bigint[]) locked (id)
+    WHERE NOT EXISTS (SELECT FROM afcs.tasks WHERE document_id = locked.id)
 """
-_NEXT = f"SELECT id FROM afcs.documents WHERE id > %(after)s ORDER BY id LIMIT {DOCUMENTS_PER_TRANSACTION}"
-# While a document has a task, a sample may only be waiting for a verdict. A dropped sample on
-# current text is kept because it counts as a try.
-_SAMPLES = """
-    DELETE FROM afcs.samples s
+_NOT_CURRENT = """
+    SELECT id, document_id FROM afcs.samples
     WHERE document_id = ANY(%(ids)s) AND NOT current AND NOT rejected
-      AND NOT EXISTS (SELECT FROM held WHERE sample_id = s.id)
-      AND (
-          superseded
-          OR EXISTS (SELECT FROM afcs.segments WHERE id = ANY(s.segment_ids) AND unit_id IS NULL)
-          OR dropped IS NULL AND NOT EXISTS (SELECT FROM afcs.tasks WHERE document_id = s.document_id)
-      )
-    RETURNING 1
 """
 _FACTS = """
     DELETE FROM afcs.facts f USING afcs.segments s
@@ -44,44 +40,57 @@ _FACTS = """
       )
     RETURNING f.segment_id, f.superseded
 """
+# A segment that has lost facts must be extracted again if it returns, and `changes` would tell
+# only half of the edits that it was part of.
+_AFTER_A_LOSS = (
+    "DELETE FROM afcs.extractions WHERE segment_id = ANY(%(ids)s)",
+    """
+    DELETE FROM afcs.edits
+    WHERE id IN (SELECT edit_id FROM afcs.edited_segments WHERE segment_id = ANY(%(ids)s))
+    """,
+)
 _SEGMENTS = """
     DELETE FROM afcs.segments s
     WHERE document_id = ANY(%(ids)s) AND unit_id IS NULL
       AND NOT EXISTS (SELECT FROM afcs.facts WHERE segment_id = s.id)
+      AND id NOT IN (SELECT unnest(segment_ids) FROM afcs.samples WHERE document_id = ANY(%(ids)s))
     RETURNING 1
-"""
-# A segment that is spared has lost some facts, so it must be extracted again if it returns.
-_EXTRACTIONS = "DELETE FROM afcs.extractions WHERE segment_id = ANY(%(ids)s)"
-_IDLE = """
-    SELECT id FROM unnest(%(ids)s::bigint[]) id
-    WHERE id NOT IN (SELECT document_id FROM afcs.tasks WHERE state = 'running')
 """
 
 
 def prune(database: Database, *, dry_run: bool) -> Pruned:
     """A dry run makes the same deletions and rolls them back."""
-    total: Counter[str] = Counter()
     with database.connect() as connection:
-        try:
-            with connection.begin():
-                connection.exec_driver_sql(_HOLD)
-            after = 0
-            while after >= 0:
-                with connection.begin() as transaction:
-                    ids = column(connection, _NEXT, after=after)
-                    total += _delete(connection, lock(connection, ids))
-                    if dry_run:
-                        transaction.rollback()
-                after = ids[-1] if ids else -1
-        finally:
-            connection.invalidate()  # which takes the temporary table with it
-    return Pruned(*(total[name] for name in Pruned._fields))
+        streaming = connection.execution_options(yield_per=100_000)
+        released = BitMap64(streaming.scalars(held_sample_ids()))
+    total: Counter[str] = Counter()
+    after = 0
+    while True:
+        with database.connect() as connection, connection.begin() as transaction:
+            ids = column(connection, _NEXT, after=after, limit=DOCUMENTS_PER_TRANSACTION)
+            if not ids:
+                return Pruned(**total)
+            idle = column(connection, _IDLE, ids=lock(connection, ids))
+            total["samples"] += _delete_samples(connection, idle, released)
+            total["facts"] += _delete_facts(connection, idle)
+            total["segments"] += len(run(connection, _SEGMENTS, ids=idle))
+            if dry_run:
+                transaction.rollback()
+        after = ids[-1]
 
 
-def _delete(connection: Connection, locked: list[int]) -> Counter[str]:
-    ids = column(connection, _IDLE, ids=locked)  # a running task may yet write to a retired segment
-    samples = run(connection, _SAMPLES, ids=ids)
-    facts = run(connection, _FACTS, ids=ids)
-    run(connection, _EXTRACTIONS, ids=[id for id, superseded in facts if not superseded])
-    segments = run(connection, _SEGMENTS, ids=ids)
-    return Counter(segments=len(segments), facts=len(facts), samples=len(samples))
+def _delete_samples(connection: Connection, document_ids: list[int], released: BitMap64) -> int:
+    """One written from today's text stays even if it is not current: it counts as a try."""
+    rows = run(connection, _NOT_CURRENT, ids=document_ids)
+    loaded = ledgers.load(connection, {document_id for _, document_id in rows})
+    tries = {sample.id for ledger in loaded.values() for sample in standing_samples(ledger)}
+    retired = [id for id, _ in rows if id not in tries and id not in released]
+    run(connection, "DELETE FROM afcs.samples WHERE id = ANY(%(ids)s)", ids=retired)
+    return len(retired)
+
+
+def _delete_facts(connection: Connection, document_ids: list[int]) -> int:
+    facts = run(connection, _FACTS, ids=document_ids)
+    for sql in _AFTER_A_LOSS:
+        run(connection, sql, ids=list({id for id, superseded in facts if not superseded}))
+    return len(facts)

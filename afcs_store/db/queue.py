@@ -17,6 +17,9 @@ from afcs_store.db.driver import Connection, arrays, column, run
 from afcs_store.synthesis.records import STAGES, Stage
 
 MAX_ATTEMPTS = 3
+MAX_ERROR = 1000
+RESTART_GRACE = 10
+"""Seconds after the server starts in which no lease lapses, so that workers can come back."""
 
 
 class Missing(NamedTuple):
@@ -32,18 +35,26 @@ class Claim(NamedTuple):
     document_id: int
     recipe: str
     stage: Stage
-    jobs: int
     is_last_attempt: bool
+    edits: int
+    """How often its document had been edited."""
 
 
 class Scope(NamedTuple):
     """The tasks that a worker takes."""
 
-    stages: list[str]
+    stages: list[Stage]
     recipes: list[str]
 
+    @property
+    def values(self) -> dict[str, object]:
+        return {"priorities": list(map(_priority, self.stages)), "recipes": self.recipes}
 
-_IN_SCOPE = "stage = ANY(%(stages)s) AND recipe = ANY(%(recipes)s)"
+
+# By priority and not by stage, so that a claim never walks past the backlog of another stage.
+_IN_SCOPE = "priority = ANY(%(priorities)s::smallint[]) AND recipe = ANY(%(recipes)s)"
+_EDITS = "(SELECT count(*) FROM afcs.edits WHERE document_id = t.document_id)"
+_LEASE = "%(lease)s * interval '1 second'"
 _HELD = "(id, token) IN (SELECT * FROM unnest(%(ids)s::bigint[], %(tokens)s::uuid[]))"
 _AFTER_A_FAULT = f"""
     state = CASE WHEN attempts < {MAX_ATTEMPTS} THEN 'pending' ELSE 'failed' END,
@@ -75,59 +86,87 @@ _CLAIM = f"""
     )
     UPDATE afcs.tasks t
     SET state = 'running', attempts = attempts + 1, token = %(token)s,
-        lease_until = clock_timestamp() + %(lease)s * interval '1 second'
+        lease_until = clock_timestamp() + {_LEASE}
     FROM chosen WHERE t.id = chosen.id
-    RETURNING t.id, t.token, t.document_id, t.recipe, t.stage, t.jobs, t.attempts >= {MAX_ATTEMPTS}
+    RETURNING t.id, t.token, t.document_id, t.recipe, t.stage,
+              t.attempts >= {MAX_ATTEMPTS}, {_EDITS}
 """
 _EXPIRE = f"""
     UPDATE afcs.tasks SET {_AFTER_A_FAULT}, error = 'Its worker died, or stalled past its lease.'
     WHERE id IN (
-        SELECT id FROM afcs.tasks WHERE state = 'running' AND lease_until < clock_timestamp()
+        SELECT id FROM afcs.tasks
+        WHERE state = 'running' AND lease_until < clock_timestamp() AND id <> ALL(%(own)s::bigint[])
+          AND pg_postmaster_start_time() + least({_LEASE}, interval '{RESTART_GRACE} seconds')
+              < clock_timestamp()
         FOR UPDATE SKIP LOCKED
     )
 """
+# Most heartbeats only look: a lease is written again once a quarter of it has gone.
 _RENEW = f"""
-    UPDATE afcs.tasks SET lease_until = clock_timestamp() + %(lease)s * interval '1 second'
-    WHERE id IN (SELECT id FROM afcs.tasks WHERE {_HELD} FOR UPDATE SKIP LOCKED)
+    UPDATE afcs.tasks SET lease_until = clock_timestamp() + {_LEASE}
+    WHERE id IN (
+        SELECT id FROM afcs.tasks
+        WHERE {_HELD} AND lease_until < clock_timestamp() + 0.75 * {_LEASE}
+        FOR UPDATE SKIP LOCKED
+    )
+"""
+# A worker that is running an earlier stage is about to queue a later one.
+_HAS_WORK = f"""
+    SELECT EXISTS (SELECT FROM afcs.tasks WHERE state = 'pending' AND {_IN_SCOPE})
+        OR EXISTS (
+            SELECT FROM afcs.tasks
+            WHERE state = 'running' AND recipe = ANY(%(recipes)s)
+              AND priority >= ANY(%(priorities)s::smallint[])
+        )
+        OR EXISTS (SELECT FROM afcs.ingests WHERE alive_until > clock_timestamp())
+"""
+_BACKLOG = f"""
+    SELECT stage, sum(jobs) FROM afcs.tasks WHERE state <> 'failed' AND {_IN_SCOPE} GROUP BY stage
 """
 
 
 def set_missing(connection: Connection, document_ids: list[int], missing: list[Missing]) -> None:
-    """Make these the only tasks that wait for these documents. Later stages are claimed first."""
-    rows = ((*task, -STAGES.index(task.stage)) for task in sorted(missing))
+    """Make these the only tasks that wait for these documents."""
+    rows = ((*task, _priority(task.stage)) for task in sorted(missing))
     values = arrays("documents recipes stages jobs priorities", rows)
     run(connection, _DROP_NEEDLESS, all=document_ids, **values)
     run(connection, _ENQUEUE, **values)
 
 
 def claim(
-    connection: Connection, scope: Scope, limit: int, lease: float, *, is_idle: bool
+    connection: Connection, scope: Scope, limit: int, lease: float, held: Collection[Claim] = ()
 ) -> list[Claim]:
-    """Take tasks. One on its last attempt goes alone to an idle worker, in case it is a killer."""
-    run(connection, _EXPIRE)
-    values = {"token": uuid4(), "lease": lease, **scope._asdict()}
+    """Take tasks. One on its last attempt goes alone to an idle worker, in case it is a killer.
+
+    What the worker has `held` does not lapse here, since it is plainly alive.
+    """
+    run(connection, _EXPIRE, lease=lease, own=[each.task_id for each in held])
+    values = {"token": uuid4(), "lease": lease, **scope.values}
     rows = run(connection, _CLAIM, last=False, limit=limit, **values)
-    if is_idle and not rows:
+    if not held and not rows:
         rows = run(connection, _CLAIM, last=True, limit=1, **values)
-    return sorted(Claim(*row) for row in rows)
+    return sorted(map(Claim._make, rows), key=lambda each: (_priority(each.stage), each.task_id))
 
 
-def renew(connection: Connection, claims: Collection[Claim], lease: float) -> set[int]:
-    """Extend leases, and return the ids of the tasks that are still held."""
+def renew(connection: Connection, claims: Collection[Claim], lease: float) -> dict[Claim, int]:
+    """Extend leases. Returns the claims that still hold, each with its document's edits now."""
     run(connection, _RENEW, lease=lease, **_held(claims))
-    return set(column(connection, f"SELECT id FROM afcs.tasks WHERE {_HELD}", **_held(claims)))
+    sql = f"SELECT id, token, {_EDITS} FROM afcs.tasks t WHERE {_HELD}"
+    edits = {row[:2]: row[2] for row in run(connection, sql, **_held(claims))}
+    return {each: edits[each[:2]] for each in claims if each[:2] in edits}
 
 
-def finish(connection: Connection, claims: Collection[Claim]) -> set[int]:
-    """Remove the tasks that are still held, and return their ids."""
-    sql = f"DELETE FROM afcs.tasks WHERE {_HELD} RETURNING id"
-    return set(column(connection, sql, **_held(claims)))
+def finish(connection: Connection, claims: Collection[Claim]) -> set[Claim]:
+    """Remove the tasks that are still held, and return their claims."""
+    sql = f"DELETE FROM afcs.tasks WHERE {_HELD} RETURNING id, token"
+    finished = set(run(connection, sql, **_held(claims)))
+    return {each for each in claims if each[:2] in finished}
 
 
 def fail(connection: Connection, claim: Claim, error: str) -> bool:
     """End an attempt with an error. False if the task was no longer held."""
     sql = f"UPDATE afcs.tasks SET {_AFTER_A_FAULT}, error = %(error)s WHERE {_HELD} RETURNING id"
-    return bool(run(connection, sql, error=error, **_held([claim])))
+    return bool(run(connection, sql, error=error[:MAX_ERROR], **_held([claim])))
 
 
 def retry(connection: Connection, document_ids: Sequence[int]) -> int:
@@ -146,27 +185,27 @@ def revoke(connection: Connection, document_ids: list[int], recipes: list[str]) 
 
 
 def has_work(connection: Connection, scope: Scope) -> bool:
-    """Whether a task in scope is pending or running, or an ingest may yet bring one."""
-    sql = f"""
-        SELECT EXISTS (SELECT FROM afcs.tasks WHERE state <> 'failed' AND {_IN_SCOPE})
-            OR EXISTS (SELECT FROM afcs.ingests WHERE alive_until > clock_timestamp())
-    """
-    return bool(column(connection, sql, **scope._asdict())[0])
+    """Whether a task in scope is pending or running, or others may yet bring one."""
+    return bool(column(connection, _HAS_WORK, **scope.values)[0])
 
 
 def backlog(connection: Connection, scope: Scope) -> dict[Stage, int]:
     """The jobs that wait or run in each stage."""
-    sql = f"SELECT stage, sum(jobs) FROM afcs.tasks WHERE state <> 'failed' AND {_IN_SCOPE} GROUP BY 1"
-    return {stage: jobs for stage, jobs in run(connection, sql, **scope._asdict())}
+    return dict(run(connection, _BACKLOG, **scope.values))
 
 
 def count_failed(connection: Connection, scope: Scope) -> int:
     sql = f"SELECT count(*) FROM afcs.tasks WHERE state = 'failed' AND {_IN_SCOPE}"
-    return int(column(connection, sql, **scope._asdict())[0])
+    return int(column(connection, sql, **scope.values)[0])
 
 
 def recipes_queued(connection: Connection) -> list[str]:
     return column(connection, "SELECT DISTINCT recipe FROM afcs.tasks")
+
+
+def _priority(stage: Stage) -> int:
+    """Later stages are claimed first, so that samples appear early."""
+    return -STAGES.index(stage)
 
 
 def _held(claims: Collection[Claim]) -> dict[str, list[object]]:

@@ -1,18 +1,20 @@
 """Commits what tasks produced, with their usage, their follow-up tasks and their completion."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 from uuid import UUID
 
-from msgspec import to_builtins
+from msgspec import Struct, to_builtins
+from msgspec.structs import replace
+from sqlalchemy import Table
 
 from afcs_store.db import queue, tables
 from afcs_store.db.driver import Connection, arrays, copy, run
 from afcs_store.db.reconcile import changing
 from afcs_store.synthesis.records import Call, Drop, Extraction, Fact, Plan, Result, Sample, Verdict
 
-Kind = TypeVar("Kind")
+Kind = TypeVar("Kind", bound=Struct)
 
 
 class Outcome(NamedTuple):
@@ -20,8 +22,9 @@ class Outcome(NamedTuple):
 
     claim: queue.Claim
     pin_id: int
-    results: Sequence[Result] = ()
-    usage: dict[str, Counter[str]] = {}  # noqa: RUF012
+    results: Sequence[Result]
+    usage: Mapping[str, Counter[str]]
+    """Calls, prompt tokens and output tokens, by model."""
     calls: Sequence[Call] = ()
     error: str | None = None
 
@@ -32,8 +35,11 @@ _KNOWN_FACTS = """
 """
 _ADD_USAGE = """
     INSERT INTO afcs.usage AS u
-    SELECT %(worker)s, * FROM unnest(%(recipes)s::text[], %(stages)s::text[], %(models)s::text[],
-                                     %(calls)s::bigint[], %(read)s::bigint[], %(written)s::bigint[])
+    SELECT %(worker)s, recipe, stage, model, sum(calls), sum(read), sum(written)
+    FROM unnest(%(recipes)s::text[], %(stages)s::text[], %(models)s::text[],
+                %(calls)s::bigint[], %(read)s::bigint[], %(written)s::bigint[])
+        spent (recipe, stage, model, calls, read, written)
+    GROUP BY recipe, stage, model
     ON CONFLICT (worker, recipe, stage, model) DO UPDATE
     SET calls = u.calls + excluded.calls, prompt_tokens = u.prompt_tokens + excluded.prompt_tokens,
         output_tokens = u.output_tokens + excluded.output_tokens
@@ -50,108 +56,82 @@ def commit(connection: Connection, worker: UUID, outcomes: Sequence[Outcome]) ->
     """Store the outcomes whose claims are still held, and return those."""
     with changing(connection, (outcome.claim.document_id for outcome in outcomes)):
         held = queue.finish(connection, [each.claim for each in outcomes if not each.error])
-        kept = [
-            each
-            for each in outcomes
-            if (
-                queue.fail(connection, each.claim, each.error)
-                if each.error
-                else each.claim.task_id in held
-            )
-        ]
-        for write in (_extractions, _plans, _facts, _verdicts, _samples, _calls):
-            write(connection, kept)
+        for each in outcomes:
+            if each.error and queue.fail(connection, each.claim, each.error):
+                held.add(each.claim)
+        kept = [each for each in outcomes if each.claim in held]
+        # Stored as current unless dropped, which `reconcile` then seldom has to correct.
+        samples = [(o, replace(s, current=not s.dropped)) for o, s in _each(Sample, kept)]
+        _insert(connection, tables.extractions, _each(Extraction, kept))
+        _insert(connection, tables.plans, _each(Plan, kept))
+        _insert(connection, tables.facts, _unknown(connection, _each(Fact, kept)))
+        _insert(connection, tables.verdicts, _each(Verdict, kept))
+        _insert(connection, tables.samples, samples)
+        _keep_calls(connection, kept)
         _count_usage(connection, worker, kept)
         _count_drops(connection, worker, kept)
     return kept
 
 
-def _each(kind: type[Kind], outcomes: list[Outcome]) -> Iterator[tuple[Outcome, Kind]]:
-    return ((o, result) for o in outcomes for result in o.results if isinstance(result, kind))
+def _each(kind: type[Kind], outcomes: list[Outcome]) -> list[tuple[Outcome, Kind]]:
+    return [(o, result) for o in outcomes for result in o.results if isinstance(result, kind)]
 
 
-def _extractions(connection: Connection, outcomes: list[Outcome]) -> None:
-    rows = [
-        (o.claim.recipe, e.segment_id, e.context, e.error) for o, e in _each(Extraction, outcomes)
-    ]
-    copy(connection, tables.extractions, "recipe, segment_id, context, error", rows)
-
-
-def _plans(connection: Connection, outcomes: list[Outcome]) -> None:
-    fields = "slot context key_columns label statement question fallback"
-    rows = [_row(outcome, plan, fields) for outcome, plan in _each(Plan, outcomes)]
-    copy(connection, tables.plans, f"document_id recipe pin_id {fields}", rows)
-
-
-def _facts(connection: Connection, outcomes: list[Outcome]) -> None:
-    """A segment that is extracted again mostly gives facts that it has. Those are left as they are."""
-    found = list(_each(Fact, outcomes))
+def _insert(connection: Connection, table: Table, found: list[tuple[Outcome, Kind]]) -> None:
+    """Each column takes the field of its name, from the record or else from where it came from."""
     if not found:
         return
-    stored = run(connection, _KNOWN_FACTS, ids=list({fact.segment_id for _, fact in found}))
+    own = [name for name in found[0][1].__struct_fields__ if name in table.c and name != "id"]
+    claimed = [name for name in ("document_id", "recipe") if name in table.c]
+    pinned = ["pin_id"] if "pin_id" in table.c else []
+    rows = [
+        (
+            *[getattr(record, name) for name in own],
+            *[getattr(outcome.claim, name) for name in claimed],
+            *[getattr(outcome, name) for name in pinned],
+        )
+        for outcome, record in found
+    ]
+    copy(connection, table, " ".join(own + claimed + pinned), rows)
+
+
+def _unknown(
+    connection: Connection, found: list[tuple[Outcome, Fact]]
+) -> list[tuple[Outcome, Fact]]:
+    """A segment that is extracted again mostly gives facts that it has, or that were rejected."""
+    ids = list({fact.segment_id for _, fact in found})
+    stored = run(connection, _KNOWN_FACTS, ids=ids) if ids else []
     rejected = {row[:5] for row in stored if row[5]}
     known = {row[:5] + row[6:] for row in stored}
-    fields = "segment_id start end subject predicate value value_type statement gist slot plain antecedent"
-    rows = []
+    unknown = []
     for outcome, fact in found:
         identity = (fact.segment_id, outcome.claim.recipe, fact.subject, fact.predicate, fact.value)
         reading = (*identity, fact.slot, fact.plain, fact.antecedent)
         if identity not in rejected and reading not in known:
             known.add(reading)
-            rows.append(_row(outcome, fact, fields)[1:])
-    copy(connection, tables.facts, f"recipe pin_id {fields}", rows)
+            unknown.append((outcome, fact))
+    return unknown
 
 
-def _verdicts(connection: Connection, outcomes: list[Outcome]) -> None:
-    fields = "fact_id context status score reason premise failed"
-    rows = [_row(outcome, verdict, fields)[2:] for outcome, verdict in _each(Verdict, outcomes)]
-    copy(connection, tables.verdicts, f"pin_id {fields}", rows)
-
-
-def _samples(connection: Connection, outcomes: list[Outcome]) -> None:
-    """Stored as current unless dropped, which `reconcile` then seldom has to correct."""
-    fields = (
-        "format text hash tokens question answer filled segment_ids columns basis written_from "
-        "states dropped"
-    )
-    rows = [(not s.dropped, *_row(outcome, s, fields)) for outcome, s in _each(Sample, outcomes)]
-    copy(connection, tables.samples, f"current document_id recipe pin_id {fields}", rows)
-
-
-def _calls(connection: Connection, outcomes: list[Outcome]) -> None:
+def _keep_calls(connection: Connection, outcomes: list[Outcome]) -> None:
     rows = [
-        (c.document_id, c.recipe, c.stage, *to_builtins(call).values())
-        for c, calls in ((outcome.claim, outcome.calls) for outcome in outcomes)
-        for call in calls
+        (each.claim.document_id, each.claim.recipe, each.claim.stage, *to_builtins(call).values())
+        for each in outcomes
+        for call in each.calls
     ]
-    copy(
-        connection,
-        tables.calls,
-        "document_id recipe stage model prompt messages reply cut_off",
-        rows,
-    )
-
-
-def _row(outcome: Outcome, record: Result, fields: str) -> tuple[object, ...]:
-    """The document, recipe and pin, and then the record's fields."""
-    values = (getattr(record, field) for field in fields.split())
-    origin = (outcome.claim.document_id, outcome.claim.recipe, outcome.pin_id)
-    return (*origin, *(list(value) if isinstance(value, tuple) else value for value in values))
+    columns = " ".join(("document_id", "recipe", "stage", *Call.__struct_fields__))
+    copy(connection, tables.calls, columns, rows)
 
 
 def _count_usage(connection: Connection, worker: UUID, outcomes: list[Outcome]) -> None:
-    totals: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
-    for outcome in outcomes:
-        for model, spent in outcome.usage.items():
-            totals[outcome.claim.recipe, outcome.claim.stage, model].update(spent)
-    rows = [(*key, n["calls"], n["prompt_tokens"], n["output_tokens"]) for key, n in totals.items()]
+    rows = [
+        (o.claim.recipe, o.claim.stage, model, n["calls"], n["prompt_tokens"], n["output_tokens"])
+        for o in outcomes
+        for model, n in o.usage.items()
+    ]
     if rows:
-        run(
-            connection,
-            _ADD_USAGE,
-            worker=worker,
-            **arrays("recipes stages models calls read written", rows),
-        )
+        values = arrays("recipes stages models calls read written", rows)
+        run(connection, _ADD_USAGE, worker=worker, **values)
 
 
 def _count_drops(connection: Connection, worker: UUID, outcomes: list[Outcome]) -> None:

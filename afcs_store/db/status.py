@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from afcs_store.db.driver import Connection, run
+from afcs_store.db.driver import Connection, column, run
+from afcs_store.synthesis.records import STAGES
 
 
 class StageStatus(Struct, frozen=True):
@@ -43,16 +44,16 @@ class Status(Struct, frozen=True, kw_only=True):
 
 
 _TASKS = """
-    SELECT stage, count(*) FILTER (WHERE state = 'pending'), count(*) FILTER (WHERE state = 'running'),
-           count(*) FILTER (WHERE state = 'failed')
+    SELECT stage, count(*) FILTER (WHERE state = 'pending'),
+           count(*) FILTER (WHERE state = 'running'), count(*) FILTER (WHERE state = 'failed')
     FROM afcs.tasks GROUP BY stage, priority ORDER BY priority DESC
 """
-_USAGE = (
-    "SELECT * FROM public.usage ORDER BY recipe, strpos('extract verify generate', stage), model"
-)
-_DROPS = (
-    "SELECT stage, reason, sum(count)::bigint FROM afcs.drops GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2"
-)
+_USAGE = """
+    SELECT * FROM public.usage ORDER BY recipe, array_position(%(stages)s::text[], stage), model
+"""
+_DROPS = """
+    SELECT stage, reason, sum(count)::bigint FROM afcs.drops GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2
+"""
 _FAILURES = """
     SELECT stage, error, count(*) FROM (
         SELECT stage, error FROM public.failures
@@ -61,9 +62,18 @@ _FAILURES = """
 """
 
 
+def count_failures(connection: Connection, document_ids: list[int], recipes: list[str]) -> int:
+    """The segments and facts of these documents that are still without a usable reply."""
+    sql = """
+        SELECT count(*) FROM public.failures
+        WHERE document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)
+    """
+    return int(column(connection, sql, ids=document_ids, recipes=recipes)[0])
+
+
 def status(connection: Connection) -> Status:
     def counts(sql: str) -> dict[str, int]:
-        return {name: count for name, count in run(connection, f"{sql} GROUP BY 1 ORDER BY 1")}
+        return dict(run(connection, f"{sql} GROUP BY 1 ORDER BY 1"))
 
     return Status(
         documents=run(connection, "SELECT count(*) FROM public.documents")[0][0],
@@ -71,7 +81,7 @@ def status(connection: Connection) -> Status:
         covered=run(connection, "SELECT count(DISTINCT fact_id) FROM afcs.sample_facts")[0][0],
         samples=counts("SELECT format, count(*) FROM public.samples"),
         tasks=[StageStatus(*row) for row in run(connection, _TASKS)],
-        usage=[Usage(*row) for row in run(connection, _USAGE)],
+        usage=[Usage(*row) for row in run(connection, _USAGE, stages=list(STAGES))],
         drops=[Reason(*row) for row in run(connection, _DROPS)],
         failures=[Reason(*row) for row in run(connection, _FAILURES)],
     )

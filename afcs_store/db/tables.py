@@ -78,6 +78,7 @@ documents = Table(
     key(),
     required("source", Text),
     required("source_id", Text),
+    Column("first_ingest", Uuid),  # tells `--mirror` which of a user's documents belong together
     required("title", Text),
     required("language", Text),
     Column("url", Text),
@@ -226,7 +227,8 @@ samples = Table(
     Column("dropped", Text),  # why it failed its checks; such a row only counts as a try
     Column("question", Text),
     Column("answer", Text),
-    required("text", Text),
+    required("text", Text),  # empty where the model gave no reply
+    Index("samples_empty", "document_id", postgresql_where=text("text = ''")),
 )
 
 # Only what is current: each current sample with the facts that it states, and their twins.

@@ -56,6 +56,7 @@ class Page(Struct, frozen=True):
                 layout.VERSION, astuple(identity), markup, self.body, self.infoboxes, self.skip
             ),
             place=self.place,
+            size=len(self.body) + len(self.infoboxes),
             parse=self.parse,
         )
 

@@ -42,6 +42,8 @@ class Record(Struct, frozen=True, kw_only=True):
     fingerprint: bytes
     """A hash of everything that `parse` reads."""
     place: str
+    size: int = 0
+    """The characters that `parse` reads, by which a batch is kept small."""
     parse: Callable[[], Parsed | Skip | Fault]
     """Can be pickled and never raises. A `Skip` retires the stored document, if there is one."""
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from afcs_store.ingest import FAULTS_KEPT, IngestReport
+from afcs_store.ingest import IngestReport
 
 
 class SyncOptions(Struct, frozen=True, kw_only=True):
@@ -37,8 +37,3 @@ class SyncReport(IngestReport):
     pages_checked: int = 0
     waiting: int = 0
     """Pages left for a later round, because they are settling or have failed."""
-
-    def add(self, batch: IngestReport) -> None:
-        for name, value in vars(batch).items():
-            setattr(self, name, getattr(self, name) + value)
-        del self.faults[FAULTS_KEPT:]

@@ -10,7 +10,7 @@ from afcs_store.db.cursors import Mention, Note
 from afcs_store.db.documents import is_newer
 from afcs_store.db.driver import Database
 from afcs_store.document.text import normalise
-from afcs_store.ingest import Ingest, IngestReport
+from afcs_store.ingest import Ingest
 from afcs_store.sources.live.api import PAGES_PER_QUERY, Wiki
 from afcs_store.sources.live.fetching import HIDDEN, Wanted, fetch
 from afcs_store.sources.live.replies import WikiPage
@@ -132,8 +132,7 @@ class Refresh:
                 # A restore, or the deletion of some revisions, takes a page back in time.
                 if isinstance(record, Record) and is_newer(note, record):
                     cursors.forget_revision(connection, self._source, note)
-        batch = IngestReport()
-        Ingest(self._database, self._recipes, batch).run(found.values())
+        batch = Ingest(self._database, self._recipes).run(found.values())
         self._report.add(batch)
         places = {fault.place for fault in batch.faults}
         return {n.id for n, r in found.items() if not isinstance(r, Skip) and r.place in places}

@@ -36,6 +36,14 @@ LEFT JOIN afcs.documents d ON d.id = s.document_id
 LEFT JOIN afcs.pins p ON p.id = s.pin_id
 WHERE s.current;
 
+CREATE VIEW rejected_samples AS
+SELECT s.id, s.document_id, d.title, s.recipe, s.format, s.text, s.question, s.answer, s.tokens,
+       s.filled, p.model
+FROM afcs.samples s
+LEFT JOIN afcs.documents d ON d.id = s.document_id
+LEFT JOIN afcs.pins p ON p.id = s.pin_id
+WHERE s.rejected;
+
 CREATE VIEW sample_facts AS
 SELECT sample_id, fact_id FROM afcs.sample_facts;
 
@@ -120,7 +128,18 @@ FROM afcs.verdicts v
 JOIN afcs.facts f ON f.id = v.fact_id
 JOIN afcs.segments s ON s.id = f.segment_id AND s.context = v.context
 LEFT JOIN afcs.documents d ON d.id = s.document_id
-WHERE v.failed AND s.unit_id IS NOT NULL AND NOT f.superseded;
+WHERE v.failed AND s.unit_id IS NOT NULL AND NOT f.superseded AND NOT f.rejected
+UNION ALL
+SELECT s.document_id, f.title, f.recipe, 'generate', f.statement, min(s.dropped)
+FROM afcs.samples s
+CROSS JOIN unnest(s.written_from) wanted (id)
+JOIN facts f ON f.id = wanted.id
+WHERE s.text = '' AND NOT s.superseded AND f.status = 'supported'
+  AND NOT EXISTS (SELECT FROM afcs.sample_facts sf WHERE sf.fact_id = f.id)
+GROUP BY s.document_id, f.id, f.title, f.recipe, f.statement;
+
+CREATE VIEW pins AS
+SELECT recipe, model, verifier, prompts, options, pinned_at FROM afcs.pins WHERE current;
 
 CREATE VIEW calls AS
 SELECT id, document_id, recipe, stage, model, prompt, messages, reply, cut_off FROM afcs.calls;

@@ -1,0 +1,78 @@
+"""Saves batches in other processes, once there is enough to be worth starting them."""
+
+import signal
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import cache
+from typing import Self
+
+import loky  # unlike multiprocessing, it needs no `__main__` guard in the caller's script
+
+from afcs_store.db.connection import Parameters, engine_with, parameters_of
+from afcs_store.db.driver import Database
+from afcs_store.errors import AfcsError
+from afcs_store.ingest.saving import Saved, Terms, save_records
+from afcs_store.sources.record import Record
+
+IN_PROCESS = 2_000_000
+"""The characters saved here first. They take about as long as starting the processes would."""
+MAX_PROCESSES = 32
+"""Each takes one of the server's connections."""
+IDLE_SECONDS = 20
+"""After which a process ends, as it must if the ingest was killed."""
+
+
+class Pool:
+    def __init__(self, database: Database, terms: Terms, tell: Callable[[Saved], None]) -> None:
+        self._database, self._terms, self._tell = database, terms, tell
+        self._executor: loky.ProcessPoolExecutor | None = None
+        self._started: deque[Future[Saved]] = deque()
+        self._characters = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """A transaction that is cut short rolls back, and the next ingest does it again."""
+        if self._executor:
+            self._executor.shutdown(kill_workers=True)
+
+    def save(self, records: Sequence[Record]) -> None:
+        """Waits while each process has a batch and another ready, so that memory stays flat."""
+        self._characters += sum(record.size for record in records)
+        if self._characters <= IN_PROCESS or _processes() == 1:
+            self._tell(save_records(self._database, records, self._terms))
+            return
+        self._executor = self._executor or loky.ProcessPoolExecutor(
+            _processes(), timeout=IDLE_SECONDS, initializer=_leave_interrupts_to_parent
+        )
+        parameters = parameters_of(self._database)
+        self._started.append(self._executor.submit(_save, parameters, records, self._terms))
+        self.wait(leaving=2 * _processes())
+
+    def wait(self, leaving: int = 0) -> None:
+        try:
+            while len(self._started) > leaving:
+                self._tell(self._started.popleft().result())
+        except loky.BrokenProcessPool:
+            raise AfcsError(
+                "A process of the ingest died, perhaps for lack of memory. "
+                "Run the ingest again: it goes on where it stopped."
+            ) from None
+
+
+@cache
+def _processes() -> int:
+    return min(int(loky.cpu_count()), MAX_PROCESSES)
+
+
+def _leave_interrupts_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+_database = cache(engine_with)
+
+
+def _save(parameters: Parameters, records: Sequence[Record], terms: Terms) -> Saved:
+    return save_records(_database(parameters), records, terms)

@@ -1,0 +1,109 @@
+"""Parses a batch of records and saves it in one transaction. Any process can do this."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from uuid import UUID
+
+from afcs_store.db import bill, documents
+from afcs_store.db.documents import Incoming, identity
+from afcs_store.db.driver import Connection, Database, first_line, is_transient
+from afcs_store.document.tree import Document
+from afcs_store.ingest.report import IngestReport
+from afcs_store.sources.record import Fault, Parsed, Record, Skip
+
+
+class Terms(NamedTuple):
+    """What holds for a whole ingest."""
+
+    id: UUID
+    recipes: Sequence[str]
+    dry_run: bool
+
+
+@dataclass
+class Saved:
+    report: IngestReport = field(default_factory=IngestReport)
+    effects: Counter[bill.Item] = field(default_factory=Counter)
+    """Counted only in a dry run."""
+
+
+def save_records(database: Database, records: Sequence[Record], terms: Terms) -> Saved:
+    saved = Saved()
+    batch: list[tuple[str, Incoming]] = []
+    for record in records:
+        parse = record.parse()
+        if isinstance(parse, Parsed):
+            saved.report.left_out.update(parse.left_out)
+            batch.append((record.place, Incoming(parse.document, record.fingerprint)))
+            continue
+        saved.report.pass_over(parse)
+        if isinstance(parse, Skip):
+            batch.append((record.place, _removal(record)))
+    if batch:
+        _save(database, batch, terms, saved)
+    return saved
+
+
+def remove_documents(database: Database, ids: list[int], terms: Terms) -> Saved:
+    saved = Saved()
+    with _transaction(database, terms, saved, lambda _: ids) as connection:
+        saved.report.removed = documents.remove(connection, ids)
+    return saved
+
+
+def _save(
+    database: Database, batch: list[tuple[str, Incoming]], terms: Terms, saved: Saved
+) -> None:
+    """If a batch cannot be stored, store its records one by one, so that one takes the blame."""
+    incoming = [each for _, each in batch]
+
+    def ids(connection: Connection) -> list[int]:
+        known = documents.find(connection, (identity(each.document) for each in incoming))
+        return [stored.id for stored in known.values()]
+
+    try:
+        with _transaction(database, terms, saved, ids) as connection:
+            changes = documents.save(connection, incoming, terms.recipes, terms.id)
+    except Exception as error:
+        if is_transient(error):
+            raise
+        if len(batch) == 1:
+            cause = f"could not be stored ({first_line(error)}); correct or remove it"
+            saved.report.pass_over(Fault(batch[0][0], cause))
+            return
+        for each in batch:
+            _save(database, [each], terms, saved)
+    else:
+        for change, count in changes.items():
+            setattr(saved.report, change, getattr(saved.report, change) + count)
+
+
+@contextmanager
+def _transaction(
+    database: Database, terms: Terms, saved: Saved, ids: Callable[[Connection], list[int]]
+) -> Iterator[Connection]:
+    """A dry run makes the same writes, looks at their effects, and rolls them back."""
+    with database.connect() as connection, connection.begin() as transaction:
+        if not terms.dry_run:
+            yield connection
+            return
+        before = bill.standing(connection, ids(connection))
+        yield connection
+        saved.effects += bill.effects(before, bill.standing(connection, ids(connection)))
+        transaction.rollback()
+
+
+def _removal(record: Record) -> Incoming:
+    nothing = Document(
+        source=record.source,
+        source_id=record.source_id,
+        title="",
+        text="",
+        units=(),
+        revision_id=record.revision_id,
+        revised_at=record.revised_at,
+    )
+    return Incoming(nothing, record.fingerprint, is_removal=True)

@@ -1,0 +1,139 @@
+"""One pass over a stream of records: sorts out what needs saving, and hands it on in batches."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, nullcontext
+from datetime import datetime
+from itertools import islice
+from uuid import uuid4
+
+from afcs_store.db import bill, documents, ingests
+from afcs_store.db.documents import identity, is_newer
+from afcs_store.db.driver import Database
+from afcs_store.db.ingests import Seen, Sighting
+from afcs_store.ingest.mirror import absent
+from afcs_store.ingest.pool import Pool
+from afcs_store.ingest.report import Bill, IngestReport
+from afcs_store.ingest.saving import Saved, Terms, remove_documents
+from afcs_store.sources.page import OWN_SOURCE
+from afcs_store.sources.record import Fault, Parsed, Record, Skip
+
+BATCH_RECORDS = 128
+BATCH_CHARACTERS = 1_000_000
+
+
+class Ingest:
+    def __init__(
+        self,
+        database: Database,
+        recipes: Sequence[str],
+        dry_run: bool = False,
+        progress: Callable[[IngestReport], None] | None = None,
+    ) -> None:
+        self._database = database
+        self._terms = Terms(uuid4(), recipes, dry_run)
+        self._pool = Pool(database, self._terms, self._count)
+        self._progress = progress
+        self._report = Bill() if dry_run else IngestReport()
+        self._effects: Counter[bill.Item] = Counter()
+        self._seen = Seen()
+        self._batch: list[Record] = []
+        self._batch_characters = 0
+        self._newest: dict[str, datetime | None] = {}
+        """The time of the last revision in each source."""
+
+    def run(
+        self,
+        found: Iterable[Record | Skip | Fault],
+        mirror: bool = False,
+        named_source: str | None = None,
+    ) -> IngestReport:
+        report, terms = self._report, self._terms
+        presence = nullcontext() if terms.dry_run else ingests.under_way(self._database, terms.id)
+        with presence, closing(self._seen), self._pool:
+            for each in found:
+                if isinstance(each, Record):
+                    self._take(each)
+                else:
+                    report.pass_over(each)
+            self._flush()
+            self._pool.wait()
+            if mirror and report.can_mirror:
+                for source in self._newest:
+                    self._mirror(source, is_shared=source == OWN_SOURCE and not named_source)
+        if isinstance(report, Bill):
+            self._add_up(report)
+        return report
+
+    def _take(self, record: Record) -> None:
+        if cause := documents.unstorable(record):
+            self._report.pass_over(Fault(record.place, cause))
+            return
+        revision = f"{record.revision_id} {record.revised_at}"
+        sighting = Sighting(record.file, record.place, revision, record.fingerprint)
+        if earlier := self._seen.last(*identity(record)):
+            if clash := _clash(record.source_id, earlier, sighting):
+                self._report.pass_over(clash)
+                return
+            self._flush()  # so that the two are saved in the order that they came in
+            self._pool.wait()
+        self._seen.note(*identity(record), sighting)
+        times = filter(None, (self._newest.get(record.source), record.revised_at))
+        self._newest[record.source] = max(times, default=None)
+        self._batch.append(record)
+        self._batch_characters += record.size
+        if len(self._batch) == BATCH_RECORDS or self._batch_characters >= BATCH_CHARACTERS:
+            self._flush()
+
+    def _flush(self) -> None:
+        if fresh := list(self._fresh(self._batch)):
+            self._pool.save(fresh)
+        self._batch, self._batch_characters = [], 0
+        if self._progress:
+            self._progress(self._report)
+
+    def _fresh(self, batch: list[Record]) -> Iterator[Record]:
+        """The records that need saving. This is also how a killed ingest resumes."""
+        with self._database.begin() as connection:
+            known = documents.find(connection, map(identity, batch))
+        for record in batch:
+            stored = known.get(identity(record))
+            if stored and is_newer(stored, record):
+                self._report.older += 1
+            elif not stored or not stored.is_same(record.fingerprint, self._terms.recipes):
+                yield record
+            elif stored.removed and not isinstance(skip := record.parse(), Parsed):
+                self._report.pass_over(skip)
+            else:
+                self._report.unchanged += 1
+
+    def _count(self, saved: Saved) -> None:
+        self._report.add(saved.report)
+        self._effects += saved.effects
+
+    def _mirror(self, source: str, *, is_shared: bool) -> None:
+        # A store that is ahead of the dump also has pages that were made after it.
+        until = self._newest[source] if self._report.older else None
+        missing = absent(self._database, self._seen, source, is_shared=is_shared, until=until)
+        while batch := list(islice(missing, BATCH_RECORDS)):
+            gone = [id for id, is_gone in batch if is_gone]
+            self._report.spared += len(batch) - len(gone)
+            self._count(remove_documents(self._database, gone, self._terms))
+
+    def _add_up(self, report: Bill) -> None:
+        report.facts_retired = self._effects["facts"]
+        report.samples_retired = self._effects["samples"]
+        report.segments_to_extract = self._effects["to_extract"]
+        with self._database.begin() as connection:
+            if cost := bill.estimate(connection, self._effects):
+                report.calls, report.prompt_tokens, report.output_tokens = cost
+
+
+def _clash(id: str, earlier: Sighting, later: Sighting) -> Skip | Fault | None:
+    """The same id again is an edit, except in one file with no revision to tell the two apart."""
+    if (earlier.file, earlier.revision) != (later.file, later.revision):
+        return None
+    if earlier.fingerprint == later.fingerprint:
+        return Skip("repeated record")
+    cause = f"the id {id!r} is taken by another text, at {earlier.place}"
+    return Fault(later.place, f"{cause}; give each record its own id")
