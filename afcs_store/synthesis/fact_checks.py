@@ -6,10 +6,19 @@ from msgspec.structs import replace
 
 from afcs_store.hashing import number
 from afcs_store.synthesis.english import PRONOUN
+from afcs_store.synthesis.grammar import refers_back
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.qualifiers import governing, qualifiers
 from afcs_store.synthesis.records import Fact, new_fact
-from afcs_store.synthesis.terms import holds, mentions, share_known, specifics, terms, year_of
+from afcs_store.synthesis.terms import (
+    holds,
+    mentions,
+    numbers,
+    share_known,
+    specifics,
+    terms,
+    year_of,
+)
 
 LISTED = "is listed under"
 """The only words that plain wording adds to those of its source."""
@@ -28,7 +37,6 @@ def fact_fault(fact: Fact, place: Place) -> str | None:
 
 def _reading_fault(fact: Fact, place: Place) -> str | None:
     evidence = place.segment.text[fact.start : fact.end]
-    own = terms(f"{place.topic}\n{evidence}")
     if not holds(evidence, fact.value):
         return "value not in evidence"
     if PRONOUN.match(fact.subject) or not (terms(fact.subject) or fact.subject == "There"):
@@ -37,7 +45,7 @@ def _reading_fault(fact: Fact, place: Place) -> str | None:
         return "subject not in context"
     if terms(fact.value) <= terms(fact.subject):
         return "value repeats subject"
-    if place.unit.is_prose and share_known(f"{fact.predicate} {fact.value}", own) < 0.6:
+    if place.unit.is_prose and _borrows(fact, evidence, terms(f"{place.topic}\n{evidence}")):
         return "says more than its sentence"
     if lost := governing(evidence, fact.value) - qualifiers(fact.statement):
         return f"{min(lost)} lost"
@@ -46,6 +54,16 @@ def _reading_fault(fact: Fact, place: Place) -> str | None:
     if fact.antecedent not in (None, antecedent(fact, place)):
         return "pronoun may point elsewhere"
     return None
+
+
+def _borrows(fact: Fact, sentence: str, own: frozenset[str]) -> bool:
+    """Whether the fact takes more from earlier sentences than what its own refers to."""
+    said = f"{fact.predicate} {fact.value}"
+    if share_known(said, own) < 0.7 or "…" in set(fact.statement) - set(sentence):
+        return True
+    if PRONOUN.search(sentence):
+        return not numbers(said) <= own
+    return not specifics(said) <= own or not (terms(fact.subject) <= own or refers_back(sentence))
 
 
 def antecedent(fact: Fact, place: Place) -> int | None:

@@ -21,7 +21,7 @@ _PRESENT = r"[a-z]{2,}[^\Wsu]s"
 
 _PREPOSITION = re.compile(rf" (?:{_PREPOSITIONS}) ")
 _OPENING = re.compile(
-    rf"((?:{_PREPOSITIONS}|according|although|however|if|when|while|today|soon|later|[a-z]{{6,}}ly)"
+    rf"((?:{_PREPOSITIONS}|according|although|however|if|when|while|first|second|today|soon|later|[a-z]{{6,}}ly)"
     r"\b(?:[^,]|,(?= ?\d))*), (.+)",
     re.IGNORECASE,
 )

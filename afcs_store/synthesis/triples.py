@@ -35,7 +35,7 @@ def triple_of(statement: str, evidence: str) -> Triple | None:
 
 def _first_name_or_word(clause: str) -> str:
     for name in mentions(clause)[:1]:
-        if (start := clause.index(name)) < 5:
+        if (start := clause.index(name)) < 5 and f"{name}-" not in clause:
             return clause[: start + len(name)]
     return " ".join(clause.split()[:2][: clause.count(" ") // 2]) or clause[: len(clause) // 4]
 
@@ -53,9 +53,7 @@ def _values(said: str, opening: str) -> Iterator[str]:
 
 def _endings(said: str) -> list[str]:
     """Ever longer ends: after each preposition that is no part of a name, then after the verb."""
-    names = [
-        found.span() for name in mentions(said) for found in re.finditer(re.escape(name), said)
-    ]
+    names = [span for name in mentions(said) for span in spans(said, name)]
     cuts = [cut for cut in grammar.phrase_starts(said) if not any(a < cut < b for a, b in names)]
     return [said[cut:] for cut in cuts or [len(said) // 2] if said[cut:]]
 
