@@ -1,10 +1,9 @@
-"""Records for single revisions of wiki pages: fetched from a live wiki, or replayed in order."""
+"""Records for single revisions of wiki pages: one at a time, or a history in order."""
 
 from collections.abc import Iterator
 
 from afcs_store.errors import UsageError
 from afcs_store.sources.files import find
-from afcs_store.sources.html import parsoid_page
 from afcs_store.sources.mediawiki_xml import read_history
 from afcs_store.sources.options import ReadOptions
 from afcs_store.sources.page import Identity
@@ -16,10 +15,6 @@ from afcs_store.sources.wikitext import wikitext_page
 def wikitext_record(wikitext: str, identity: Identity) -> Record:
     """`wiki.wiki_identity` makes the identity."""
     return wikitext_page(wikitext, identity, identity.url or identity.title).record()
-
-
-def parsoid_record(html: str, identity: Identity) -> Record:
-    return parsoid_page(html, identity, identity.url or identity.title).record()
 
 
 def history(source: str) -> Iterator[Record | Skip | Fault]:

@@ -72,7 +72,9 @@ def test_the_address_can_be_the_script_its_folder_or_the_host():
     assert given_api("https://a.invalid/api.php") == "https://a.invalid/api.php"
 
 
-@pytest.mark.parametrize("url", ["a.invalid", "ftp://a.invalid", "http://me:secret@a.invalid"])
+@pytest.mark.parametrize(
+    "url", ["a.invalid", "http://[a.invalid", "http://a.invalid:70000", "http://me:key@a.invalid"]
+)
 def test_a_malformed_address_is_refused_and_not_repeated(url):
     with pytest.raises(UsageError, match="AFCS_WIKI_URL") as raised:
         given_api(url)

@@ -7,12 +7,16 @@ from afcs_store.errors import UsageError
 from afcs_store.sources.wiki import wiki_of
 
 _LANGUAGE = re.compile(r"[a-z][a-z-]{1,19}")
-_URL = re.compile(r"(?P<site>https?://[\w.\[\]:-]+?(?::\d{1,5})?)(?P<path>/[^\s?#]*)?", re.ASCII)
+_URL = re.compile(
+    r"(?P<site>https?://(?:[\w.-]+|\[[\da-f:]+\])(?::(?P<port>\d{1,5}))?)(?P<path>/[^\s?#]*)?",
+    re.ASCII,
+)
 
 
 def given_api(wiki_url: str) -> str:
     """From the setting, which can also name the script's folder, or only the host."""
-    if not (url := _URL.fullmatch(wiki_url.strip().rstrip("/"))):
+    url = _URL.fullmatch(wiki_url.strip().rstrip("/"))
+    if not url or int(url["port"] or 0) >= 2**16:
         # It is not quoted, because it may hold a password.
         raise UsageError(
             "AFCS_WIKI_URL is not of the form http[s]://HOST[:PORT]/w/api.php. "
