@@ -1,0 +1,151 @@
+import pytest
+
+from afcs_store.workers import work
+from tests.standin_replies import extract, extract_missed, rule_for
+
+SENTENCE = "Ada Brook founded the Calder Herbarium in 1957."
+GOOD = "- Ada Brook founded the Calder Herbarium in 1957."
+
+
+@pytest.fixture
+def replying(model):
+    """Make the model give fixed replies to the first reading and to the second."""
+
+    def replying(first, second="none"):
+        replies = {extract: first, extract_missed: second}
+        model.tamper = lambda body, reply: replies.get(rule_for(body["messages"]), reply)
+
+    return replying
+
+
+def test_a_fact_has_its_sentence_as_evidence(put, select, replying):
+    replying(GOOD)
+    put(f"𝒜 is a letter. {SENTENCE}")
+    assert select("""
+        SELECT subject, predicate, value, value_type, evidence,
+               substr(d.text, char_start + 1, char_end - char_start)
+        FROM facts JOIN documents d ON d.id = document_id
+    """) == [("Ada Brook", "founded the Calder Herbarium in", "1957", "date", SENTENCE, SENTENCE)]
+
+
+def test_a_full_date_also_gives_its_year(put, select, replying):
+    replying("- Ada Brook was born on 3 May 1921.")
+    put("Ada Brook was born on 3 May 1921.")
+    assert select("SELECT predicate, value, statement FROM facts ORDER BY id") == [
+        ("was born on", "3 May 1921", "Ada Brook was born on 3 May 1921."),
+        ("was born in", "1921", "Ada Brook was born in 1921."),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("Sure, here are the facts:", "malformed line"),
+        (GOOD, "repeated line"),
+        ("- Odile Varnay joined the Brenmoor Institute.", "value not in evidence"),
+        ("- Odile Varnay founded the Calder Herbarium.", "name or number not in source"),
+        ("- Ada Brook founded 2 herbaria in 1957.", "name or number not in source"),
+        ("- She founded the Calder Herbarium.", "subject not named"),
+        ("- Ada Brook never founded the Calder Herbarium.", "negation added"),
+        (
+            "- Ada Brook sold rare dried ferns to the Calder Herbarium.",
+            "says more than its sentence",
+        ),
+    ],
+)
+def test_a_bad_line_is_counted_and_the_good_one_kept(put, select, replying, line, reason):
+    replying(f"{GOOD}\n{line}")
+    put(SENTENCE)
+    assert select("SELECT statement FROM facts") == [GOOD[2:]]
+    assert select("SELECT reason, count FROM drops WHERE stage = 'extract'") == [(reason, 1)]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "line", "reason"),
+    [
+        ("The moa probably died out in 1445.", "- The moa died out in 1445.", "hedge lost"),
+        ("The moa did not live in Fiji.", "- The moa lived in Fiji.", "negation lost"),
+        (
+            "Owen claimed that the moa lived in Fiji.",
+            "- The moa lived in Fiji.",
+            "attribution lost",
+        ),
+        ("If it is cold, the moa nests in May.", "- The moa nests in May.", "condition lost"),
+    ],
+)
+def test_a_fact_that_drops_its_qualifier_is_refused(put, select, replying, sentence, line, reason):
+    replying(line)
+    put(sentence)
+    assert select("SELECT id FROM facts") == []
+    assert select("SELECT reason FROM drops") == [reason]
+
+
+@pytest.mark.parametrize(
+    "thought", ["<think>\n- Ada Brook founded Calder.\n</think>\n", "Hm.</think>"]
+)
+def test_thinking_makes_no_facts(put, select, replying, thought):
+    replying(thought + GOOD)
+    put(SENTENCE)
+    assert select("SELECT statement FROM facts") == [GOOD[2:]]
+
+
+def test_the_unfinished_line_of_a_cut_reply_is_dropped(put, select, replying):
+    replying(f"{GOOD}\n- Ada Brook founded the Calder{' ' * 2000}Herbarium.")
+    put(SENTENCE)
+    assert select("SELECT statement FROM facts") == [GOOD[2:]]
+    assert select("SELECT reason FROM drops WHERE stage = 'extract'") == ["cut off"]
+
+
+def test_values_that_no_fact_holds_get_a_second_call(put, select, replying, model):
+    replying("- Ada Brook founded the Calder Herbarium.", GOOD)
+    put(SENTENCE)
+    assert [prompt.splitlines()[-1] for prompt in model.prompts(extract_missed)] == [
+        "Left out: 1957"
+    ]
+    assert select("SELECT value FROM facts ORDER BY id") == ["the Calder Herbarium", "1957"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "error"),
+    [("", "empty reply"), ("<think>It never ends", "empty reply"), ("{}", "malformed reply")],
+)
+def test_no_usable_reply_is_asked_again_and_then_fails_visibly(
+    put, store, select, replying, model, reply, error
+):
+    replying(reply, reply)
+    put(SENTENCE, drain=False)
+    assert work(store).failures == 1
+    assert len(model.requests) == 2
+    assert select("SELECT text, error FROM failures") == [(SENTENCE, error)]
+
+
+def test_a_sentence_with_no_fact_is_no_failure(put, select, replying, model):
+    replying("none")
+    put("Much more could be said.")
+    assert (select("SELECT error FROM failures"), len(model.requests)) == ([], 1)
+
+
+def test_an_overlong_sentence_is_read_in_parts(put, select, model):
+    put("Ada Brook grew " + ", ".join(f"rose {n}" for n in range(3000, 3400)) + ".")
+    asked = model.prompts(extract)
+    assert len(asked) > 3
+    assert max(map(len, asked)) < 1000
+    assert select("""
+        SELECT bool_and(evidence = substr(d.text, char_start + 1, char_end - char_start)),
+               bool_or(value LIKE '%3399%')
+        FROM facts JOIN documents d ON d.id = document_id
+    """) == [(True, True)]
+
+
+def test_earlier_sentences_are_shown_only_to_one_that_refers_back(put, model):
+    put("Ada Brook lived in Calder. Tom Vane lived in Osk. He kept bees.")
+    shown = {p.splitlines()[-1]: p.splitlines()[1:-1] for p in model.prompts(extract)}
+    assert shown["Split this sentence: Tom Vane lived in Osk."] == []
+    assert shown["Split this sentence: He kept bees."] == ["Before: Tom Vane lived in Osk."]
+
+
+def test_another_language_is_asked_for_by_name(store, model, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"id": 1, "text": "Ada wohnte in Ulm.", "language": "de"}')
+    store.ingest("a.jsonl")
+    work(store)
+    assert model.prompts(extract)[0].startswith("Write in German.")
