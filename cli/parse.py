@@ -3,25 +3,30 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
 
 from afcs_store.cli.sources import source_options
 from afcs_store.document.outline import outline
-from afcs_store.sources import ReadOptions, read
-from afcs_store.sources.record import Fault, Record, Skip
+
+if TYPE_CHECKING:
+    from afcs_store.sources import ReadOptions
 
 _REASONS_SHOWN = 8
 
 
 @click.command()
 @source_options
-def parse(sources: Sequence[str], options: ReadOptions) -> None:
+def parse(sources: Sequence[str], options: "ReadOptions") -> None:
     """Print each document as a line of JSON, with its units and segments.
 
     SOURCE is a file, folder, pattern or URL, wiki:en:TITLE, or - for standard input.
     """
+    from afcs_store.sources import read
+    from afcs_store.sources.record import Fault, Record, Skip
+
     skipped: Counter[str] = Counter()
     left_out: Counter[str] = Counter()
     failed = False

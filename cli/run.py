@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,7 +13,9 @@ from afcs_store.cli.output import json_option, print_result, printable
 from afcs_store.cli.sources import source_options
 from afcs_store.export import ExportOptions, check_export
 from afcs_store.export.manifest import read_manifest
-from afcs_store.sources.options import ReadOptions
+
+if TYPE_CHECKING:
+    from afcs_store.sources import ReadOptions
 
 
 @click.command()
@@ -25,7 +27,7 @@ from afcs_store.sources.options import ReadOptions
 @json_option
 def run(
     sources: Sequence[str],
-    options: ReadOptions,
+    options: "ReadOptions",
     out: Path,
     recipes: Sequence[str],
     as_json: bool,

@@ -6,8 +6,6 @@ from typing import Any
 
 import click
 
-from afcs_store.sources.options import ReadOptions
-
 _COUNT = click.IntRange(min=0)
 _PARAMETERS = (
     click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
@@ -38,6 +36,8 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_options(*arguments: Any, input_format: str | None, **values: Any) -> None:
+        from afcs_store.sources import ReadOptions
+
         names = set(ReadOptions.__struct_fields__) - {"format"}
         options = ReadOptions(format=input_format, **{name: values.pop(name) for name in names})
         command(*arguments, options=options, **values)

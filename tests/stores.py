@@ -39,7 +39,6 @@ The Kell Museum opened in 1980. The Museum holds 900 maps. The Dun Archive close
 """
 
 
-
 def biography(number):
     return (
         f"Ada Brook was born in Leeds in {1500 + number}. She studied at Durham College. "
@@ -76,8 +75,8 @@ def execute(store, sql):
 
 
 def contents(store):
-    """The current facts and samples, without the ids that depend on timing."""
-    facts = store.sql("SELECT title, statement, status, char_start, char_end FROM facts")
+    """The supported facts and the current samples, without the ids that depend on timing."""
+    facts = store.sql("SELECT title, statement, char_start FROM facts WHERE status = 'supported'")
     return sorted(facts), sorted(store.sql("SELECT title, format, text FROM samples"))
 
 

@@ -1,6 +1,7 @@
 """What a write would retire and what its work would cost, from the store's own averages."""
 
 from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -10,12 +11,12 @@ from afcs_store.db import ledgers
 from afcs_store.db.driver import Connection, run
 from afcs_store.synthesis.currency import decide
 from afcs_store.synthesis.ledger import Ledger
+from afcs_store.synthesis.records import Fact
 
-Item = Literal["facts", "samples", "to_extract", "to_read", "to_verify", "to_cover"]
-Standing = dict[Item, set[tuple[str, int]]]
-"""The recipe and id of what is current, and of what is due."""
+Item = Literal["facts", "samples", "premises", "to_extract", "to_read", "to_verify", "to_cover"]
+Standing = dict[Item, set[tuple[str, Hashable]]]
+"""What is current and what is due, each with its recipe."""
 
-_HELD: tuple[Item, ...] = ("facts", "samples")
 _DUE: tuple[Item, ...] = ("to_extract", "to_read", "to_verify", "to_cover")
 
 _DONE = """
@@ -46,8 +47,11 @@ def standing(connection: Connection, document_ids: list[int]) -> Standing:
 
 def effects(before: Standing, after: Standing) -> Counter[Item]:
     """How many facts and samples have retired, and how much more is due."""
-    retired = {item: len(before[item] - after[item]) for item in _HELD}
-    return Counter(retired | {item: len(after[item] - before[item]) for item in _DUE})
+    found = Counter({item: len(after[item] - before[item]) for item in _DUE})
+    found["to_verify"] = len(after["to_verify"] - before["premises"])
+    found["facts"] = len(before["facts"] - after["facts"])
+    found["samples"] = len(before["samples"] - after["samples"])
+    return found
 
 
 def estimate(connection: Connection, due: Counter[Item]) -> Cost | None:
@@ -67,7 +71,7 @@ def estimate(connection: Connection, due: Counter[Item]) -> Cost | None:
     return Cost(*(round(amount or 0) for amount in spent))
 
 
-def _standing(ledger: Ledger) -> dict[Item, list[int]]:
+def _standing(ledger: Ledger) -> dict[Item, Iterable[Hashable]]:
     """A sample that only waits for a verdict is expected to come back, and is not written again."""
     pending = [fact for fact in ledger.facts.values() if fact.status == "pending"]
     hoped = {fact.id: msgspec.structs.replace(fact, status="supported") for fact in pending}
@@ -82,6 +86,14 @@ def _standing(ledger: Ledger) -> dict[Item, list[int]]:
         "samples": [sample.id for sample in samples],
         "to_extract": [place.id for place in unread],
         "to_read": [place.id for place in unread if place.context_hash not in planned],
-        "to_verify": [fact.id for fact in pending],
+        "premises": [_premise(fact, ledger) for fact in ledger.facts.values()],
+        "to_verify": [_premise(fact, ledger) for fact in pending],
         "to_cover": [fact.id for fact in verified.supported if fact.gist not in stated],
     }
+
+
+def _premise(fact: Fact, ledger: Ledger) -> Hashable:
+    """While this stays the same, an edit nearby seldom needs the verifier."""
+    place = ledger.place(fact)
+    stands_alone = place.unit.is_prose and fact.antecedent is None
+    return fact.id, place.topic if stands_alone else place.context_hash

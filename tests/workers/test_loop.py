@@ -7,7 +7,7 @@ import pytest
 from afcs_store import Store, UsageError
 from afcs_store.db import embedded
 from afcs_store.sources import read
-from afcs_store.synthesis import prose
+from afcs_store.synthesis.asking import Asker
 from afcs_store.workers import work
 from tests.stores import (
     ARTICLE,
@@ -128,7 +128,7 @@ def test_a_restart_of_postgres_costs_no_attempt_and_no_call(
 
 
 def test_one_slow_reply_holds_up_no_other_document(store, pages, model, background, select):
-    model.hold = lambda prompt: "1500" in prompt
+    model.hold = lambda prompt: prompt == model.prompts()[0]
     worker = background(work, store, concurrency=2)
     wait_until(lambda: select("SELECT document_id FROM tasks") == [1])
     assert len(select("SELECT DISTINCT document_id FROM samples")) == 8
@@ -137,7 +137,7 @@ def test_one_slow_reply_holds_up_no_other_document(store, pages, model, backgrou
 
 
 def test_the_calls_in_flight_fill_the_concurrency_and_no_more(store, pages, model, background):
-    model.hold = lambda prompt: "\n1. " in prompt
+    model.hold = lambda prompt: "Leeds" in prompt
     worker = background(work, store, concurrency=5)
     wait_until(lambda: len(model.held) >= 5)
     time.sleep(0.3)
@@ -168,15 +168,15 @@ def test_what_gets_no_usable_reply_is_visible_and_can_be_retried(
 
 
 def test_a_task_that_raises_fails_alone_and_can_be_retried(store, pages, select, monkeypatch):
-    parse_facts = prose.parse_facts
+    ask = Asker.ask
 
-    def faulty(answer, sentences):
-        if "1503" in sentences[0].text:
+    def faulty(asker, prompt, values, **options):
+        if "1503" in str(values):
             raise ValueError("a bug")
-        return parse_facts(answer, sentences)
+        return ask(asker, prompt, values, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(prose, "parse_facts", faulty)
+        patch.setattr(Asker, "ask", faulty)
         assert work(store).failed_tasks == 1
     failed = select("SELECT document_id, state, attempts, error FROM tasks")
     assert failed == [(4, "failed", 3, "ValueError('a bug')")]
@@ -215,7 +215,7 @@ def test_a_worker_for_a_later_stage_waits_for_one_on_an_earlier(
     store, put, model, background, select
 ):
     put(biography(1), drain=False)
-    model.hold = lambda prompt: "\n1. " in prompt
+    model.hold = lambda prompt: "Leeds" in prompt
     background(work, store, stages=["extract"])
     wait_until(lambda: model.held)
     polled = threading.Event()
