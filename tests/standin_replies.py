@@ -50,7 +50,10 @@ def triples(sentence, earlier):
 
 def extract(prompt):
     earlier = f"{field(prompt, 'Topic').split(', ')[0]}. {field(prompt, 'Before')}"
-    lines = ["- {} {} {}.".format(*each) for each in triples(field(prompt, "Split this sentence"), earlier)]
+    lines = [
+        "- {} {} {}.".format(*each)
+        for each in triples(field(prompt, "Split this sentence"), earlier)
+    ]
     return "\n".join(lines) or "none"
 
 
@@ -80,9 +83,13 @@ def passage(prompt):
     return " ".join(f"{lead} {fact}." for fact in facts)
 
 
+def rows(prompt):
+    cells = (re.sub(r": ", " ", row).replace("; ", ", and ") for row in bullets(prompt))
+    return " ".join(f"There is {row.removesuffix('.')}." for row in cells)
+
+
 def question(prompt):
-    head, _, tail = field(prompt, "Fact").removesuffix(".").rpartition(field(prompt, "Answer"))
-    return f"{head}what{tail}?"
+    return field(prompt, "Fact").removesuffix(".").replace("___", "what") + "?"
 
 
 REPLIES = {
@@ -91,9 +98,10 @@ REPLIES = {
     "You turn one entry": plan,
     "Does the source support": verify,
     "You join facts": passage,
+    "You put table rows": rows,
     "You say a text again": passage,
     "You continue a paragraph": passage,
-    "You turn a fact into": question,
+    "You turn a fact with": question,
     **standin_paper.REPLIES,
 }
 """By the opening words of the prompt."""

@@ -43,6 +43,9 @@ _SAME = {
     **{month: month for month in MONTHS},
     "sept": "september",
     "percent": "%",
+    **dict.fromkeys(("born", "birth"), "born"),
+    **dict.fromkeys(("died", "death"), "died"),
+    **dict.fromkeys(("metre", "metres", "meter", "meters"), "metre"),
 }
 _OPENERS = frozenset(
     _words("""

@@ -17,6 +17,10 @@ SENTENCE_WORDS = 10
 
 _HAS_VALUE = re.compile(r"[^\W_]|[✓✔✗✘]")
 _NO_FACTS = re.compile(r"(?:refs?|references?|ref\(s\)|ref\.\(s\))\.?", re.IGNORECASE)
+_MERE_HEADING = re.compile(
+    r"(?:(?:personal|team|background|general|basic|career) )?(?:information|details|data)",
+    re.IGNORECASE,
+)
 _TOTAL = re.compile(r"\b(?:(?:sub)?totals?|average|overall|sum)\b", re.IGNORECASE)
 
 
@@ -46,7 +50,8 @@ class Entry(NamedTuple):
     @property
     def is_sentence(self) -> bool:
         words = self.value.split()
-        return len(words) >= SENTENCE_WORDS and LINE_BREAK not in self.value
+        is_series = LINE_BREAK in self.value or 4 * self.value.count(", ") >= len(words)
+        return len(words) >= SENTENCE_WORDS and not is_series
 
     def fill(self, pattern: str) -> str:
         return pattern.format(*(anchor.text for anchor in self.anchors), value=self.value)
@@ -83,7 +88,8 @@ def key_columns(rows: Sequence[Place]) -> tuple[int, ...]:
 
 
 def entries(place: Place, key: tuple[int, ...]) -> list[Entry]:
-    labels = tuple(Anchor("", label) for label in place.segment.labels)
+    telling = (label for label in place.segment.labels if not _MERE_HEADING.fullmatch(label))
+    labels = tuple(Anchor("", label) for label in telling)
     match place.unit.section_type:
         case "table":
             found = _row(place, labels, key)

@@ -12,6 +12,7 @@ from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.plans import make_plan, plain_fact, planned_fact
 from afcs_store.synthesis.prose import Reading, Sentence, in_parts, read
 from afcs_store.synthesis.records import Drop, Extraction, Result
+from afcs_store.synthesis.terms import share_known, terms
 
 ROWS_PER_JOB = 500
 
@@ -61,7 +62,9 @@ async def _extract_rows(rows: list[Place], ledger: Ledger, asker: Asker) -> list
     )
     plans = ledger.plans | {plan.slot: plan for plan in new}
     facts = [planned_fact(entry, plans[entry.slot]) for entry in found if not entry.is_sentence]
-    facts += [plain_fact(e) for e, reading in zip(long, readings, strict=True) if not reading.facts]
+    for entry, reading in zip(long, readings, strict=True):
+        if share_known(entry.value, terms("\n".join(f.statement for f in reading.facts))) < 0.6:
+            facts.append(plain_fact(entry))
     return [
         *(Extraction(row.id, row.context_hash) for row in rows),
         *new,

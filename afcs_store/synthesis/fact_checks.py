@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from afcs_store.hashing import number
 from afcs_store.synthesis.english import PRONOUN
-from afcs_store.synthesis.grammar import refers_back
+from afcs_store.synthesis.grammar import BOUND, refers_back
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.qualifiers import governing, qualifiers
 from afcs_store.synthesis.records import Fact, new_fact
@@ -30,13 +30,16 @@ def fact_fault(fact: Fact, place: Place) -> str | None:
     if fact.plain:
         is_intact = terms(fact.statement) <= known | terms(LISTED)
         return None if is_intact else "heading or caption changed"
-    if not specifics(fact.statement) <= known:
+    # Whether "more than 70" agrees with 73 is for the verifier to say.
+    if not specifics(BOUND.sub("", fact.statement)) <= known:
         return "name or number not in source"
     return _reading_fault(fact, place) if fact.slot is None else None
 
 
 def _reading_fault(fact: Fact, place: Place) -> str | None:
     evidence = place.segment.text[fact.start : fact.end]
+    if not numbers(fact.statement) <= terms(place.source):
+        return "name or number not in source"
     if not holds(evidence, fact.value):
         return "value not in evidence"
     if PRONOUN.match(fact.subject) or not (terms(fact.subject) or fact.subject == "There"):

@@ -28,7 +28,7 @@ def generate(ledger: Ledger, options: Options) -> Iterator[Job]:
             size = FACTS_PER_PASSAGE[min(max(misses, 0), len(FACTS_PER_PASSAGE) - 1)]
             for passage in _in_passages(facts, size, ledger):
                 yield partial(write_passage, passage, tries, ledger, bases, options)
-    for fact in _due(ledger, currency, True, 1, min(2, options.tries)):
+    for fact in _due(ledger, currency, True, 1, tries=1):
         if _wants_question(fact, options):
             yield partial(write_question, fact, currency.tries[True, fact.gist], ledger, bases)
 

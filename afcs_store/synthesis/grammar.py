@@ -19,6 +19,12 @@ _PAST = (
 )
 _PRESENT = r"[a-z]{2,}[^\Wsu]s"
 
+BOUND = re.compile(
+    r"\b(?:than|over|under|above|below|before|after|at least|at most|up to|prior to)"
+    r"(?: [A-Z][a-z]+| the| \W)? [$€£]?\d[\w.,%]*(?:(?: [A-Z][a-z]+)?(?: ?,)? \d+)?"
+)
+"""A number or date that is a limit and not a value."""
+
 _PREPOSITION = re.compile(rf" (?:{_PREPOSITIONS}) ")
 _OPENING = re.compile(
     rf"((?:{_PREPOSITIONS}|according|although|however|if|when|while|first|second|today|soon|later|[a-z]{{6,}}ly)"

@@ -1,64 +1,73 @@
 """Passages that state a few neighbouring facts: summaries, rewrites and continuations."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from random import Random
+from typing import NamedTuple
 
 from afcs_store.document.sentences import sentences as split
 from afcs_store.hashing import digest, number
 from afcs_store.synthesis.asking import Asker
 from afcs_store.synthesis.currency import Bases
-from afcs_store.synthesis.ledger import Ledger, Place
+from afcs_store.synthesis.entries import entry_of
+from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.options import Options, PassageFormat
 from afcs_store.synthesis.prose import MAX_CHARACTERS
 from afcs_store.synthesis.qualifiers import qualifiers
 from afcs_store.synthesis.questions import CHARACTERS_PER_TOKEN
 from afcs_store.synthesis.records import Fact, Result, Sample
-from afcs_store.synthesis.sample_checks import is_copy, misattributes, passage_fault, states
+from afcs_store.synthesis.sample_checks import is_copy, passage_fault
+from afcs_store.synthesis.stating import has_stray_number, misattributes, states
 from afcs_store.synthesis.terms import holds, terms
 
 REGISTERS = ("simple", "formal", "conversational")
+
+_HE_OR_SHE = re.compile(r"^S?[Hh]e\b")  # the facts do not say which, so an NLI model would doubt it
+
+
+class Brief(NamedTuple):
+    """All that the writer of a passage is shown."""
+
+    format: PassageFormat
+    prompt: str
+    topic: str
+    facts: list[str]
+    original: str = ""
+    opening: str = ""
+    register: str = ""
+
+    @property
+    def source(self) -> str:
+        return "\n".join((self.topic, self.original, self.opening, *self.facts))
 
 
 async def write_passage(
     facts: list[Fact], variant: int, ledger: Ledger, bases: Bases, options: Options, asker: Asker
 ) -> list[Result]:
     places = list({fact.segment_id: ledger.place(fact) for fact in facts}.values())
-    statements = _statements(facts)
-    original = _original(places, ledger)
-    lots = Random(number(statements, variant))
-    format = _format(options, lots, original, facts)
-    shown = original if format == "rewrite" else ""
-    opening = statements[0] if format == "continuation" else ""
-    topic = ledger.title if places[0].unit.is_prose else places[0].topic
-    values: dict[str, object] = {
-        "topic": topic,
-        "facts": statements[1:] if opening else statements,
-        "original": shown,
-        "opening": opening,
-        "register": lots.choice(REGISTERS),
-    }
-    budget = 40 + len(shown or " ".join(statements)) // 2
-    answer = await asker.ask(format, values, max_tokens=budget, variant=variant, stop=("\n\n",))
+    brief = _brief(facts, places, variant, ledger, options)
+    budget = 40 + len(brief.original or " ".join(brief.facts)) * 2 // 3
+    answer = await asker.ask(
+        brief.prompt, brief._asdict(), max_tokens=budget, variant=variant, stop=("\n\n",)
+    )
     written = " ".join(answer.text.split())
-    body = written if written.startswith(opening) else f"{opening} {written}"
-    heading = "" if holds(body, topic) else topic
+    body = written if written.startswith(brief.opening) else f"{brief.opening} {written}"
     sentences = [sentence for _, sentence in split(body, ledger.language)]
 
-    source = "\n".join((topic, shown, *statements))
     verbatim = " ".join(place.segment.text for place in places)
-    records = [" ".join(statements)] if any(fact.plain for fact in facts) else []
     nearby = [fact for place in places for fact in ledger.facts_by_segment[place.id]]
-    stated = [fact for fact in nearby if states(topic, sentences, fact, facts)]
+    rivals = nearby if brief.prompt == "summary_rows" else facts
+    stated = [fact for fact in nearby if states(brief.topic, sentences, fact, rivals)]
     fault = (
         answer.fault
-        or passage_fault(sentences, source, [verbatim, *records])
-        or _meaning_fault(sentences, shown, facts, stated)
-        or await _entailment_fault(asker, sentences, statements, source, options)
+        or passage_fault(sentences, brief.source, [verbatim])
+        or _meaning_fault(sentences, brief, facts, stated)
+        or await _detail_fault(asker, sentences, brief, rivals, options)
     )
-    text = f"{heading}\n{body}".strip()
+    text = body if holds(body, brief.topic) else f"{brief.topic}\n{body}".strip()
     sample = Sample(
-        format=format,
+        format=brief.format,
         text=text if written else "",
         hash=digest(text),
         tokens=answer.tokens + (len(text) - len(written)) // CHARACTERS_PER_TOKEN,
@@ -69,6 +78,39 @@ async def write_passage(
         dropped=fault,
     )
     return [sample]
+
+
+def _brief(
+    facts: list[Fact], places: list[Place], variant: int, ledger: Ledger, options: Options
+) -> Brief:
+    first, statements = places[0], _statements(facts)
+    if first.unit.section_type == "table" and all(fact.slot is not None for fact in facts):
+        lead_in = first.context.lead_in.rstrip(":. ")
+        topic = f"{first.topic} ({lead_in})" if lead_in else first.topic
+        return Brief("summary", "summary_rows", topic, _rows(facts, ledger))
+    topic = ledger.title if first.unit.is_prose else first.topic
+    lots, original = Random(number(statements, variant)), _original(places, ledger)
+    match format := _format(options, lots, original, facts):
+        case "rewrite":
+            return Brief(
+                format, format, topic, statements, original, register=lots.choice(REGISTERS)
+            )
+        case "continuation":
+            return Brief(format, format, topic, statements[1:], opening=statements[0])
+        case _:
+            return Brief(format, format, topic, statements)
+
+
+def _rows(facts: list[Fact], ledger: Ledger) -> list[str]:
+    """Each row's cells in one line, which is far shorter than a statement for each cell."""
+    lines = []
+    for row in grouped(facts, lambda fact: fact.segment_id).values():
+        found = [entry for fact in row if (entry := entry_of(fact, ledger))]
+        cells = [*(a for e in found[-1:] for a in e.anchors), *((e.label, e.value) for e in found)]
+        said = (f"{label}: {text}" if label else text for label, text in dict.fromkeys(cells))
+        worded = [f.statement for f in row if not any(holds(text, f.value) for _, text in cells)]
+        lines.append("; ".join((*said, *worded)))
+    return lines
 
 
 def _statements(facts: list[Fact]) -> list[str]:
@@ -104,26 +146,33 @@ def _format(options: Options, lots: Random, original: str, facts: list[Fact]) ->
 
 
 def _meaning_fault(
-    sentences: Sequence[str], original: str, facts: list[Fact], stated: list[Fact]
+    sentences: Sequence[str], brief: Brief, facts: list[Fact], stated: list[Fact]
 ) -> str | None:
     text = " ".join(sentences)
     if any(fact.status == "rejected" for fact in stated):
         return "states a rejected fact"
-    used = (fact.statement for fact in facts if holds(text, fact.value))
-    if lost := qualifiers("\n".join((original, *used))) - qualifiers(text):
+    if any(is_copy(each, fact.statement) for each in sentences for fact in facts if fact.plain):
+        return "is a record, not prose"
+    used = (f.statement if f.slot is None else f.value for f in facts if holds(text, f.value))
+    if lost := qualifiers("\n".join((brief.original, *used))) - qualifiers(text):
         return f"{min(lost)} lost"
     if any(misattributes(sentences, fact, facts) for fact in facts if fact not in stated):
         return "gives a value to the wrong subject"
     return None if any(fact in stated for fact in facts) else "states none of its facts"
 
 
-async def _entailment_fault(
-    asker: Asker, sentences: Sequence[str], statements: list[str], source: str, options: Options
+async def _detail_fault(
+    asker: Asker, sentences: Sequence[str], brief: Brief, rivals: list[Fact], options: Options
 ) -> str | None:
-    """An NLI model, where there is one, reads each sentence that is not a verified statement."""
-    premise = " ".join(source.split())
-    new = [each for each in sentences if not any(is_copy(each, known) for known in statements)]
-    scores = await asyncio.gather(*(asker.entail(premise, sentence) for sentence in new))
+    """Code reads passages about rows, and an NLI model, where there is one, all others."""
+    if brief.prompt == "summary_rows":
+        is_stray = has_stray_number(brief.topic, sentences, rivals)
+        return "gives a number to the wrong column" if is_stray else None
+    premise = " ".join(brief.source.split())
+    # A sentence that keeps to the words of one verified fact needs no second reading.
+    new = [each for each in sentences if not any(terms(each) <= terms(f.statement) for f in rivals)]
+    claims = (_HE_OR_SHE.sub(lambda _: rivals[0].subject, sentence) for sentence in new)
+    scores = await asyncio.gather(*(asker.entail(premise, claim) for claim in claims))
     if any(score and score.entails < options.threshold for score in scores):
         return "not entailed by its source"
     return None

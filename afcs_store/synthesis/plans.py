@@ -13,11 +13,12 @@ from afcs_store.synthesis.fact_checks import LISTED
 from afcs_store.synthesis.questions import ask_question
 from afcs_store.synthesis.records import Fact, Plan, new_fact
 from afcs_store.synthesis.sample_checks import question_fault
-from afcs_store.synthesis.terms import share_known, spans, specifics, terms, value_type
+from afcs_store.synthesis.terms import share_known, share_named, spans, specifics, terms
 
 ROWS_FOR_A_QUESTION = 12
 """With fewer rows, so few get a question that a pattern would save nothing."""
 
+_AS_OF = re.compile(r"(?:\w+ ){0,3}?as of\b", re.IGNORECASE)
 _ARTICLE = r"\b(?:[Aa]n?|[Tt]he) "
 
 
@@ -43,8 +44,8 @@ async def make_plan(asker: Asker, entries: list[Entry], key_columns: tuple[int, 
     if fault := answer.fault or _wording_fault(sentence, example):
         return replace(plan, fallback=fault.partition(":")[0])
     pattern = _pattern(sentence, example)
-    if "{value}" not in pattern:
-        return replace(plan, fallback="wording lacks the value")
+    if pattern.count("{value}") != 1:
+        return replace(plan, fallback="wording lacks the value, or repeats it")
     plan = replace(plan, statement=_qualified(pattern, example))
     if len(entries) >= ROWS_FOR_A_QUESTION and example.anchors:
         fact = planned_fact(example, plan)
@@ -64,7 +65,8 @@ def planned_fact(entry: Entry, plan: Plan) -> Fact:
 def plain_fact(entry: Entry) -> Fact:
     """Wording that only restates the row under its headers, and so is true if the row is."""
     place = entry.place
-    where = ", ".join(filter(None, (place.topic, place.context.lead_in.rstrip(":. "))))
+    lead_in = place.context.lead_in.rstrip(":. ")
+    where = f"{place.topic} ({lead_in})" if lead_in else place.topic
     row = ", ".join(map(str, entry.anchors))
     if place.unit.section_type == "infobox":
         field = " ".join(filter(None, (entry.label, row and f"({row})")))
@@ -97,11 +99,10 @@ def _wording_fault(sentence: str, example: Entry) -> str | None:
     known = terms("\n".join((*shown, *map(str, example.anchors))))
     if not specifics(sentence) <= known:
         return "wording adds a name or number"
-    if len(terms(sentence) - known) > 3 or re.search(r"[|?]|^\w+:", sentence):
+    if len(terms(sentence) - known) > 2 or re.search(r"[|?]|^\w+:", sentence):
         return "wording is no plain statement"
-    # "Scored 12" could come from any column of numbers.
-    is_number = value_type(example.value) == "number"
-    if is_number and share_known(example.label, terms(sentence)) < 0.5:
+    # A verifier will pass "born in" for "Alma mater", and "scored 12" fits any column of numbers.
+    if share_named(example.label.rpartition(" / ")[2], sentence) < 0.5:
         return "wording lacks the header"
     return None
 
@@ -143,6 +144,10 @@ def _qualified(pattern: str, example: Entry) -> str:
     """Add in brackets whatever identifies the row and the model left out."""
     title = example.place.context.title
     missing = [] if share_known(title, terms(example.fill(pattern))) >= 0.5 else [_literal(title)]
+    *upper, _ = example.label.split(" / ")
+    missing += [_literal(part) for part in upper if share_named(part, pattern) < 1]
+    if _AS_OF.match(lead_in := example.place.context.lead_in):
+        missing.append(_literal(lead_in.rstrip(":. ")))
     for index, anchor in enumerate(example.anchors):
         if f"{{{index}}}" not in pattern:
             missing.append(f"{_literal(anchor.label)} {{{index}}}".strip())

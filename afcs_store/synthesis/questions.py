@@ -14,10 +14,13 @@ CHARACTERS_PER_TOKEN = 4
 
 
 async def ask_question(asker: Asker, fact: Fact, place: Place, variant: int | None) -> Answer:
+    """The writer sees a blank, since one that sees the answer is apt to put it in the question."""
+    before, _, after = fact.statement.rpartition(fact.value.removesuffix("."))
     values: dict[str, object] = {
         "title": place.context.title,
-        "statement": fact.statement,
+        "statement": f"{before}___{after}",
         "answer": fact.value,
+        "kind": "year" if fact.value_type == "date" and fact.value.isdecimal() else fact.value_type,
     }
     budget = 30 + min(len(fact.statement) // 3, 150)
     return await asker.ask("question", values, max_tokens=budget, variant=variant, stop=("\n",))

@@ -49,6 +49,7 @@ RECIPES = {
             "plan",
             "verify",
             "summary",
+            "summary_rows",
             "rewrite",
             "continuation",
             "question",

@@ -1,4 +1,4 @@
-"""The checks on a sample: that it adds nothing to its source, and which facts it really states."""
+"""The checks on a sample: that it is good training text, and adds nothing to its source."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from afcs_store.synthesis.english import PRONOUN
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.qualifiers import qualifiers
 from afcs_store.synthesis.records import Fact
-from afcs_store.synthesis.terms import holds, numbers, share_known, spans, specifics, terms, tokens
+from afcs_store.synthesis.terms import holds, numbers, share_known, specifics, terms
 
 COPY = 95
 """The similarity, out of 100, from which one text is a copy of another."""
@@ -47,6 +47,8 @@ def passage_fault(sentences: Sequence[str], source: str, originals: Sequence[str
         return "is a record, not prose"
     if len({default_process(sentence) for sentence in sentences}) < len(sentences):
         return "loops"
+    if PRONOUN.match(text) and not re.match(r"It (?:is|was) .*\bthat\b", sentences[0]):
+        return "opens with a pronoun"
     if any(is_copy(text, original) for original in originals):
         return "copies its source"
     if fault := addition_fault(text, source):
@@ -89,60 +91,3 @@ def _asks_for(question: str, fact: Fact) -> bool:
     if re.match(r"(?:who|where|why)\b", question, re.IGNORECASE):
         return fact.value_type in ("name", "text")
     return share_known(question, terms(fact.statement)) >= 0.5
-
-
-def states(heading: str, sentences: Sequence[str], fact: Fact, rivals: Sequence[Fact]) -> bool:
-    """Whether a sentence has the fact's value, tied to its subject and with its qualifiers.
-
-    `rivals` are the facts that it could be confused with.
-    """
-    subject = terms(fact.subject) - terms(heading)
-    for index, sentence in enumerate(sentences):
-        if not holds(sentence, fact.value) or not qualifiers(fact.statement) <= qualifiers(
-            sentence
-        ):
-            continue
-        so_far = terms("\n".join((heading, *sentences[: index + 1])))
-        is_named = not subject or 2 * len(subject & terms(sentence)) >= len(subject)
-        is_implied = bool(PRONOUN.search(sentence)) and subject <= so_far
-        if (
-            (is_named or is_implied)
-            and numbers(fact.statement) <= so_far
-            and share_known(fact.statement, so_far) >= 0.6
-            and not any(_gives_to(sentence, fact, rival) for rival in rivals)
-        ):
-            return True
-    return False
-
-
-def misattributes(sentences: Sequence[str], fact: Fact, rivals: Sequence[Fact]) -> bool:
-    """Whether the passage gives the fact's value to a rival, for a fact that it does not state."""
-    if any(rival is not fact and holds(rival.statement, fact.value) for rival in rivals):
-        return False
-    return any(_gives_to(sentence, fact, rival) for sentence in sentences for rival in rivals)
-
-
-def _gives_to(sentence: str, fact: Fact, rival: Fact) -> bool:
-    """Whether, wherever the value stands, the subject that it follows is the rival's."""
-    if rival.predicate != fact.predicate or rival.value == fact.value:
-        return False
-    own = _places(sentence, fact.subject, rival.subject)
-    other = _places(sentence, rival.subject, fact.subject)
-    values = [start for start, _ in spans(sentence, fact.value)]
-    if not other or not values:
-        return False
-    # In "12 for Sweden and 8 for Norway" the subjects come after their values instead.
-    rival_values = [start for start, _ in spans(sentence, rival.value)]
-    direction = -1 if min(values + rival_values) < min(own + other) else 1
-
-    def distance(value: int, subjects: list[int]) -> float:
-        gaps = (direction * (value - subject) for subject in subjects)
-        return min((gap for gap in gaps if gap > 0), default=float("inf"))
-
-    return all(distance(value, other) < distance(value, own) for value in values)
-
-
-def _places(sentence: str, subject: str, other: str) -> list[int]:
-    """Where the sentence has the words that tell one subject from the other."""
-    telling = terms(subject) - terms(other)
-    return [token.start for token in tokens(sentence) if token.term in telling]

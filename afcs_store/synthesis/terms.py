@@ -79,6 +79,17 @@ def share_known(text: str, known: frozenset[str]) -> float:
     return len(terms(text) & known) / len(terms(text)) if terms(text) else 1.0
 
 
+def share_named(label: str, text: str) -> float:
+    """The share of a header's words that the text has. "Apps" is there in "appearances"."""
+    wanted, found = terms(re.sub(r" ?\(.*\)", "", label)), terms(text)
+
+    def is_named(term: str) -> bool:
+        alike = (word for word in found if min(len(word), len(term)) > 2 and term.isalpha())
+        return term in found or any(w.startswith(term) or term.startswith(w) for w in alike)
+
+    return sum(map(is_named, wanted)) / len(wanted) if wanted else 1.0
+
+
 def spans(text: str, phrase: str) -> Iterator[tuple[int, int]]:
     """Each place where the text has the phrase's terms in a row."""
     wanted = [token.term for token in tokens(phrase)]

@@ -56,9 +56,9 @@ def test_what_the_wording_leaves_out_of_the_row_is_added(put, wording, goals):
     [
         ("", "empty reply"),
         ("Marek Dunne scored 7 goals for Osk in 2001–02.", "wording adds a name or number"),
-        ("Ada Brook scored goals for Osk in 2001–02.", "wording lacks the value"),
+        ("Ada Brook scored goals for Osk in 2001–02.", "wording lacks the value, or repeats it"),
         ("Ada Brook had 7 for Osk in 2001–02.", "wording lacks the header"),
-        ("Ada Brook scored 7 goals for Osk in 2001.", "wording lacks the value"),
+        ("Ada Brook scored 7 goals for Osk in 2001.", "wording lacks the value, or repeats it"),
     ],
 )
 def test_a_bad_plan_gives_way_to_plain_wording(put, select, wording, goals, sentence, fallback):

@@ -19,7 +19,8 @@ from afcs_store.synthesis.paper.filters import QUESTIONS_PER_FACT, degeneration
 from afcs_store.synthesis.paper.replies import INTEGER, TEXT, Schema, array, objects, one_of, record
 from afcs_store.synthesis.questions import CHARACTERS_PER_TOKEN
 from afcs_store.synthesis.records import Drop, Fact, Format, Result, Sample
-from afcs_store.synthesis.sample_checks import question_fault, states
+from afcs_store.synthesis.sample_checks import question_fault
+from afcs_store.synthesis.stating import states
 from afcs_store.synthesis.terms import holds
 
 FACTS_PER_BATCH = 4
