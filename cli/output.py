@@ -50,10 +50,11 @@ def print_rows(
         for row in rows:
             print_json(dict(zip(names, row, strict=True)))
     elif as_csv:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
+        stream = click.open_file("-", "w", encoding="utf-8")
+        writer = csv.writer(stream, lineterminator="\n")
         writer.writerow(map(_inert, columns))
         writer.writerows(map(_inert, row) for row in rows)
-        sys.stdout.flush()  # here, where click sees a broken pipe
+        stream.flush()  # here, where click sees a broken pipe
     else:
         print_table(columns, rows)
 

@@ -66,11 +66,11 @@ class Desk:
     async def release_unused_pins(self) -> None:
         await self._transact(lambda on: pins.release_unused(on, self._scope.recipes))
 
-    async def claim(self, limit: int, held: Collection[Claim]) -> list[Assignment]:
+    async def claim(self, jobs: int, held: Collection[Claim]) -> list[Assignment]:
         """The claims commit before anything else is read, so that a crash costs an attempt."""
 
         def take(connection: Connection) -> tuple[list[Claim], dict[str, int]]:
-            claims = queue.claim(connection, self._scope, limit, self._options.lease, held)
+            claims = queue.claim(connection, self._scope, jobs, self._options.lease, held)
             wanted = [self._pins[name] for name in {claim.recipe for claim in claims}]
             ids = {p.recipe: pins.check(connection, p) or pins.hold(connection, p) for p in wanted}
             return claims, ids

@@ -16,7 +16,7 @@ from afcs_store.workers.options import Progress, WorkOptions, WorkReport
 from afcs_store.workers.run import Run
 from afcs_store.workers.throttle import Throttle
 
-TASKS_PER_CLAIM = 128
+TASKS_PER_COMMIT = 32
 POLL = 0.5
 HEARTBEAT = 1.0
 """The most seconds for which a worker does not know of an edit."""
@@ -41,7 +41,6 @@ class Loop:
         self._throttle = Throttle(engine, concurrency, options.max_tokens, self._report)
         self._low_water, self._high_water = 2 * concurrency, 3 * concurrency
         self._unfinished = 0
-        self._jobs_per_task = 16.0
         self._runs: set[Run] = set()
         self._troubled: set[int] = set()
         """The documents in which the model gave an unusable reply."""
@@ -88,19 +87,19 @@ class Loop:
     async def _refill(self) -> None:
         while self._wants_more():
             room = self._high_water - self._unfinished
-            limit = min(max(1, int(room / self._jobs_per_task)), TASKS_PER_CLAIM)
-            assignments = await self._desk.claim(limit, [run.claim for run in self._runs])
+            assignments = await self._desk.claim(room, [run.claim for run in self._runs])
+            if not assignments:
+                return
             for assignment in assignments:
                 self._start(assignment)
                 await asyncio.sleep(0)  # let its first calls go out
-            if len(assignments) < limit:
-                return
 
     def _wants_more(self) -> bool:
         if self._is_ending or self._throttle.is_spent or self._unfinished > self._low_water:
             return False
         is_alone = any(run.claim.is_last_attempt for run in self._runs)
-        return not is_alone and sum(not run.unfinished for run in self._runs) < TASKS_PER_CLAIM
+        # Where jobs end as fast as they are claimed, their results must not pile up unsaved.
+        return not is_alone and sum(not run.unfinished for run in self._runs) < TASKS_PER_COMMIT
 
     def _start(self, assignment: Assignment) -> None:
         language, keep_calls = assignment.ledger.language, self._options.keep_calls
@@ -109,7 +108,6 @@ class Loop:
         run = Run(assignment, asker, throttle, self._job_ended)
         self._runs.add(run)
         self._unfinished += run.unfinished
-        self._jobs_per_task += (max(run.unfinished, 1) - self._jobs_per_task) / 4
         if self._is_ending:
             run.cancel()
         if not run.unfinished:

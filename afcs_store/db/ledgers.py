@@ -23,9 +23,11 @@ _SEGMENTS = """
     SELECT unit_id, id, hash, start, text, labels, header, hole
     FROM afcs.segments WHERE document_id = ANY(%(ids)s) AND unit_id IS NOT NULL ORDER BY start
 """
+# OFFSET 0 holds a join to the index, even in a young store that has no statistics yet.
 _EXTRACTIONS = """
     SELECT s.document_id, e.recipe, e.segment_id, e.context
-    FROM afcs.segments s JOIN afcs.extractions e ON e.segment_id = s.id
+    FROM afcs.segments s
+    CROSS JOIN LATERAL (SELECT * FROM afcs.extractions WHERE segment_id = s.id OFFSET 0) e
     WHERE s.document_id = ANY(%(ids)s) AND s.unit_id IS NOT NULL
 """
 # After the key, the next three select the fields of their record in order.
@@ -39,7 +41,7 @@ _FACTS = """
            CASE WHEN f.rejected THEN 'rejected' ELSE coalesce(v.status, 'pending') END,
            v.was_supported, coalesce(array_remove(v.premises, NULL), '{}'), v.score
     FROM afcs.segments s
-    JOIN afcs.facts f ON f.segment_id = s.id AND NOT f.superseded
+    JOIN LATERAL (SELECT * FROM afcs.facts WHERE segment_id = s.id OFFSET 0) f ON NOT f.superseded
     CROSS JOIN LATERAL (
         SELECT min(status) FILTER (WHERE context = s.context) AS status,
                bool_or(status = 'supported') FILTER (WHERE context <> s.context) AS was_supported,

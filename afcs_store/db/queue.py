@@ -18,6 +18,7 @@ from afcs_store.synthesis.records import STAGES, Stage
 
 MAX_ATTEMPTS = 3
 MAX_ERROR = 1000
+TASKS_PER_CLAIM = 128
 RESTART_GRACE = 10
 """Seconds after the server starts in which no lease lapses, so that workers can come back."""
 
@@ -78,16 +79,18 @@ _ENQUEUE = """
 """
 # Materialized, or the planner may run the locking query twice and claim more than the limit.
 _CLAIM = f"""
-    WITH chosen AS MATERIALIZED (
-        SELECT id FROM afcs.tasks
+    WITH free AS MATERIALIZED (
+        SELECT id, priority, jobs FROM afcs.tasks
         WHERE state = 'pending' AND (attempts >= {MAX_ATTEMPTS - 1}) = %(last)s AND {_IN_SCOPE}
-        ORDER BY priority, id LIMIT %(limit)s
+        ORDER BY priority, id LIMIT least(%(jobs)s, {TASKS_PER_CLAIM})
         FOR UPDATE SKIP LOCKED
+    ), line AS (
+        SELECT id, sum(jobs) OVER (ORDER BY priority, id) - jobs AS jobs_ahead FROM free
     )
     UPDATE afcs.tasks t
     SET state = 'running', attempts = attempts + 1, token = %(token)s,
         lease_until = clock_timestamp() + {_LEASE}
-    FROM chosen WHERE t.id = chosen.id
+    FROM line WHERE t.id = line.id AND line.jobs_ahead < %(jobs)s
     RETURNING t.id, t.token, t.document_id, t.recipe, t.stage,
               t.attempts >= {MAX_ATTEMPTS}, {_EDITS}
 """
@@ -134,17 +137,18 @@ def set_missing(connection: Connection, document_ids: list[int], missing: list[M
 
 
 def claim(
-    connection: Connection, scope: Scope, limit: int, lease: float, held: Collection[Claim] = ()
+    connection: Connection, scope: Scope, jobs: int, lease: float, held: Collection[Claim] = ()
 ) -> list[Claim]:
-    """Take tasks. One on its last attempt goes alone to an idle worker, in case it is a killer.
+    """Take the fewest tasks that hold this many jobs, so that the rest are left for other workers.
 
-    What the worker has `held` does not lapse here, since it is plainly alive.
+    A task on its last attempt goes alone to an idle worker, in case it is a killer. What the worker
+    has `held` does not lapse here, since it is plainly alive.
     """
     run(connection, _EXPIRE, lease=lease, own=[each.task_id for each in held])
     values = {"token": uuid4(), "lease": lease, **scope.values}
-    rows = run(connection, _CLAIM, last=False, limit=limit, **values)
+    rows = run(connection, _CLAIM, last=False, jobs=jobs, **values)
     if not held and not rows:
-        rows = run(connection, _CLAIM, last=True, limit=1, **values)
+        rows = run(connection, _CLAIM, last=True, jobs=1, **values)
     return sorted(map(Claim._make, rows), key=lambda each: (_priority(each.stage), each.task_id))
 
 

@@ -10,9 +10,8 @@ from afcs_store.synthesis.recipes import recipe_named
 
 _LOCK = "SELECT id FROM afcs.documents WHERE id = ANY(%(ids)s) ORDER BY id FOR NO KEY UPDATE"
 _LINKS = """
-    SELECT sf.sample_id, sf.fact_id
-    FROM afcs.samples s JOIN afcs.sample_facts sf ON sf.sample_id = s.id
-    WHERE s.document_id = ANY(%(ids)s)
+    SELECT sample_id, fact_id FROM afcs.sample_facts
+    WHERE sample_id = ANY(ARRAY(SELECT id FROM afcs.samples WHERE document_id = ANY(%(ids)s)))
 """
 _UNLINK = """
     DELETE FROM afcs.sample_facts

@@ -33,10 +33,10 @@ class Pool:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, error_type: object, *_: object) -> None:
         """A transaction that is cut short rolls back, and the next ingest does it again."""
         if self._executor:
-            self._executor.shutdown(kill_workers=True)
+            self._executor.shutdown(kill_workers=error_type is not None)
 
     def save(self, records: Sequence[Record]) -> None:
         """Waits while each process has a batch and another ready, so that memory stays flat."""

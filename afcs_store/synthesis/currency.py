@@ -31,10 +31,18 @@ class Bases:
         self._ledger = ledger
         self._tables = grouped(ledger.places.values(), lambda place: place.context_hash)
         self._indexes: dict[object, dict[tuple[str, ...], list[Place]]] = {}
+        self._shared: dict[tuple[int, tuple[int, ...]], bytes] = {}
 
     def of(self, places: Sequence[Place], columns: tuple[int, ...] = ()) -> bytes:
         """A writer sees facts, the title and its own sentences, but never the sentences before."""
-        rows = self.fitting(places[0], columns) if columns else places
+        if not columns:
+            return self._hash(places, places)
+        rows = self.fitting(places[0], columns)
+        if (key := (rows[0].id, columns)) not in self._shared:  # thousands of rows can fit
+            self._shared[key] = self._hash(places, rows)
+        return self._shared[key]
+
+    def _hash(self, places: Sequence[Place], rows: Sequence[Place]) -> bytes:
         hashes = sorted(row.segment.hash for row in rows)
         tables = [place.context_hash for place in places if not place.unit.is_prose]
         return digest(self._ledger.title, tables, hashes)

@@ -13,12 +13,13 @@ LAPSE = "UPDATE afcs.tasks SET lease_until = now() - interval '1 second' WHERE s
 @pytest.fixture(autouse=True)
 def three_tasks(store, tmp_path):
     store.ingest(write_records(tmp_path / "three.jsonl", biographies(3)))
+    execute(store, "UPDATE afcs.tasks SET jobs = 1")
 
 
-def claim(store, limit, held=()):
+def claim(store, jobs, held=()):
     """A short lease also ends the grace that a server gives when it has just started."""
     with store.database.begin() as connection:
-        claims = queue.claim(connection, EVERYTHING, limit, 0.001, held)
+        claims = queue.claim(connection, EVERYTHING, jobs, 0.001, held)
     execute(store, "UPDATE afcs.tasks SET lease_until = 'infinity' WHERE state = 'running'")
     return claims
 
@@ -31,11 +32,16 @@ def test_a_claim_skips_the_tasks_that_another_is_claiming(store):
     assert [each.document_id for each in theirs] == [3]
 
 
+def test_a_claim_takes_no_more_tasks_than_give_it_the_jobs_wanted(store):
+    execute(store, "UPDATE afcs.tasks SET jobs = 100")
+    assert [each.document_id for each in claim(store, 150)] == [1, 2]
+
+
 def test_later_stages_are_claimed_first(store, put):
     work(store, stages=["extract"])
     put("Rome lies in Italy.", id="later", drain=False)
     store.redo("extract", "source_id = '0'")
-    assert [each.stage for each in claim(store, 3)] == ["verify", "verify", "extract"]
+    assert [each.stage for each in claim(store, 99)] == ["verify", "verify", "extract", "extract"]
 
 
 def test_a_lapsed_task_goes_to_another_worker_at_the_cost_of_an_attempt(store, select):
