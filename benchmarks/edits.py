@@ -49,11 +49,13 @@ class Size:
     """Of each history."""
     drawn: int
     """The changed revisions of each history that are run whole."""
-    articles: int | None
-    """Of the dumps, and of the pages that come in two formats."""
+    articles: int
+    """Of the dumps."""
+    pages: int | None
+    """Of those that come in two formats."""
 
 
-FULL, QUICK = Size(None, 20, None), Size(40, 5, 3)
+FULL, QUICK = Size(None, 20, 12, None), Size(25, 3, 1, 2)
 
 
 @dataclass(frozen=True)
@@ -161,7 +163,7 @@ def survival(meter: Meter, data: Path, size: Size) -> None:
     old = _by_id([data / "finewiki_derived" / "000_00000.parquet"])
     new = _by_id([data / "parsoid_html", data / "enterprise_html"])
     same = {id for id in old.keys() & new.keys() if old[id].revision_id == new[id].revision_id}
-    ids = _choose(same, size.articles)
+    ids = _choose(same, size.pages)
     first = sum(meter.edit("formats", [old[id]]) for id in ids)
     before = dict(map(tuple, meter.store.sql(_SAMPLE_TYPES, source="formats")))
     again = sum(meter.edit("formats", [new[id]]) for id in ids)
@@ -191,11 +193,11 @@ def show(rows: Iterable[tuple[str, Costs]]) -> None:
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.option("--only", type=click.Choice(PARTS), multiple=True, help="Run only this part.")
-@click.option("--quick", is_flag=True, help="Take 40 revisions a history, and 3 articles.")
-@click.option("--articles", type=click.IntRange(1), help="Take this many articles at random.")
+@click.option("--quick", is_flag=True, help="Take 25 revisions a history, and a page or two.")
+@click.option("--articles", type=click.IntRange(1), help="How many of the dumps' articles (12).")
 def main(data: Path, only: Sequence[str], quick: bool, articles: int | None) -> None:
     data, parts, size = data / "wikipedia", only or PARTS, QUICK if quick else FULL
-    size = Size(size.revisions, size.drawn, articles or size.articles)
+    size = Size(size.revisions, size.drawn, articles or size.articles, size.pages)
     has_missed = False
     with scratch_store() as store:
         meter = Meter(store)
