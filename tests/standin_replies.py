@@ -28,13 +28,11 @@ def words(text):
 def triples(sentence, earlier):
     """A sentence's subject with each name and number in it, and with its last words.
 
-    `earlier` is the text before it. A pronoun stands for the name that last opened a sentence.
+    A pronoun stands for `earlier`.
     """
     sentence = sentence.replace("|", " ").rstrip(".。")
     if opening := PRONOUN.match(sentence):
-        openers = (NAME.match(each) for each in re.split(r"(?<=[.:]) ", earlier))
-        subject = [name[0] for name in openers if name][-1:] or [earlier.partition(". ")[0]]
-        subject = subject[0]
+        subject = earlier
     else:
         opening = re.match(rf"(?:(?:The|A|An|In|On) )?(?:{NAME.pattern}|\S{{1,20}}\b|..)", sentence)
         subject = opening[0] if opening else ""
@@ -49,7 +47,8 @@ def triples(sentence, earlier):
 
 
 def extract(prompt):
-    earlier = f"{field(prompt, 'Topic').split(', ')[0]}. {field(prompt, 'Before')}"
+    before = NAME.match(field(prompt, "Before"))
+    earlier = before[0] if before else field(prompt, "Topic").split(", ")[0]
     lines = [
         "- {} {} {}.".format(*each)
         for each in triples(field(prompt, "Split this sentence"), earlier)

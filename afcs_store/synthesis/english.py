@@ -45,7 +45,10 @@ _SAME = {
     "percent": "%",
     **dict.fromkeys(("born", "birth"), "born"),
     **dict.fromkeys(("died", "death"), "died"),
-    **dict.fromkeys(("metre", "metres", "meter", "meters"), "metre"),
+    **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), "metre"),
+    **dict.fromkeys(("km", "kilometre", "kilometres", "kilometer", "kilometers"), "km"),
+    **dict.fromkeys(("ft", "foot", "feet"), "ft"),
+    "zero": "0",
 }
 _OPENERS = frozenset(
     _words("""

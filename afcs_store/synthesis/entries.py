@@ -80,8 +80,8 @@ def key_columns(rows: Sequence[Place]) -> tuple[int, ...]:
     for columns in (named, candidates):
         for count in range(1, len(columns) + 1):
             # A year alone can tell rows apart by chance; the name beside it is what a row is about.
-            more = columns[count : count + 1]
-            needs_name = more and is_mostly("date", columns[count - 1]) and is_mostly("name", *more)
+            is_year = count == 1 < len(columns) and is_mostly("date", columns[0])
+            needs_name = is_year and is_mostly("name", columns[1])
             if tells_apart(columns[:count]) and not needs_name:
                 return tuple(columns[:count])
     return tuple(named or candidates[:1])

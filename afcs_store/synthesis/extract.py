@@ -37,8 +37,9 @@ def extract(ledger: Ledger, options: Options) -> Iterator[Job]:
         if place.unit.is_prose:
             yield partial(_extract_sentence, place)
     # One job a table at a time, so that its later rows find the plans of the first.
+    most = max(ROWS_PER_JOB, len(ledger.places) // 4)  # each round reads the whole ledger
     for rows in grouped((p for p in due if not p.unit.is_prose), _table).values():
-        yield partial(_extract_rows, rows[:ROWS_PER_JOB], ledger)
+        yield partial(_extract_rows, rows[:most], ledger)
 
 
 def _table(place: Place) -> tuple[bytes, str, int]:

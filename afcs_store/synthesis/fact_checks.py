@@ -4,15 +4,14 @@ import re
 
 from msgspec.structs import replace
 
-from afcs_store.hashing import number
 from afcs_store.synthesis.english import PRONOUN
-from afcs_store.synthesis.grammar import BOUND, refers_back
+from afcs_store.synthesis.grammar import BOUND
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.qualifiers import governing, qualifiers
 from afcs_store.synthesis.records import Fact, new_fact
+from afcs_store.synthesis.references import antecedent, refers_back
 from afcs_store.synthesis.terms import (
     holds,
-    mentions,
     numbers,
     share_known,
     specifics,
@@ -22,6 +21,8 @@ from afcs_store.synthesis.terms import (
 
 LISTED = "is listed under"
 """The only words that plain wording adds to those of its source."""
+
+_LOOP = re.compile(r"\b((?:\w+ ){4}\w+)\b.*\b\1\b")
 
 
 def fact_fault(fact: Fact, place: Place) -> str | None:
@@ -46,8 +47,8 @@ def _reading_fault(fact: Fact, place: Place) -> str | None:
         return "subject not named"
     if share_known(fact.subject, terms(place.source)) < 0.5:
         return "subject not in context"
-    if terms(fact.value) <= terms(fact.subject):
-        return "value repeats subject"
+    if terms(fact.value) <= terms(fact.subject) or _LOOP.search(fact.statement):
+        return "repeats itself"
     if place.unit.is_prose and _borrows(fact, evidence, terms(f"{place.topic}\n{evidence}")):
         return "says more than its sentence"
     if lost := governing(evidence, fact.value) - qualifiers(fact.statement):
@@ -62,28 +63,11 @@ def _reading_fault(fact: Fact, place: Place) -> str | None:
 def _borrows(fact: Fact, sentence: str, own: frozenset[str]) -> bool:
     """Whether the fact takes more from earlier sentences than what its own refers to."""
     said = f"{fact.predicate} {fact.value}"
-    if share_known(said, own) < 0.7 or "…" in set(fact.statement) - set(sentence):
+    if share_known(said, own) < 0.7:
         return True
     if PRONOUN.search(sentence):
         return not numbers(said) <= own
     return not specifics(said) <= own or not (terms(fact.subject) <= own or refers_back(sentence))
-
-
-def antecedent(fact: Fact, place: Place) -> int | None:
-    """Who a pronoun most likely points to, if the fact's subject may have been read from one.
-
-    The guess need not be right. It only has to change when an edit brings in somebody else.
-    """
-    sentence = place.segment.text
-    pronoun = PRONOUN.search(sentence)
-    if not pronoun or holds(sentence[: pronoun.start()], fact.subject):
-        return None
-    for earlier in reversed(place.context.before):
-        names = [name for name in mentions(earlier) if not any(map(str.isdigit, name))]
-        if names and not PRONOUN.search(earlier[: earlier.index(names[0])]):
-            is_subject = terms(names[0]) <= terms(fact.subject) | terms(place.context.title)
-            return 0 if is_subject else number(sorted(terms(names[0])))
-    return 0
 
 
 def with_years(facts: list[Fact]) -> list[Fact]:

@@ -1,12 +1,12 @@
-"""Just enough English grammar to cut a short statement, and to see when a sentence refers back."""
+"""Just enough English grammar to cut a short statement."""
 
 import re
 
-from afcs_store.synthesis.english import PRONOUN, stem
+from afcs_store.synthesis.english import stem
 
 _PREPOSITIONS = (
     "of|in|on|at|to|for|from|by|with|as|into|after|before|during|since|until|between|among|under"
-    "|over|about|near|against|through|including"
+    "|over|above|below|about|near|against|through|including"
 )
 _HELPERS = (
     "is|are|was|were|has|have|had|do|does|did|will|would|can|cannot|could|may|might|must|should"
@@ -17,6 +17,7 @@ _PAST = (
     "|sold|sent|spent|went|came|built|grew|fell|found|kept|paid|rose|stood|taught|told|beat"
     "|bought|brought|chose|drew|sang|spoke"
 )
+_MORE_SUBJECT = r" (?!that)[a-z]{4,}(?: [a-z]+)? (?:is|are|was|were)\b"  # "the nested dolls were"
 _PRESENT = r"[a-z]{2,}[^\Wsu]s"
 
 BOUND = re.compile(
@@ -32,19 +33,12 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _SUBJECTS = (
-    re.compile(rf"(.+?),? (?:{_HELPERS}|{_PAST})\b(?!-)"),
+    re.compile(rf"(.+?),? (?:{_HELPERS}|(?:{_PAST})(?!{_MORE_SUBJECT}))\b(?!-)"),
     # A word in -s is a verb after a name or "the" and one noun, or before an article or a number.
     re.compile(rf"((?:[A-Z]\S* )*[A-Z][^\s']*|(?:The|An?) [a-z]+) {_PRESENT} (?!of |{_HELPERS}\b)"),
     re.compile(rf"(.+?) {_PRESENT} (?:(?:an?|the|its|his|her|their)\b|\d)"),
 )
 _VERB = re.compile(rf"(?:(?:{_HELPERS}) )+(?:(?:{_PAST}|\w+en) )?|\S+ ")
-_REFERENCE = re.compile(rf"{PRONOUN.pattern}|\b(?:this|these|those|latter|former)\b", re.IGNORECASE)
-
-
-def refers_back(sentence: str) -> bool:
-    """Whether the sentence's opening words need an earlier sentence to be understood."""
-    opening = " ".join(sentence.split()[:9])
-    return bool(_REFERENCE.search(opening) or re.match(r"The [a-z]+ (?!of )", opening))
 
 
 def split_opening(statement: str) -> tuple[str, str]:

@@ -19,7 +19,7 @@ from afcs_store.synthesis.questions import CHARACTERS_PER_TOKEN
 from afcs_store.synthesis.records import Fact, Result, Sample
 from afcs_store.synthesis.sample_checks import is_copy, passage_fault
 from afcs_store.synthesis.stating import has_stray_number, misattributes, states
-from afcs_store.synthesis.terms import holds, terms
+from afcs_store.synthesis.terms import holds, numbers, terms
 
 REGISTERS = ("simple", "formal", "conversational")
 
@@ -158,7 +158,10 @@ def _meaning_fault(
         return f"{min(lost)} lost"
     if any(misattributes(sentences, fact, facts) for fact in facts if fact not in stated):
         return "gives a value to the wrong subject"
-    return None if any(fact in stated for fact in facts) else "states none of its facts"
+    if not any(fact in stated for fact in facts):
+        return "states none of its facts"
+    accounted = (brief.topic, brief.original, *(f"{f.subject} {f.statement}" for f in stated))
+    return None if numbers(text) <= terms("\n".join(accounted)) else "misplaces a number"
 
 
 async def _detail_fault(

@@ -29,8 +29,9 @@ async def make_plan(asker: Asker, entries: list[Entry], key_columns: tuple[int, 
     plan = Plan(
         slot=example.slot, context=place.context_hash, key_columns=key_columns, label=example.label
     )
-    if place.unit.section_type == "table" and not example.anchors:
-        return plan  # all that a lone key cell says is that the table lists it
+    is_lone_key = place.unit.section_type == "table" and not example.anchors
+    if is_lone_key or example.value == place.context.title:
+        return plan  # there is nothing to tie the value to, so a model would invent something
     values: dict[str, object] = {
         "topic": place.topic,
         "lead_in": place.context.lead_in,

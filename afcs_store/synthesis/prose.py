@@ -9,16 +9,15 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from afcs_store.synthesis.asking import Answer, Asker
-from afcs_store.synthesis.fact_checks import antecedent, fact_fault, with_years
-from afcs_store.synthesis.grammar import refers_back
+from afcs_store.synthesis.fact_checks import fact_fault, with_years
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.records import Drop, Fact, new_fact
-from afcs_store.synthesis.terms import mentions, numbers, terms
+from afcs_store.synthesis.references import antecedent, referents, with_name
+from afcs_store.synthesis.terms import mentions, terms
 from afcs_store.synthesis.triples import triple_of
 
 MAX_CHARACTERS = 900
 """Of the text in one call. A longer sentence is read in parts."""
-OPENING_WORDS = 10
 
 _LINE = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +(.*\w.*)")
 _NO_FACT = re.compile(r"\W*none\W*", re.IGNORECASE)
@@ -74,23 +73,10 @@ async def read(asker: Asker, sentence: Sentence) -> Reading:
 
 
 def _before(sentence: Sentence, asker: Asker) -> str:
-    """Only as much as the sentence refers back to: a model is apt to extract from this too."""
+    """What the sentence may refer to. Shown whole, earlier sentences get extracted from instead."""
     context = sentence.place.context
-    needed, later = [], sentence.text
-    for earlier in reversed(context.before):
-        if asker.is_english and not refers_back(later):
-            break
-        needed.insert(0, _outline(later := earlier))
-    return " ".join(filter(None, (*needed, context.lead_in, sentence.about)))[-MAX_CHARACTERS:]
-
-
-def _outline(sentence: str) -> str:
-    """A sentence's opening words and the names in the rest: all that a pronoun can point to."""
-    words = sentence.split()
-    if len(words) <= OPENING_WORDS + 2:
-        return sentence
-    names = (name for name in mentions(" ".join(words[OPENING_WORDS:])) if not numbers(name))
-    return " … ".join((" ".join(words[:OPENING_WORDS]), *names, "")).rstrip()
+    earlier = referents(sentence.text, context.before) if asker.is_english else context.before
+    return "; ".join(filter(None, (*earlier, context.lead_in, sentence.about)))[-MAX_CHARACTERS:]
 
 
 async def _ask(
@@ -107,7 +93,7 @@ async def _ask(
         "missed": missed,
     }
     # Each fact repeats its subject, so a sentence full of values takes more than its own length.
-    budget = 30 + len(sentence.text) // 4 + 18 * len(missed or mentions(sentence.text))
+    budget = 40 + len(sentence.text) // 4 + 18 * len(missed or mentions(sentence.text))
     answer = await asker.ask(prompt, values, max_tokens=min(budget, 800))
     return parse_facts(answer, sentence)
 
@@ -138,6 +124,7 @@ def parse_facts(answer: Answer, sentence: Sentence) -> Reading:
 
 
 def _fact(line: str, sentence: Sentence) -> Fact | None:
+    line = with_name(line, sentence.place.context.before)
     if not (triple := triple_of(line, sentence.text)):
         return None
     fact = new_fact(sentence.place.id, (sentence.start, sentence.end), triple, line)

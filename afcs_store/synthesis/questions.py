@@ -1,5 +1,7 @@
 """Questions whose answer is a fact's value, written by the model or filled in from a plan."""
 
+import re
+
 from afcs_store.hashing import digest
 from afcs_store.synthesis.asking import Answer, Asker
 from afcs_store.synthesis.currency import Bases, row_parts
@@ -7,7 +9,7 @@ from afcs_store.synthesis.entries import entry_of
 from afcs_store.synthesis.ledger import Ledger, Place
 from afcs_store.synthesis.records import Fact, Result, Sample
 from afcs_store.synthesis.sample_checks import question_fault
-from afcs_store.synthesis.terms import holds, terms
+from afcs_store.synthesis.terms import holds, spans, terms
 
 CHARACTERS_PER_TOKEN = 4
 """For the part of a sample that code wrote, which no engine has counted."""
@@ -15,15 +17,24 @@ CHARACTERS_PER_TOKEN = 4
 
 async def ask_question(asker: Asker, fact: Fact, place: Place, variant: int | None) -> Answer:
     """The writer sees a blank, since one that sees the answer is apt to put it in the question."""
-    before, _, after = fact.statement.rpartition(fact.value.removesuffix("."))
     values: dict[str, object] = {
         "title": place.context.title,
-        "statement": f"{before}___{after}",
+        "statement": _with_blank(fact),
         "answer": fact.value,
         "kind": "year" if fact.value_type == "date" and fact.value.isdecimal() else fact.value_type,
     }
     budget = 30 + min(len(fact.statement) // 3, 150)
     return await asker.ask("question", values, max_tokens=budget, variant=variant, stop=("\n",))
+
+
+def _with_blank(fact: Fact) -> str:
+    """The last place that has the value, but not in the brackets that a plan may have added."""
+    statement = fact.statement
+    exact = re.finditer(rf"(?<![\d,.–]){re.escape(fact.value)}(?![,.–]?\d)", statement)
+    found = [match.span() for match in exact] or list(spans(statement, fact.value))
+    outside = [(a, b) for a, b in found if statement.count("(", 0, a) == statement.count(")", 0, a)]
+    start, end = (outside or found or [(len(statement), len(statement))])[-1]
+    return f"{statement[:start]}___{statement[end:]}"
 
 
 async def write_question(

@@ -21,7 +21,7 @@ _LEAK = re.compile(
     r"|\bas an AI\b|\bhere(?: is|'s| are)\b",
     re.IGNORECASE,
 )
-_RECORD = re.compile(r"^(?:[-*•#{\[]|\d+[.)] |\w+:(?:\s|$))| \| ", re.MULTILINE)
+_RECORD = re.compile(r"^(?:[-*•#{\[]|\d+[.)] |\w+:(?:\s|$))| \| |: [^:;]+;[^:;]+: ")
 _YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will)\b", re.I)
 
 

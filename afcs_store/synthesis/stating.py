@@ -54,14 +54,10 @@ def has_stray_number(heading: str, sentences: Sequence[str], rivals: Sequence[Fa
     Rows repeat the same few numbers, so being somewhere in the source says little about one.
     """
     keys = terms(heading).union(*(terms(f"{fact.subject}\n{fact.predicate}") for fact in rivals))
-    for index, sentence in enumerate(sentences):
-        told = [
-            f
-            for f in rivals
-            if holds(sentence, f.value) and states(heading, sentences[: index + 1], f, rivals)
-        ]
+    for count, sentence in enumerate(sentences, start=1):
+        told = [fact for fact in rivals if states(heading, sentences[:count], fact, rivals)]
         for phrase in _PHRASE_BREAK.split(sentence):
-            fitting = (f for f in told if f.value_type != "number" or _is_labelled(phrase, f))
+            fitting = (f for f in told if not _is_bare(f) or _is_labelled(phrase, f, rivals))
             if not numbers(phrase) <= keys.union(*(numbers(fact.value) for fact in fitting)):
                 return True
     return False
@@ -80,20 +76,26 @@ def _labels(sentence: str, fact: Fact, rivals: Sequence[Fact]) -> bool:
     row = [rival for rival in rivals if rival.segment_id == fact.segment_id]
     if any(holds(rival.subject, fact.value) for rival in row):
         return True  # a key cell: it is what the sentence is about
-    if fact.value_type == "number":
+    if _is_bare(fact):
         phrases = _PHRASE_BREAK.split(sentence)
-        is_beside = any(
-            holds(p, fact.value.partition(" (")[0]) and _is_labelled(p, fact) for p in phrases
-        )
-        return is_beside and share_named(fact.predicate, sentence) >= 0.75
+        return any(holds(each, fact.value) and _is_labelled(each, fact, row) for each in phrases)
     alike = (r for r in row if r.value_type == fact.value_type and r.predicate != fact.predicate)
     is_alone = not any(rival for rival in alike if not holds(rival.value, fact.value))
     return is_alone or share_named(fact.predicate, sentence) >= 0.5
 
 
-def _is_labelled(phrase: str, fact: Fact) -> bool:
-    """The last part of a stacked header says what a number counts."""
-    return share_named(fact.predicate.rpartition(" / ")[2], phrase) >= 0.5
+def _is_bare(fact: Fact) -> bool:
+    """A number with no unit means nothing without its header."""
+    return fact.value_type == "number" and len(tokens(fact.value)) == 1
+
+
+def _is_labelled(phrase: str, fact: Fact, rivals: Sequence[Fact]) -> bool:
+    """Whether the phrase names the fact's header, and no other header better."""
+
+    def fit(header: str) -> float:
+        return min(share_named(part, phrase) for part in header.split(" / "))
+
+    return fit(fact.predicate) >= max(0.5, *(fit(rival.predicate) for rival in (fact, *rivals)))
 
 
 def _gives_to(sentence: str, fact: Fact, rival: Fact) -> bool:

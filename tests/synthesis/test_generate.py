@@ -2,7 +2,7 @@ import pytest
 
 from afcs_store import Store
 from afcs_store.workers import work
-from tests.standin_replies import extract, passage, question, rule_for, verify
+from tests.standin_replies import extract, passage, question, rows, rule_for, verify
 
 TEXT = "Tom Vane probably settled in Osk. Ada Brook settled in Calder in 1957."
 FACTS = {
@@ -137,3 +137,23 @@ def test_only_generation_is_sampled(put, model):
     temperatures = {(rule_for(body["messages"]), body["temperature"]) for body in model.requests}
     assert temperatures >= {(extract, 0), (verify, 0), (passage, 0.7)}
     assert {rule for rule, temperature in temperatures if temperature} <= {passage, question}
+
+
+GOALS = (
+    "| Club | League goals | Cup goals |\n| --- | --- | --- |\n| Osk | 7 | 2 |\n| Tarn | 9 | 3 |"
+)
+
+
+@pytest.mark.parametrize(
+    ("reply", "stated", "drops"),
+    [
+        ("Osk had 7 league goals and 2 cup goals.", ["Osk", "7", "2"], []),
+        ("Osk had 2 league goals and 7 cup goals.", [], ["misplaces a number"]),
+        ("Tarn had 7 league goals.", [], ["gives a value to the wrong subject"]),
+        ("Osk had 7 league goals and 7 cup goals.", [], ["gives a number to the wrong column"]),
+        ("So Club: Osk; League goals: 7; Cup goals: 2", [], ["is a record, not prose"]),
+    ],
+)
+def test_a_number_counts_only_under_its_own_row_and_header(written, reply, stated, drops):
+    select = written({rows: reply}, GOALS, cell_question_share=0)
+    assert (select(STATED), select(DROPS)) == (stated, drops)

@@ -141,7 +141,7 @@ def test_earlier_sentences_are_shown_only_to_one_that_refers_back(put, model):
     put("Ada Brook lived in Calder. Tom Vane lived in Osk. He kept bees.")
     shown = {p.splitlines()[-1]: p.splitlines()[1:-1] for p in model.prompts(extract)}
     assert shown["Split this sentence: Tom Vane lived in Osk."] == []
-    assert shown["Split this sentence: He kept bees."] == ["Before: Tom Vane lived in Osk."]
+    assert shown["Split this sentence: He kept bees."] == ["Before: Tom Vane; Osk"]
 
 
 def test_another_language_is_asked_for_by_name(store, model, tmp_path):
@@ -149,3 +149,15 @@ def test_another_language_is_asked_for_by_name(store, model, tmp_path):
     store.ingest("a.jsonl")
     work(store)
     assert model.prompts(extract)[0].startswith("Write in German.")
+
+
+@pytest.mark.parametrize(
+    ("before", "statements"),
+    [("Tom Vane lived in Osk.", ["Tom Vane kept bees."]), ("A farm stood in Osk.", [])],
+)
+def test_a_pronoun_left_in_gets_a_name_only_where_it_is_clear(
+    put, select, replying, before, statements
+):
+    replying("- He kept bees.")
+    put(f"{before} He kept bees.")
+    assert select("SELECT statement FROM facts") == statements
