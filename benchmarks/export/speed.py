@@ -49,6 +49,8 @@ def documents(release: Path, case: str, work: Path) -> Iterator[dict[str, Any]]:
             for batch in pq.ParquetFile(path).iter_batches():
                 for row in batch.to_pylist():
                     text = row.pop("text", None) or row.pop("statement")
+                    # datatrove takes its schema from the first row, where a null has no type.
+                    row = {name: "" if value is None else value for name, value in row.items()}
                     yield {"id": str(row.pop("id")), "text": text, "metadata": row}
         return
     if case == "datatrove":
