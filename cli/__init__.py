@@ -1,5 +1,6 @@
 """The `afcs` command. Each subcommand is imported only when it is run or listed."""
 
+import gc
 import logging
 import os
 import sys
@@ -31,6 +32,8 @@ COMMANDS = {
     "doctor": "doctor",
 }
 """Each command and its module, in the order of the help."""
+GC_THRESHOLD = 50_000
+"""At Python's default of 700, collecting can take over a third of the time on a long document."""
 
 
 class WrongCall(click.ClickException):
@@ -62,12 +65,12 @@ class Afcs(click.Group):
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except Exception as error:
-            from afcs_store.db.driver import first_line, is_transient
+            from afcs_store.db.driver import first_line, is_database_fault
 
-            if not is_transient(error):
+            if not is_database_fault(error):
                 raise
-            cause = first_line(error)
-            raise click.ClickException(f"The database failed: {cause}. Run this again.") from None
+            message = f"The database failed: {first_line(error)}. Check it, and run this again."
+            raise click.ClickException(printable(message)) from None
 
 
 @click.group(cls=Afcs, context_settings={"help_option_names": ["-h", "--help"]})
@@ -75,4 +78,5 @@ class Afcs(click.Group):
 def main() -> None:
     """Turn documents into verified facts, and into training samples that state them."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    gc.set_threshold(GC_THRESHOLD)
     logging.basicConfig(format="%(message)s", stream=sys.stderr)

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from uuid import uuid4
 
 from afcs_store.db import ledgers, pins, queue, results, status
-from afcs_store.db.driver import Connection, Database, first_line, is_transient
+from afcs_store.db.driver import Connection, Database, first_line, is_database_fault, is_transient
 from afcs_store.db.queue import Claim
 from afcs_store.db.results import Outcome
 from afcs_store.errors import AfcsError
@@ -90,9 +90,9 @@ class Desk:
         """Commit together. If that fails, commit one by one, so that one task takes the blame."""
         try:
             return await self._transact(lambda on: results.commit(on, self._worker, outcomes))
-        except AfcsError:
-            raise
         except Exception as error:
+            if isinstance(error, AfcsError) or is_database_fault(error):
+                raise
             if len(outcomes) > 1:
                 return [kept for outcome in outcomes for kept in await self.commit([outcome])]
             log.debug("A result could not be stored.", exc_info=True)

@@ -12,13 +12,18 @@ Row = tuple[Any, ...]
 
 TRANSIENT = (psycopg.OperationalError, sa.exc.OperationalError)
 """A lost connection, a restart or a deadlock: the same transaction can be tried again."""
+_REFUSED_VALUE = (psycopg.DataError, psycopg.IntegrityError, psycopg.errors.ProgramLimitExceeded)
+
+
+def is_database_fault(error: Exception) -> bool:
+    """Whether any other record would meet the same error, such as an outage or a missing right."""
+    cause = getattr(error, "orig", error)
+    return isinstance(cause, psycopg.Error) and not isinstance(cause, _REFUSED_VALUE)
 
 
 def is_transient(error: Exception) -> bool:
     """The driver files a value that is too large under the same class as an outage."""
-    cause = getattr(error, "orig", error)
-    is_too_large = isinstance(cause, psycopg.errors.ProgramLimitExceeded)
-    return isinstance(error, TRANSIENT) and not is_too_large
+    return isinstance(error, TRANSIENT) and is_database_fault(error)
 
 
 def first_line(error: Exception) -> str:

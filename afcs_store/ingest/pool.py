@@ -1,6 +1,10 @@
 """Saves batches in other processes, once there is enough to be worth starting them."""
 
+import gc
+import os
 import signal
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -19,8 +23,6 @@ IN_PROCESS = 2_000_000
 """The characters saved here first. They take about as long as starting the processes would."""
 MAX_PROCESSES = 32
 """Each takes one of the server's connections."""
-IDLE_SECONDS = 20
-"""After which a process ends, as it must if the ingest was killed."""
 
 
 class Pool:
@@ -45,7 +47,7 @@ class Pool:
             self._tell(save_records(self._database, records, self._terms))
             return
         self._executor = self._executor or loky.ProcessPoolExecutor(
-            _processes(), timeout=IDLE_SECONDS, initializer=_leave_interrupts_to_parent
+            _processes(), initializer=_serve, initargs=(os.getpid(), gc.get_threshold())
         )
         parameters = parameters_of(self._database)
         self._started.append(self._executor.submit(_save, parameters, records, self._terms))
@@ -67,8 +69,17 @@ def _processes() -> int:
     return min(int(loky.cpu_count()), MAX_PROCESSES)
 
 
-def _leave_interrupts_to_parent() -> None:
+def _serve(parent: int, gc_threshold: tuple[int, ...]) -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(*gc_threshold)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 _database = cache(engine_with)

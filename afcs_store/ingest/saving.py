@@ -9,7 +9,7 @@ from uuid import UUID
 
 from afcs_store.db import bill, documents
 from afcs_store.db.documents import Incoming, identity
-from afcs_store.db.driver import Connection, Database, first_line, is_transient
+from afcs_store.db.driver import Connection, Database, first_line, is_database_fault
 from afcs_store.document.tree import Document
 from afcs_store.ingest.report import IngestReport
 from afcs_store.sources.record import Fault, Parsed, Record, Skip
@@ -68,7 +68,7 @@ def _save(
         with _transaction(database, terms, saved, ids) as connection:
             changes = documents.save(connection, incoming, terms.recipes, terms.id)
     except Exception as error:
-        if is_transient(error):
+        if is_database_fault(error):
             raise
         if len(batch) == 1:
             cause = f"could not be stored ({first_line(error)}); correct or remove it"

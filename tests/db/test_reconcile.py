@@ -37,7 +37,8 @@ def edit(article, store, put):
 def says(select):
     """Whether one current sample has all these words."""
     return lambda *words: any(
-        all(word in text for word in words) for text in select("SELECT text FROM samples")
+        all(word.lower() in text for word in words)
+        for text in select("SELECT lower(text) FROM samples")
     )
 
 

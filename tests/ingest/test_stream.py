@@ -1,11 +1,10 @@
 import json
 import random
-import signal
 from itertools import permutations
 
 import pytest
 
-from afcs_store.ingest import stream
+from afcs_store.ingest import pool, stream
 from afcs_store.workers import work
 from tests.ingest.pages import redirect, revision
 from tests.stores import (
@@ -130,6 +129,12 @@ def test_an_odd_line_is_stored_or_named(store, tmp_path, line):
     assert report.new + report.failed == 2
 
 
+def test_a_fault_of_the_database_is_not_blamed_on_the_records(store, afcs, tmp_path):
+    execute(store, "ALTER TABLE afcs.units RENAME TO elsewhere")
+    result = afcs("ingest", write_records(tmp_path / "pages.jsonl", biographies(2)), status=1)
+    assert result.stderr.startswith("Error: The database failed: ")
+
+
 def test_large_records_come_in_small_batches(store, monkeypatch):
     sizes = []
     monkeypatch.setattr(stream.Pool, "save", lambda _, records: sizes.append(len(records)))
@@ -158,19 +163,18 @@ def test_two_ingests_at_once_store_each_document_once(store, background, select,
     assert_settled(store)
 
 
-def test_a_killed_ingest_resumes(store, spawn, select, tmp_path):
-    count = stream.BATCH_RECORDS
-    path = write_records(tmp_path / "pages.jsonl", biographies(2 * count))
-    waits = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'transactionid'"
+def test_a_killed_ingest_leaves_no_process_and_resumes(store, spawn, select, tmp_path):
+    long = f"```\n{'x' * pool.IN_PROCESS}\n```"  # a batch of its own, and cheap to read
+    path = write_records(tmp_path / "pages.jsonl", {"long": long} | biographies(3))
     with store.database.connect() as blocker:
         blocker.exec_driver_sql(
             "INSERT INTO afcs.documents (source, source_id, title, language, text, fingerprint,"
-            f" recipes) VALUES ('local', '{2 * count - 1}', '', '', '', '', '{{}}')"
+            " recipes) VALUES ('local', '2', '', '', '', '', '{}')"
         )
         ingest = spawn("ingest", path)
-        wait_until(lambda: execute(store, waits))
+        wait_until(lambda: select("SELECT id FROM documents"))
         ingest.kill()
-        assert ingest.wait() == -signal.SIGKILL
+        ingest.communicate()  # returns once no process holds its pipes
     report = store.ingest(path)
-    assert (report.unchanged, report.new) == (count, count)
-    assert select("SELECT count(*) FROM tasks") == [2 * count]
+    assert (report.unchanged, report.new) == (1, 3)
+    assert select("SELECT count(*) FROM tasks") == [3]
