@@ -16,7 +16,6 @@ from afcs_store.document.tree import Document
 from afcs_store.evaluation import recall
 from afcs_store.evaluation.gold import Passage, read_gold
 from afcs_store.evaluation.recall import Trial
-from afcs_store.settings import load_settings
 from afcs_store.sources.record import Parsed, Record
 from afcs_store.synthesis.qualifiers import qualifiers
 from afcs_store.synthesis.recipes import RECIPES
@@ -123,7 +122,7 @@ def articles_of(name: str, size: int, selection: Selection) -> tuple[list[Record
 def run_recipe(
     part: Part, records: Sequence[Record], passages: Sequence[Passage], recipe: str
 ) -> tuple[Trial, list[Figure]]:
-    with scratch_store(load_settings()) as store:
+    with scratch_store() as store:
         trial = run_trial(store, records, recipe, STAGES if part.generates else STAGES[:2])
         coverage = store.coverage([recipe])
     figures: list[Figure] = []

@@ -30,7 +30,7 @@ def triples(sentence, earlier):
 
     A pronoun stands for `earlier`.
     """
-    sentence = sentence.replace("|", " ").rstrip(".。")
+    sentence = sentence.replace("|", " ").rstrip(".")
     if opening := PRONOUN.match(sentence):
         subject = earlier
     else:
@@ -47,6 +47,8 @@ def triples(sentence, earlier):
 
 
 def extract(prompt):
+    if field(prompt, "Split this sentence").endswith("。"):  # no spaces to cut it at
+        return "- " + field(prompt, "Split this sentence")
     before = NAME.match(field(prompt, "Before"))
     earlier = before[0] if before else field(prompt, "Topic").split(", ")[0]
     lines = [
@@ -78,7 +80,7 @@ def verify(prompt):
 def passage(prompt):
     """Each fact after a few words that differ by format, so that it is no copy of anything."""
     lead = "And so it is that" if "\nOpening: " in prompt else "It is so that"
-    facts = (re.sub(r":( |$)| – ", ", ", fact).removesuffix(".") for fact in bullets(prompt))
+    facts = (re.sub(r":( |$)| – ", ", ", fact).rstrip(".。") for fact in bullets(prompt))
     return " ".join(f"{lead} {fact}." for fact in facts)
 
 
@@ -88,7 +90,7 @@ def rows(prompt):
 
 
 def question(prompt):
-    return field(prompt, "Fact").removesuffix(".").replace("___", "what") + "?"
+    return field(prompt, "Fact").rstrip(".。").replace("___", "what") + "?"
 
 
 REPLIES = {

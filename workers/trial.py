@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from afcs_store.db import coverage, embedded
 from afcs_store.errors import UsageError
 from afcs_store.evaluation.recall import Trial, Usage
-from afcs_store.settings import Settings
+from afcs_store.settings import Settings, load_settings
 from afcs_store.sources.record import Record
 from afcs_store.store import Store
 from afcs_store.synthesis.records import STAGES, Stage
@@ -20,8 +20,9 @@ from afcs_store.workers.start import work
 
 
 @contextmanager
-def scratch_store(settings: Settings) -> Iterator[Store]:
-    """An empty store with these settings, on an embedded server of its own."""
+def scratch_store(settings: Settings | None = None) -> Iterator[Store]:
+    """An empty store with these settings or the environment's, on an embedded server of its own."""
+    settings = settings or load_settings()
     with TemporaryDirectory(prefix="afcs-scratch-") as home:
         try:
             own = {"home": home, "database_url": embedded.start(Path(home))}

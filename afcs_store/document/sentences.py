@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from heapq import merge
 
 import sentencex
 
@@ -14,6 +15,8 @@ _ABBREVIATION = re.compile(
     r"|\b(?i:vols?|nos?|op|art|ch|pp?|figs?|ca?|fl|approx|est|rs|[bdrm])\. [0-9]"
     r"|\b[ap]\.m\. (?:[A-Z]{2,4}\b|Eastern|Pacific|Central)"
 )
+_STOP_BEFORE_DIGIT = re.compile(r"(?<!\d)。(?=\d)")
+"""The splitter takes this for a decimal point, but many a sentence opens with a year."""
 _LONGEST_ABBREVIATION = 8
 _WINDOW = 20_000
 """The splitter's time grows faster than its input, so it gets a long paragraph in parts."""
@@ -22,7 +25,8 @@ _WINDOW = 20_000
 def sentences(paragraph: str, language: str) -> Iterator[tuple[int, str]]:
     """Each sentence with its offset. At most one space lies between two."""
     start = 0
-    for end in _boundaries(paragraph, language):
+    missed = (stop.end() for stop in _STOP_BEFORE_DIGIT.finditer(paragraph))
+    for end in merge(_boundaries(paragraph, language), missed):
         if start < end < len(paragraph) and not _carries_on(paragraph, start, end):
             yield start, paragraph[start:end]
             start = end + (paragraph[end] == " ")

@@ -14,6 +14,7 @@ from afcs_store.document.text import normalise
         ("en", ["it rained.", "It stopped."]),
         ("de", ["Er kam am 3. Mai an.", "Sie ging."]),
         ("zh", ["北京是首都。", "它很大。"]),
+        ("zh", ["北京是首都。", "2020年有2189万人。"]),
         ("ja", ["東京は首都です。", "大きい。"]),
     ],
 )

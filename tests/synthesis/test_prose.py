@@ -161,3 +161,12 @@ def test_a_pronoun_left_in_gets_a_name_only_where_it_is_clear(
     replying("- He kept bees.")
     put(f"{before} He kept bees.")
     assert select("SELECT statement FROM facts") == statements
+
+
+def test_text_without_spaces_gives_facts_and_samples(store, select, tmp_path):
+    text = "北京是中国的首都。2020年人口为2189万人。"
+    (tmp_path / "a.jsonl").write_text(f'{{"id": 1, "text": "{text}", "language": "zh"}}')
+    store.ingest("a.jsonl")
+    work(store)
+    assert "".join(select("SELECT evidence FROM facts ORDER BY char_start")) == text
+    assert select("SELECT sum(facts), sum(covered) FROM coverage") == [(2, 2)]
