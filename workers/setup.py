@@ -1,8 +1,10 @@
 """What the settings come to: the prompts, the engine, the model and the verifier."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Self
 
 import msgspec
@@ -13,6 +15,9 @@ from afcs_store.synthesis.model import NliModel
 from afcs_store.synthesis.recipes import Recipe, recipe_named
 from afcs_store.synthesis.templates import Prompt, load_prompts
 from afcs_store.workers.engines import Engine, EngineChoice, choose_engine, open_model, open_nli
+
+_SMALL = re.compile(r"[-_:/](?:\d{2,3}M|[0-2](?:\.\d+)?B)\b", re.IGNORECASE)
+"""A size under three billion parameters in a model's name. "A3B" and "1M" of context are none."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +35,11 @@ class Setup:
 
     @property
     def uses_nli(self) -> bool:
-        """The models that `local` can run are too small to judge their own facts."""
-        default = "nli" if self.choice.engine == "local" else "model"
-        return (self.settings.verifier or default) == "nli"
+        """A small model cannot judge facts: one of 360M parameters rejects most true ones."""
+        if self.settings.verifier:
+            return self.settings.verifier == "nli"
+        is_small = _SMALL.search(self.choice.model) and find_spec("transformers")
+        return self.choice.engine == "local" or bool(is_small)
 
     @property
     def verifier(self) -> str:

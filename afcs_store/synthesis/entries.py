@@ -12,6 +12,7 @@ from afcs_store.synthesis.records import Fact
 from afcs_store.synthesis.terms import value_type
 
 MAX_KEY_COLUMNS = 4
+WIDE = 4
 SENTENCE_WORDS = 10
 """From this length on, an item or a cell is read like prose."""
 
@@ -91,6 +92,8 @@ def entries(place: Place, key: tuple[int, ...]) -> list[Entry]:
     telling = (label for label in place.segment.labels if not _MERE_HEADING.fullmatch(label))
     labels = tuple(Anchor("", label) for label in telling)
     match place.unit.section_type:
+        case "table" if len(place.context.header) > WIDE and not any(place.context.header):
+            found = _headless_row(place, labels)
         case "table":
             found = _row(place, labels, key)
         case "infobox":
@@ -132,6 +135,16 @@ def _row(place: Place, labels: tuple[Anchor, ...], key: tuple[int, ...]) -> Iter
         shape = (len(cells), len(labels), others, list(totals.values()))
         slot = number(place.context_hash, column, shape)
         yield Entry(place, header[column], cell, (*labels, *anchors), evidence, slot)
+
+
+def _headless_row(place: Place, labels: tuple[Anchor, ...]) -> Iterator[Entry]:
+    """With no header to say what each cell is, all that a wide row states is its series."""
+    first, *rest = read_row(place.segment.text)
+    series = Cell(", ".join(cell.text for cell in rest if cell.text), rest[0].start, rest[-1].end)
+    anchors = (*labels, Anchor("", first.text)) if first.text and series.text else labels
+    value = series if series.text else first
+    slot = number(place.context_hash, len(anchors))
+    yield Entry(place, "", value, anchors, (first.start, value.end), slot)
 
 
 def _field(place: Place, labels: tuple[Anchor, ...]) -> Iterator[Entry]:

@@ -20,8 +20,10 @@ from afcs_store.synthesis.records import Fact, Result, Sample
 from afcs_store.synthesis.sample_checks import is_copy, passage_fault
 from afcs_store.synthesis.stating import has_stray_number, misattributes, states
 from afcs_store.synthesis.terms import holds, numbers, terms
+from afcs_store.synthesis.verifier import judge
 
 REGISTERS = ("simple", "formal", "conversational")
+FREE_WORDS = 2
 
 _HE_OR_SHE = re.compile(r"^S?[Hh]e\b")  # the facts do not say which, so an NLI model would doubt it
 
@@ -167,15 +169,21 @@ def _meaning_fault(
 async def _detail_fault(
     asker: Asker, sentences: Sequence[str], brief: Brief, rivals: list[Fact], options: Options
 ) -> str | None:
-    """Code reads passages about rows, and an NLI model, where there is one, all others."""
-    if brief.prompt == "summary_rows":
-        is_stray = has_stray_number(brief.topic, sentences, rivals)
-        return "gives a number to the wrong column" if is_stray else None
+    """The verifier reads each sentence that has several words of its own.
+
+    An NLI model is cheap, so outside tables it also reads those that only join facts.
+    """
+    is_rows = brief.prompt == "summary_rows"
+    if is_rows and has_stray_number(brief.topic, sentences, rivals):
+        return "gives a number to the wrong column"
+
+    def is_doubtful(sentence: str) -> bool:
+        if asker.nli and not is_rows:
+            return not any(terms(sentence) <= terms(fact.statement) for fact in rivals)
+        return len(terms(sentence) - terms(brief.source)) > FREE_WORDS
+
     premise = " ".join(brief.source.split())
-    # A sentence that keeps to the words of one verified fact needs no second reading.
-    new = [each for each in sentences if not any(terms(each) <= terms(f.statement) for f in rivals)]
-    claims = (_HE_OR_SHE.sub(lambda _: rivals[0].subject, sentence) for sentence in new)
-    scores = await asyncio.gather(*(asker.entail(premise, claim) for claim in claims))
-    if any(score and score.entails < options.threshold for score in scores):
-        return "not entailed by its source"
-    return None
+    doubtful = filter(is_doubtful, sentences)
+    claims = (_HE_OR_SHE.sub(lambda _: rivals[0].subject, sentence) for sentence in doubtful)
+    verdicts = await asyncio.gather(*(judge(asker, premise, c, options.threshold) for c in claims))
+    return None if all(v.status == "supported" for v in verdicts) else "not supported by its source"

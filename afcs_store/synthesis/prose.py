@@ -43,7 +43,7 @@ class Reading(NamedTuple):
     facts: list[Fact]
     drops: list[Drop]
     error: str | None
-    """Why the reply was no complete answer."""
+    """Why no reply had a line that could be read."""
 
 
 def in_parts(sentence: Sentence) -> list[Sentence]:
@@ -65,11 +65,10 @@ async def read(asker: Asker, sentence: Sentence) -> Reading:
     held = terms(sentence.place.context.title).union(*(terms(f.statement) for f in first.facts))
     missed = [name for name in mentions(sentence.text) if not terms(name) <= held]
     second = Reading([], [], None)
-    if missed or first.error or (first.drops and not first.facts):
+    if missed or first.error or Drop("cut off") in first.drops or (first.drops and not first.facts):
         second = await _ask(asker, "extract_missed", sentence, before, missed)
-    facts = _distinct(first.facts + second.facts)
-    error = None if facts or not first.error else second.error
-    return Reading(with_years(facts), first.drops + second.drops, error)
+    facts = with_years(_distinct(first.facts + second.facts))
+    return Reading(facts, first.drops + second.drops, first.error and second.error)
 
 
 def _before(sentence: Sentence, asker: Asker) -> str:
@@ -117,10 +116,8 @@ def parse_facts(answer: Answer, sentence: Sentence) -> Reading:
             reasons.append(fault)
         else:
             facts[fact.statement] = fact
-    error = answer.fault or (None if any(lines) else "malformed reply")
-    # A reply that loops up to its cap has said all that it will.
-    is_done = facts and "repeated line" in reasons
-    return Reading(list(facts.values()), list(map(Drop, reasons)), None if is_done else error)
+    error = None if any(lines) else answer.fault or "malformed reply"
+    return Reading(list(facts.values()), list(map(Drop, reasons)), error)
 
 
 def _fact(line: str, sentence: Sentence) -> Fact | None:

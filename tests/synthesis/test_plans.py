@@ -101,3 +101,9 @@ def test_braces_and_pipes_in_cells_stay_text(put, select):
     put("| Name | Code |\n| --- | --- |\n| Ada {0} | a\\|b {value} |\n| Tom | {x} |")
     values = select("SELECT value FROM facts WHERE predicate = 'Code' AND status = 'supported'")
     assert sorted(values) == ["a|b {value}", "{x}"]
+
+
+def test_a_wide_row_with_no_header_is_one_fact(put, select):
+    put("| | | | | |\n|---|---|---|---|---|\n| Vowels | a | e | i | o |\n| Stops | p | t | | k |")
+    supported = "SELECT value FROM facts WHERE status = 'supported' ORDER BY char_start"
+    assert select(supported) == ["a, e, i, o", "p, t, k"]
