@@ -12,6 +12,7 @@ from afcs_store.synthesis.records import Fact, new_fact
 from afcs_store.synthesis.references import antecedent, refers_back
 from afcs_store.synthesis.terms import (
     holds,
+    loops,
     numbers,
     share_known,
     specifics,
@@ -21,8 +22,6 @@ from afcs_store.synthesis.terms import (
 
 LISTED = "is listed under"
 """The only words that plain wording adds to those of its source."""
-
-_LOOP = re.compile(r"\b((?:\w+ ){4}\w+)\b.*\b\1\b")
 
 
 def fact_fault(fact: Fact, place: Place) -> str | None:
@@ -47,7 +46,7 @@ def _reading_fault(fact: Fact, place: Place) -> str | None:
         return "subject not named"
     if share_known(fact.subject, terms(place.source)) < 0.5:
         return "subject not in context"
-    if terms(fact.value) <= terms(fact.subject) or _LOOP.search(fact.statement):
+    if terms(fact.value) <= terms(fact.subject) or loops(fact.statement):
         return "repeats itself"
     if place.unit.is_prose and _borrows(fact, evidence, terms(f"{place.topic}\n{evidence}")):
         return "says more than its sentence"

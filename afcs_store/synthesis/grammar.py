@@ -8,7 +8,7 @@ _PREPOSITIONS = (
     "of|in|on|at|to|for|from|by|with|as|into|after|before|during|since|until|between|among|under"
     "|over|above|below|about|near|against|through|including"
 )
-_HELPERS = (
+_AUXILIARIES = (
     "is|are|was|were|has|have|had|do|does|did|will|would|can|cannot|could|may|might|must|should"
     "|be|been|not|also|never|often|still|then|later|[a-z]{4,}ly"
 )
@@ -18,6 +18,7 @@ _PAST = (
     "|bought|brought|chose|drew|sang|spoke"
 )
 _MORE_SUBJECT = r" (?!that)[a-z]{4,}(?: [a-z]+)? (?:is|are|was|were)\b"  # "the nested dolls were"
+_NAME = r"(?:[A-Z]\S* )*[A-Z][^\s']*"
 _PRESENT = r"[a-z]{2,}[^\Wsu]s"
 
 BOUND = re.compile(
@@ -33,12 +34,12 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _SUBJECTS = (
-    re.compile(rf"(.+?),? (?:{_HELPERS}|(?:{_PAST})(?!{_MORE_SUBJECT}))\b(?!-)"),
+    re.compile(rf"(.+?),? (?:{_AUXILIARIES}|(?:{_PAST})(?!{_MORE_SUBJECT}))\b(?!-)"),
     # A word in -s is a verb after a name or "the" and one noun, or before an article or a number.
-    re.compile(rf"((?:[A-Z]\S* )*[A-Z][^\s']*|(?:The|An?) [a-z]+) {_PRESENT} (?!of |{_HELPERS}\b)"),
+    re.compile(rf"({_NAME}|(?:The|An?) [a-z]+) {_PRESENT} (?!(?:of|{_AUXILIARIES})\b)"),
     re.compile(rf"(.+?) {_PRESENT} (?:(?:an?|the|its|his|her|their)\b|\d)"),
 )
-_VERB = re.compile(rf"(?:(?:{_HELPERS}) )+(?:(?:{_PAST}|\w+en) )?|\S+ ")
+_VERB = re.compile(rf"(?:(?:{_AUXILIARIES}) )+(?:(?:{_PAST}|\w+en) )?|\S+ ")
 
 
 def split_opening(statement: str) -> tuple[str, str]:

@@ -117,15 +117,11 @@ def _rows(facts: list[Fact], ledger: Ledger) -> list[str]:
 
 def _statements(facts: list[Fact]) -> list[str]:
     """What to show the writer: not a fact that a fuller one contains, such as a date's year."""
+    distinct = {(fact.segment_id, terms(fact.statement)): fact.statement for fact in facts}
     return [
-        fact.statement
-        for fact in facts
-        if not any(
-            other.segment_id == fact.segment_id
-            and terms(fact.statement) < terms(other.statement)
-            and holds(other.value, fact.value)
-            for other in facts
-        )
+        statement
+        for (segment, said), statement in distinct.items()
+        if not any(segment == other and said < fuller for other, fuller in distinct)
     ]
 
 

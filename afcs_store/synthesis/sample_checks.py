@@ -10,18 +10,19 @@ from afcs_store.synthesis.english import PRONOUN
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.qualifiers import qualifiers
 from afcs_store.synthesis.records import Fact
-from afcs_store.synthesis.terms import holds, numbers, share_known, specifics, terms
+from afcs_store.synthesis.terms import holds, loops, numbers, share_known, specifics, terms
 
 COPY = 95
 """The similarity, out of 100, from which one text is a copy of another."""
 
 _LEAK = re.compile(
     r"\b(?:the|this|these|given|above|following) "
-    r"(?:passage|text|article|facts?|table|list|excerpt|context|summary|source|sentences?)\b"
+    r"(?:passage|text|article|facts|table|list|excerpt|context|summary|source|sentences?)\b"
     r"|\bas an AI\b|\bhere(?: is|'s| are)\b",
     re.IGNORECASE,
 )
 _RECORD = re.compile(r"^(?:[-*•#{\[]|\d+[.)] |\w+:(?:\s|$))| \| |: [^:;]+;[^:;]+: ")
+_ASKING_WORDS = terms("kind type sort year date many much long old")
 _YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will)\b", re.I)
 
 
@@ -45,7 +46,9 @@ def passage_fault(sentences: Sequence[str], source: str, originals: Sequence[str
     text = " ".join(sentences)
     if any(_RECORD.search(sentence) for sentence in sentences):
         return "is a record, not prose"
-    if len({default_process(sentence) for sentence in sentences}) < len(sentences):
+    if len({terms(sentence) for sentence in sentences}) < len(sentences) or (
+        any(map(loops, sentences)) and not any(map(loops, originals))
+    ):
         return "loops"
     if PRONOUN.match(text) and not re.match(r"It (?:is|was) .*\bthat\b", sentences[0]):
         return "opens with a pronoun"
@@ -70,17 +73,26 @@ def question_fault(question: str, fact: Fact, place: Place) -> str | None:
         return fault
     if lost := qualifiers(fact.statement) - qualifiers(f"{question} {fact.value}"):
         return f"{min(lost)} lost"
-    if not specifics(question) or share_known(fact.subject, terms(question)) < 0.5:
+    is_anchored = specifics(question) or terms(question) & terms(place.context.title)
+    if not is_anchored or share_known(fact.subject, terms(question)) < 0.5:
         return "does not name its subject"
     if not numbers(fact.statement) <= numbers(f"{question} {fact.value}"):
         return "leaves out a number"
-    said = terms(fact.statement) - terms(fact.value) - terms(fact.subject) - terms(place.topic)
-    if not _asks_for(question, fact) or 2 * len(said & terms(question)) < len(said):
+    if not (_fits_answer(question, fact) and _keeps_to(question, fact, place)):
         return "asks for something else"
     return None
 
 
-def _asks_for(question: str, fact: Fact) -> bool:
+def _keeps_to(question: str, fact: Fact, place: Place) -> bool:
+    """Whether it has half of the predicate or, where that is only "is", adds nothing."""
+    known = terms(f"{place.topic} {fact.subject}")
+    said = terms(fact.statement) - terms(fact.value) - known
+    if said:
+        return 2 * len(said & terms(question)) >= len(said)
+    return terms(question) <= known | _ASKING_WORDS
+
+
+def _fits_answer(question: str, fact: Fact) -> bool:
     """Whether the question word fits the answer, where the question is English and has one."""
     if re.search(r"\bhow (?:many|much|long|old|far|tall|high)\b", question, re.IGNORECASE):
         return bool(numbers(fact.value))

@@ -114,6 +114,13 @@ def holds(text: str, value: str) -> bool:
     return specifics(value) <= terms(text) and share_known(value, terms(text)) >= 0.75
 
 
+def loops(sentence: str) -> bool:
+    """Whether a run of six words comes twice."""
+    words = sentence.casefold().split()
+    runs = [tuple(words[start : start + 6]) for start in range(len(words) - 5)]
+    return len(set(runs)) < len(runs)
+
+
 def mentions(text: str) -> list[str]:
     """The dates, numbers and names in a text, as they are written there."""
     runs: list[tuple[int, int]] = []

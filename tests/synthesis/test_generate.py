@@ -118,6 +118,7 @@ def test_a_question_has_the_value_as_its_answer(written):
         ("When did Ada Brook settle, by the passage?", "speaks of its prompt"),
         ("When did she settle in Calder?", "does not name its subject"),
         ("Where did Ada Brook settle in Calder?", "asks for something else"),
+        ("What is Ada Brook's name?", "asks for something else"),
         ("When was Ada Brook born?", "asks for something else"),
     ],
 )
