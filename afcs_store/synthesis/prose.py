@@ -13,13 +13,14 @@ from afcs_store.synthesis.fact_checks import fact_fault, with_years
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.records import Drop, Fact, new_fact
 from afcs_store.synthesis.references import antecedent, referents, with_name
-from afcs_store.synthesis.terms import mentions, terms
+from afcs_store.synthesis.terms import mentions, share_known, terms
 from afcs_store.synthesis.triples import triple_of
 
 MAX_CHARACTERS = 900
 """Of the text in one call. A longer sentence is read in parts."""
 
 _LINE = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +(.*\w.*)")
+_CLAUSE_BREAK = re.compile(r", (?!\d)|[;:()—]| (?:and|but|which|who|while|when) ")
 _NO_FACT = re.compile(r"\W*none\W*", re.IGNORECASE)
 
 
@@ -62,13 +63,21 @@ async def read(asker: Asker, sentence: Sentence) -> Reading:
     """Read a sentence, and go back to it once for whatever the first reply left out."""
     before = _before(sentence, asker)
     first = await _ask(asker, "extract", sentence, before)
-    held = terms(sentence.place.context.title).union(*(terms(f.statement) for f in first.facts))
-    missed = [name for name in mentions(sentence.text) if not terms(name) <= held]
+    missed = _missed(sentence, first.facts)
     second = Reading([], [], None)
     if missed or first.error or Drop("cut off") in first.drops or (first.drops and not first.facts):
         second = await _ask(asker, "extract_missed", sentence, before, missed)
     facts = with_years(_distinct(first.facts + second.facts))
     return Reading(facts, first.drops + second.drops, first.error and second.error)
+
+
+def _missed(sentence: Sentence, facts: list[Fact]) -> list[str]:
+    """The names, dates and numbers that no fact holds, and the clauses that they hardly touch."""
+    held = terms(sentence.place.context.title).union(*(terms(fact.statement) for fact in facts))
+    clauses = (clause.strip(" .") for clause in _CLAUSE_BREAK.split(sentence.text))
+    untouched = [c for c in clauses if len(terms(c) - held) > 1 and share_known(c, held) < 0.5]
+    held = held.union(*map(terms, untouched))
+    return untouched + [name for name in mentions(sentence.text) if not terms(name) <= held]
 
 
 def _before(sentence: Sentence, asker: Asker) -> str:

@@ -170,3 +170,9 @@ def test_text_without_spaces_gives_facts_and_samples(store, select, tmp_path):
     work(store)
     assert "".join(select("SELECT evidence FROM facts ORDER BY char_start")) == text
     assert select("SELECT sum(facts), sum(covered) FROM coverage") == [(2, 2)]
+
+
+def test_a_clause_that_no_fact_touches_gets_a_second_call(put, replying, model):
+    replying(GOOD)
+    put("Ada Brook founded the Calder Herbarium in 1957 and collected rare mosses.")
+    assert model.prompts(extract_missed)[0].endswith("Left out: collected rare mosses")
