@@ -117,11 +117,9 @@ def parse_facts(answer: Answer, sentence: Sentence) -> Reading:
         fact = _fact(line[1], sentence) if line else None
         if not fact:
             reasons.append("value not in evidence" if line else "malformed line")
-        elif (
-            fault := "repeated line"
-            if fact.statement in facts
-            else fact_fault(fact, sentence.place)
-        ):
+        elif fact.statement in facts:
+            reasons.append("repeated line")
+        elif fault := fact_fault(fact, sentence.place):
             reasons.append(fault)
         else:
             facts[fact.statement] = fact

@@ -25,7 +25,7 @@ def test_costs_are_compared_for_each_fact():
 
 
 def test_a_run_prints_the_stores_counts_and_lists(shared, store, select, monkeypatch, tmp_path):
-    monkeypatch.setattr(recipes, "scratch_store", lambda settings: nullcontext(store))
+    monkeypatch.setattr(recipes, "scratch_store", lambda: nullcontext(store))
     arguments = [
         "--part",
         "squad=1",
