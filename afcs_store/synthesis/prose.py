@@ -74,7 +74,7 @@ async def read(asker: Asker, sentence: Sentence) -> Reading:
 def _missed(sentence: Sentence, facts: list[Fact]) -> list[str]:
     """The names, dates and numbers that no fact holds, and the clauses that they hardly touch."""
     held = terms(sentence.place.context.title).union(*(terms(fact.statement) for fact in facts))
-    clauses = (clause.strip(" .") for clause in _CLAUSE_BREAK.split(sentence.text))
+    clauses = [clause.strip(" .") for clause in _CLAUSE_BREAK.split(sentence.text) if facts]
     untouched = [c for c in clauses if len(terms(c) - held) > 1 and share_known(c, held) < 0.5]
     held = held.union(*map(terms, untouched))
     return untouched + [name for name in mentions(sentence.text) if not terms(name) <= held]
