@@ -15,7 +15,7 @@ from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.options import Options, PassageFormat
 from afcs_store.synthesis.prose import MAX_CHARACTERS
 from afcs_store.synthesis.qualifiers import qualifiers
-from afcs_store.synthesis.questions import CHARACTERS_PER_TOKEN
+from afcs_store.synthesis.questions import CHARACTERS_PER_TOKEN, TOP_P
 from afcs_store.synthesis.records import Fact, Result, Sample
 from afcs_store.synthesis.sample_checks import is_copy, passage_fault
 from afcs_store.synthesis.stating import has_stray_number, misattributes, states
@@ -51,7 +51,12 @@ async def write_passage(
     brief = _brief(facts, places, variant, ledger, options)
     budget = 40 + len(brief.original or " ".join(brief.facts)) * 2 // 3
     answer = await asker.ask(
-        brief.prompt, brief._asdict(), max_tokens=budget, variant=variant, stop=("\n\n",)
+        brief.prompt,
+        brief._asdict(),
+        max_tokens=budget,
+        variant=variant,
+        top_p=TOP_P,
+        stop=("\n\n",),
     )
     written = " ".join(answer.text.split())
     body = written if written.startswith(brief.opening) else f"{brief.opening} {written}"

@@ -11,6 +11,8 @@ from afcs_store.synthesis.records import Fact, Result, Sample
 from afcs_store.synthesis.sample_checks import question_fault
 from afcs_store.synthesis.terms import holds, spans, terms
 
+TOP_P = 0.7
+"""Embellishments begin with an unlikely word, and each one costs a whole sample."""
 CHARACTERS_PER_TOKEN = 4
 """For the part of a sample that code wrote, which no engine has counted."""
 
@@ -24,7 +26,9 @@ async def ask_question(asker: Asker, fact: Fact, place: Place, variant: int | No
         "kind": "year" if fact.value_type == "date" and fact.value.isdecimal() else fact.value_type,
     }
     budget = 30 + min(len(fact.statement) // 3, 150)
-    return await asker.ask("question", values, max_tokens=budget, variant=variant, stop=("\n",))
+    return await asker.ask(
+        "question", values, max_tokens=budget, variant=variant, top_p=TOP_P, stop=("\n",)
+    )
 
 
 def _with_blank(fact: Fact) -> str:
