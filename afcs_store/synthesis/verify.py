@@ -14,6 +14,7 @@ from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.plans import plain_fact
 from afcs_store.synthesis.records import Fact, Result, Verdict
+from afcs_store.synthesis.references import refers_back
 from afcs_store.synthesis.terms import holds, specifics, terms
 from afcs_store.synthesis.verifier import Judgement, judge
 
@@ -64,8 +65,9 @@ async def ask_verifier(asker: Asker, fact: Fact, place: Place, options: Options)
 
 
 def _hash(premise: str) -> int:
-    """Blind to the spaces around words, some of which FineWiki loses from its headings."""
-    return number(_SPACE_BY_LETTER.sub("", premise))
+    """Blind to the case of headings and to spaces around words, some of which FineWiki loses."""
+    topic, _, text = premise.partition(". ")
+    return number(_SPACE_BY_LETTER.sub("", f"{topic.casefold()}. {text}"))
 
 
 def premises(fact: Fact, place: Place) -> list[str]:
@@ -75,10 +77,13 @@ def premises(fact: Fact, place: Place) -> list[str]:
         parts = (f"{place.topic}.", context.lead_in, *place.segment.labels, _row(fact, place))
         return [" ".join(filter(None, parts))]
     evidence = place.segment.text[fact.start : fact.end]
-    narrow = f"{place.topic}. {evidence}"
-    wide = " ".join((f"{place.topic}.", *context.before, evidence))
-    leans_back = fact.antecedent is not None or not specifics(fact.statement) <= terms(narrow)
-    return [wide] if leans_back or not context.before else [narrow, wide]
+    head, unread, read = f"{place.topic}.", list(context.before), [evidence]
+    is_open = fact.antecedent is not None
+    while unread and (is_open or not specifics(fact.statement) <= terms(" ".join((head, *read)))):
+        read.insert(0, unread.pop())
+        is_open = is_open and refers_back(read[0])
+    least, whole = " ".join((head, *read)), " ".join((head, *unread, *read))
+    return [least, whole] if unread else [least]
 
 
 def _row(fact: Fact, place: Place) -> str:

@@ -65,3 +65,16 @@ def test_an_unreadable_verdict_supports_nothing_and_fails_visibly(put, select, j
     put("Ada Brook lived in Calder.")
     assert select("SELECT status FROM facts") == ["not_found"]
     assert select("SELECT stage, error FROM failures") == [("verify", "no usable reply")]
+
+
+def test_a_pronoun_is_verified_with_the_sentences_that_it_leads_back_through(put, model):
+    put("Osk has a mill. Tom Vane lived in Osk. He kept a hundred bees.")
+    [asked] = [prompt for prompt in model.prompts(verify) if "bees" in prompt]
+    assert asked.startswith("Source: Ada Brook. Tom Vane lived in Osk. He kept a hundred bees.\n")
+
+
+def test_a_heading_that_only_changes_case_costs_no_call(put, model, select):
+    put(f"## Early Life\n\n{TEXT}")
+    model.requests.clear()
+    put(f"## Early life\n\n{TEXT}")
+    assert (model.requests, select("SELECT DISTINCT status FROM facts")) == ([], ["supported"])
