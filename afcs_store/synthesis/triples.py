@@ -29,7 +29,8 @@ def triple_of(statement: str, evidence: str) -> Triple | None:
         before, _, after = f"{said} {opening}".rpartition(value)
         predicate = " ".join(f"{before} {after}".split()).strip(" ,")
         if predicate and terms(value) - terms(subject) and holds(evidence, value):
-            return Triple(subject, predicate, value)
+            has_lone_quote = value.count('"') % 2
+            return Triple(subject, predicate, value.strip('"') if has_lone_quote else value)
     return None
 
 

@@ -34,6 +34,11 @@ def test_a_number_keeps_its_currency_and_unit():
     assert triple_of(statement, statement).value == "€18 million"
 
 
+def test_a_value_that_ends_a_quotation_loses_the_lone_mark():
+    statement = 'Ada Brook blamed a "lack of support from local farmers".'
+    assert triple_of(statement, statement).value == "local farmers"
+
+
 def test_a_statement_with_no_value_in_the_evidence_has_no_triple():
     assert triple_of("Ada Brook studied at Oxford.", "She was a botanist.") is None
 
