@@ -83,7 +83,7 @@ async def open_engine(model: str, settings: Settings) -> AsyncIterator[VllmEngin
     try:
         yield VllmEngine(model, llm)
     finally:
-        llm.shutdown()
+        llm.shutdown(timeout=15)  # with none, it kills its processes and does not wait for them
 
 
 def _start(model: str, options: dict[str, Any]) -> Any:
