@@ -53,6 +53,12 @@ class Place(Struct, frozen=True):
         return ", ".join(dict.fromkeys(filter(None, parts)))
 
     @property
+    def heading(self) -> str:
+        """The topic with its lead-in, under which a row can be read alone."""
+        lead_in = self.context.lead_in.rstrip(":. ")
+        return f"{self.topic} ({lead_in})" if lead_in else self.topic
+
+    @property
     def source(self) -> str:
         """All the text that a fact from here may draw on."""
         context, segment = self.context, self.segment

@@ -92,9 +92,7 @@ def _brief(
 ) -> Brief:
     first, statements = places[0], _statements(facts)
     if first.unit.section_type == "table" and all(fact.slot is not None for fact in facts):
-        lead_in = first.context.lead_in.rstrip(":. ")
-        topic = f"{first.topic} ({lead_in})" if lead_in else first.topic
-        return Brief("summary", "summary_rows", topic, _rows(facts, ledger))
+        return Brief("summary", "summary_rows", first.heading, _rows(facts, ledger))
     topic = ledger.title if first.unit.is_prose else first.topic
     lots, original = Random(number(statements, variant)), _original(places, ledger)
     match format := _format(options, lots, original, facts):

@@ -66,8 +66,7 @@ def planned_fact(entry: Entry, plan: Plan) -> Fact:
 def plain_fact(entry: Entry) -> Fact:
     """Wording that only restates the row under its headers, and so is true if the row is."""
     place = entry.place
-    lead_in = place.context.lead_in.rstrip(":. ")
-    where = f"{place.topic} ({lead_in})" if lead_in else place.topic
+    where = place.heading
     row = ", ".join(map(str, entry.anchors))
     if place.unit.section_type == "infobox":
         field = " ".join(filter(None, (entry.label, row and f"({row})")))
