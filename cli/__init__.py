@@ -4,34 +4,47 @@ import gc
 import logging
 import os
 import sys
+from difflib import get_close_matches
 from importlib import import_module
 
 import click
 
 from afcs_store.errors import AfcsError, UsageError
 
-COMMANDS = {
-    "run": "run",
-    "ingest": "ingest",
-    "sync": "sync",
-    "parse": "parse",
-    "work": "work",
-    "status": "status",
-    "sql": "look",
-    "facts": "look",
-    "changes": "look",
-    "export": "export",
-    "locate": "export",
-    "retry": "overrule",
-    "redo": "overrule",
-    "remove": "overrule",
-    "reject": "overrule",
-    "coverage": "coverage",
-    "eval": "eval",
-    "db": "db",
-    "doctor": "doctor",
+SECTIONS = {
+    "Make a corpus": {
+        "run": "run",
+        "ingest": "ingest",
+        "work": "work",
+        "export": "export",
+        "sync": "sync",
+    },
+    "Look at it": {
+        "status": "status",
+        "sql": "look",
+        "facts": "look",
+        "changes": "look",
+        "locate": "export",
+        "parse": "parse",
+    },
+    "Correct it": {
+        "reject": "overrule",
+        "remove": "overrule",
+        "redo": "overrule",
+        "retry": "overrule",
+    },
+    "Measure it": {
+        "coverage": "coverage",
+        "eval": "eval",
+    },
+    "Set up": {
+        "doctor": "doctor",
+        "db": "db",
+        "completion": "completion",
+    },
 }
-"""Each command and its module, in the order of the help."""
+"""The headings of the help, each with its commands and their modules."""
+COMMANDS = {name: module for section in SECTIONS.values() for name, module in section.items()}
 GC_THRESHOLD = 50_000
 """At Python's default of 700, collecting can take over a third of the time on a long document."""
 
@@ -42,17 +55,34 @@ class WrongCall(click.ClickException):
     exit_code = 2
 
 
+def _command(name: str) -> click.Command:
+    command: click.Command = getattr(import_module(f"{__name__}.{COMMANDS[name]}"), name)
+    return command
+
+
 class Afcs(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = getattr(
-            import_module(f"{__name__}.{COMMANDS[cmd_name]}"), cmd_name
-        )
-        return command
+        return _command(cmd_name) if cmd_name in COMMANDS else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Click suggests only the commands that it holds, and this group holds none."""
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            for meant in get_close_matches(args[0], COMMANDS, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {meant!r}?")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, names in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(name.ljust(width), _command(name).get_short_help_str(200)) for name in names]
+                )
 
     def invoke(self, ctx: click.Context) -> object:
         from afcs_store.cli.output import printable

@@ -1,0 +1,66 @@
+"""The methods of `Store` that only read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from afcs_store.store.opened import Opened, known_or_all_recipes
+
+if TYPE_CHECKING:
+    from afcs_store.db.coverage import Coverage
+    from afcs_store.db.reading import Rows
+    from afcs_store.db.status import Status
+
+
+class Looking(Opened):
+    def sql(self, query: str, **parameters: object) -> Rows:
+        """Stream a read-only query's rows. `:name` in it stands for the argument `name`."""
+        from afcs_store.db import reading
+
+        return reading.query(self.database, query, parameters)
+
+    def facts(
+        self,
+        *,
+        title: str | None = None,
+        section_type: str | None = None,
+        value_type: str | None = None,
+        status: str | None = None,
+        recipe: str | None = None,
+        where: str | None = None,
+        limit: int | None = None,
+    ) -> Rows:
+        """The rows of the `facts` view that meet every condition given."""
+        from afcs_store.db import lookups
+
+        kinds = {"section_type": section_type, "value_type": value_type}
+        equal = kinds | {"title": title, "status": status, "recipe": recipe}
+        return lookups.facts(self.database, equal, where, limit)
+
+    def changes(self, since: datetime | None = None, title: str | None = None) -> Rows:
+        """The facts that each edit added, retired or changed, oldest edit first."""
+        from afcs_store.db import lookups
+
+        return lookups.changes(self.database, since, title)
+
+    def status(self) -> Status:
+        """Counts of documents, facts, samples, tasks, usage, drops and failures."""
+        from afcs_store.db import status
+
+        with self.database.connect() as connection:
+            connection.execution_options(isolation_level="REPEATABLE READ").begin()
+            return status.status(connection)
+
+    def coverage(self, recipes: Sequence[str] = ()) -> list[Coverage]:
+        """How many supported facts the samples state, by section type, value type and density."""
+        from afcs_store.db import coverage
+
+        return coverage.breakdown(self.database, known_or_all_recipes(recipes))
+
+    def uncovered(self, recipes: Sequence[str] = (), limit: int | None = None) -> Rows:
+        """The rows of the `facts` view that are supported and that no sample states."""
+        from afcs_store.db import coverage
+
+        return coverage.uncovered(self.database, known_or_all_recipes(recipes), limit)
