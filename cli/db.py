@@ -16,14 +16,30 @@ def db() -> None:
 
 
 @db.command()
+@click.option(
+    "--listen",
+    "address",
+    is_flag=False,
+    flag_value="*",
+    metavar="[ADDRESS]",
+    help="Serve other hosts too, with a generated password. By default, on every address.",
+)
+@click.option("--port", type=int, metavar="N", help="With --listen.  [default: 5432]")
 @json_option
-def start(as_json: bool) -> None:
+def start(address: str | None, port: int | None, as_json: bool) -> None:
     """Start the embedded server. Other commands do this when they need it."""
-    from afcs_store.db import embedded
+    from afcs_store.db import cluster, embedded
 
     home = _embedded_home()
-    embedded.start(home)
-    print_result({"home": home, "running": True}, f"The server of {home} is running.", as_json)
+    if address is not None:
+        place = embedded.listen(home, address, cluster.PORT if port is None else port)
+        description = f"The server of {home} listens at {place}. `afcs db url` prints its URL."
+        print_result({"home": home, "running": True, "listens_at": place}, description, as_json)
+    elif port is not None:
+        raise UsageError("--port is for a server that other hosts use. Add --listen.")
+    else:
+        embedded.start(home)
+        print_result({"home": home, "running": True}, f"The server of {home} is running.", as_json)
 
 
 @db.command()
@@ -41,9 +57,9 @@ def stop(as_json: bool) -> None:
 @json_option
 def url(as_json: bool) -> None:
     """Print a URL for psql or any other client, starting the embedded server if need be."""
-    from afcs_store.db.connection import database_url
+    from afcs_store.db.connection import shared_url
 
-    found = database_url(load_settings())
+    found = shared_url(load_settings())
     print_result({"url": found}, found, as_json)
 
 

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import context
 
-from afcs_store.db import cursors, releases  # noqa: F401 (they add their tables to the metadata)
+from afcs_store.db import cursors, embeddings, releases  # noqa: F401 (they add to the metadata)
 from afcs_store.db.connection import create_engine, database_url
 from afcs_store.db.revisions import SCHEMA
 from afcs_store.db.tables import metadata
@@ -11,7 +11,9 @@ from afcs_store.settings import load_settings
 
 
 def is_ours(name: str | None, kind: str, parents: object) -> bool:
-    """Users keep tables of their own in other schemas."""
+    """Users keep tables of their own in other schemas, and no migration makes `embeddings`."""
+    if kind == "table":
+        return name != "embeddings"
     return kind != "schema" or name == SCHEMA
 
 

@@ -11,7 +11,7 @@ from afcs_store.errors import AfcsError
 
 # Not `afcs`: a role finds the schema of its own name first, and that one is private.
 USER = "postgres"
-PORT = 5432  # only names the socket
+PORT = 5432
 WAIT_SECONDS = 600  # long enough to replay `max_wal_size` after a crash
 
 # Written to postgresql.conf once, where the user can change them.
@@ -21,14 +21,23 @@ SETTINGS = {
     "jit": "off",
     "log_checkpoints": "off",
     "maintenance_work_mem": "512MB",
-    "max_connections": "200",
+    "max_connections": "500",
     "max_wal_size": "8GB",
     "random_page_cost": "1.1",
     "shared_buffers": "1GB",
+    # A node that vanishes would otherwise hold its connections and their locks for two hours.
+    "tcp_keepalives_count": "3",
+    "tcp_keepalives_idle": "30",
+    "tcp_keepalives_interval": "10",
     "timezone": "UTC",
     "wal_compression": "lz4",
     "work_mem": "64MB",
 }
+LOGINS = """\
+# The socket is in a private folder. TCP is off, except after `afcs db start --listen`.
+local all all trust
+host all all all scram-sha-256
+"""
 
 
 def create(data: Path, lock: int) -> None:
@@ -36,16 +45,17 @@ def create(data: Path, lock: int) -> None:
     draft = data.with_suffix(".new")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
-    options = [f"--username={USER}", "--auth-local=trust", "--auth-host=reject"]
+    options = [f"--username={USER}", "--auth=trust"]
     options += ["--encoding=UTF8", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
     options += [f"--set={name}={value}" for name, value in SETTINGS.items()]
     _run("initdb", options, draft, (lock,))
+    (draft / "pg_hba.conf").write_text(LOGINS, encoding="ascii")
     draft.rename(data)
 
 
-def start(data: Path, sockets: Path, lock: int) -> None:
+def start(data: Path, sockets: Path, lock: int, address: str = "", port: int = PORT) -> None:
     """Start the server and wait until it is ready. All its processes inherit `lock`."""
-    listen = f"-c listen_addresses= -k {sockets} -p {PORT}"
+    listen = f"-c listen_addresses='{address}' -k {sockets} -p {port}"
     _run("pg_ctl", ["start", f"--timeout={WAIT_SECONDS}", "-o", listen], data, (lock,))
 
 

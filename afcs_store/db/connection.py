@@ -1,5 +1,6 @@
 """Open the store's database, embedded or outside, and check that it can be used."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,15 @@ from afcs_store.errors import AfcsError, UsageError
 from afcs_store.settings import Settings
 
 OLDEST_SERVER = 15
+DEFAULTS: dict[str, object] = {
+    "application_name": "afcs",
+    "connect_timeout": 10,
+    # A server whose machine vanishes is noticed within a minute, not after two hours.
+    "keepalives_idle": 20,
+    "keepalives_interval": 5,
+    "keepalives_count": 4,
+    "tcp_user_timeout": 60_000,
+}
 
 Parameters = tuple[tuple[str, object], ...]
 """What libpq connects with, by name."""
@@ -22,6 +32,12 @@ Parameters = tuple[tuple[str, object], ...]
 def database_url(settings: Settings) -> str:
     """The URL of the store. Starts the embedded server where that is the one in use."""
     return settings.database_url or embedded.start(Path(settings.home).expanduser())
+
+
+def shared_url(settings: Settings) -> str:
+    """Like `database_url`, but the URL for other hosts where the embedded server listens."""
+    url = database_url(settings)
+    return settings.database_url or embedded.network_url(Path(settings.home).expanduser()) or url
 
 
 def open_database(settings: Settings) -> sa.Engine:
@@ -59,11 +75,10 @@ def parameters_of(engine: sa.Engine) -> Parameters:
 
 def engine_with(parameters: Parameters) -> sa.Engine:
     """An engine that keeps no state in a session, so that PgBouncer can sit in between."""
-    defaults = {"connect_timeout": 10, "application_name": "afcs"}
     required = {"client_encoding": "UTF8", "prepare_threshold": None}
     return sa.create_engine(
         "postgresql+psycopg://",
-        connect_args=defaults | dict(parameters) | required,
+        connect_args=DEFAULTS | dict(parameters) | required,
         isolation_level="READ COMMITTED",  # what the locking relies on, whatever the default
         pool_size=4,
         pool_pre_ping=True,
@@ -82,10 +97,17 @@ def _parse(url: str) -> dict[str, object]:
         parts = conninfo_to_dict(url)
     except (psycopg.Error, UnicodeError):
         raise malformed from None
-    # An unescaped @ or / spills the password into the parts that messages show.
-    if any("@" in str(parts.get(name)) for name in ("host", "port", "dbname")):
+    if _has_spilled(dict(parts)):
         raise malformed
     return dict(parts)
+
+
+def _has_spilled(parts: dict[str, object]) -> bool:
+    """An unescaped @ or /, or a missing @ or ?, puts the password in parts that messages show."""
+    shown = [str(value) for name, value in parts.items() if not name.endswith("password")]
+    place = f"{parts.get('host')} {parts.get('dbname')}"
+    has_port = re.fullmatch(r"[\d,]*", str(parts.get("port", "")))
+    return "@" in place or not has_port or any("password=" in value.lower() for value in shown)
 
 
 @contextmanager

@@ -14,22 +14,49 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from afcs_store.db import cluster
+from afcs_store.db import cluster, listening
 from afcs_store.errors import AfcsError
-
-SOCKET = f".s.PGSQL.{cluster.PORT}"
 
 
 def start(home: Path) -> str:
-    """Start the server unless it is running, and return its URL."""
+    """Start the server unless it is running, here or listening elsewhere, and return its URL."""
     folder = home.absolute() / "postgres"
     with _explaining(home):
         _make_folders(folder)
+        listener = listening.recorded(folder)
+        if listener and _other_host(folder) and listener.answers():
+            return listening.url(folder, listener)
         with _taking_turns(folder) as lock:
-            sockets = _socket_folder(lock)
-            if _await_lock_or_server(folder, sockets, lock):
-                _launch(folder, sockets, lock)
-    return f"postgresql://{cluster.USER}@/postgres?host={sockets}&port={cluster.PORT}"
+            return _keep_running(folder, lock)
+
+
+def listen(home: Path, address: str = listening.EVERYWHERE, port: int = cluster.PORT) -> str:
+    """Serve other hosts too, until `stop`, and return the host and port that they are to use."""
+    listening.check(address, port)
+    folder = home.absolute() / "postgres"
+    with _explaining(home):
+        _make_folders(folder)
+        wanted = listening.here(folder, address, port)
+        with _taking_turns(folder) as lock:
+            listening.set_password(folder, _keep_running(folder, lock))
+        with _taking_turns(folder) as lock:  # anew: the server now holds the lock that was opened
+            if listening.recorded(folder) != wanted:
+                _shut_down(folder, lock)
+                listening.record(folder, wanted)
+                try:
+                    _keep_running(folder, lock)
+                except AfcsError:
+                    listening.forget(folder)  # or no command could start the server
+                    raise
+    return wanted.place
+
+
+def network_url(home: Path) -> str | None:
+    """The URL for other hosts, with its password, if the server listens for them."""
+    folder = home.absolute() / "postgres"
+    with _explaining(home):
+        listener = listening.recorded(folder)
+        return listening.url(folder, listener) if listener else None
 
 
 def stop(home: Path) -> bool:
@@ -39,11 +66,23 @@ def stop(home: Path) -> bool:
         if not folder.exists():
             return False
         with _taking_turns(folder) as lock:
-            sockets = _socket_folder(lock)
-            was_running = not _await_lock_or_server(folder, sockets, lock)
-            if was_running:
-                cluster.stop(folder / "data")
-            shutil.rmtree(sockets)
+            return _shut_down(folder, lock)
+
+
+def _keep_running(folder: Path, lock: int) -> str:
+    sockets = _socket_folder(lock)
+    if _await_lock_or_server(folder, sockets, lock):
+        _launch(folder, sockets, lock)
+    return f"postgresql://{cluster.USER}@/postgres?host={sockets}&port={_port(folder)}"
+
+
+def _shut_down(folder: Path, lock: int) -> bool:
+    sockets = _socket_folder(lock)
+    was_running = not _await_lock_or_server(folder, sockets, lock)
+    if was_running:
+        cluster.stop(folder / "data")
+    listening.forget(folder)
+    shutil.rmtree(sockets)
     return was_running
 
 
@@ -78,17 +117,22 @@ def _taking_turns(folder: Path) -> Iterator[int]:
         yield lock.fileno()
 
 
-def _refuse_other_host(folder: Path) -> None:
-    """Locks may not reach across a shared disk, and two servers would corrupt the data."""
+def _other_host(folder: Path) -> str | None:
     record = folder / "host"
     stopped_cleanly = not (folder / "data" / "postmaster.pid").exists()
     if stopped_cleanly or not record.exists():
-        return
-    if (host := record.read_text(encoding="utf-8")) != socket.gethostname():
+        return None
+    host = record.read_text(encoding="utf-8")
+    return None if host == socket.gethostname() else host
+
+
+def _refuse_other_host(folder: Path) -> None:
+    """Locks may not reach across a shared disk, and two servers would corrupt the data."""
+    if host := _other_host(folder):
         raise AfcsError(
             f"The store in {folder.parent} is in use on the host {host}. Run `afcs db stop` "
-            f"there, or share a server through AFCS_DATABASE_URL. If that host is gone, "
-            f"delete {record} and try again."
+            "there, or `afcs db start --listen` to share it. If that host is gone, "
+            f"delete {folder / 'host'} and try again."
         )
 
 
@@ -107,6 +151,12 @@ def _socket_folder(lock: int) -> Path:
     sockets = private / f"{identity.st_dev:x}-{identity.st_ino:x}"
     sockets.mkdir(exist_ok=True)
     return sockets
+
+
+def _port(folder: Path) -> int:
+    """It also names the socket."""
+    listener = listening.recorded(folder)
+    return listener.port if listener else cluster.PORT
 
 
 def _await_lock_or_server(folder: Path, sockets: Path, lock: int) -> bool:
@@ -139,7 +189,8 @@ def _is_ready(folder: Path, sockets: Path) -> bool:
         return False
     if status[-1:] != [b"ready"]:
         return False
-    if not (sockets / SOCKET).exists():
+    path = sockets / f".s.PGSQL.{_port(folder)}"
+    if not path.exists():
         raise AfcsError(
             f"The server of {folder.parent} is running, but its socket is not in {sockets}: it "
             "was deleted, or the server is in another container. Stop the server where it runs, "
@@ -147,7 +198,7 @@ def _is_ready(folder: Path, sockets: Path) -> bool:
         )
     # The file still says "ready" while the processes of a crashed server are ending.
     with socket.socket(socket.AF_UNIX) as probe:
-        return probe.connect_ex(str(sockets / SOCKET)) == 0
+        return probe.connect_ex(str(path)) == 0
 
 
 def _launch(folder: Path, sockets: Path, lock: int) -> None:
@@ -156,6 +207,12 @@ def _launch(folder: Path, sockets: Path, lock: int) -> None:
         cluster.create(data, lock)
     # No server is alive, so these are left over from a crash or came with a copy.
     (data / "postmaster.pid").unlink(missing_ok=True)
-    (sockets / f"{SOCKET}.lock").unlink(missing_ok=True)
+    for leftover in sockets.iterdir():
+        leftover.unlink()
     (folder / "host").write_text(socket.gethostname(), encoding="utf-8")
-    cluster.start(data, sockets, lock)
+    listener = listening.recorded(folder)
+    if listener and listener.machine == socket.gethostname():
+        cluster.start(data, sockets, lock, listener.address, listener.port)
+    else:
+        listening.forget(folder)
+        cluster.start(data, sockets, lock)

@@ -116,10 +116,10 @@ def test_committed_rows_survive_kill_9(home: Path) -> None:
 
 def test_a_server_that_lost_its_socket_is_reported_at_once(home: Path) -> None:
     sockets = Path(str(ask(embedded.start(home), "SHOW unix_socket_directories")))
-    hidden = (sockets / embedded.SOCKET).rename(sockets / "hidden")
+    hidden = (sockets / ".s.PGSQL.5432").rename(sockets / "hidden")
     with pytest.raises(AfcsError, match=f"kill -INT {server_pid(home)}"):
         embedded.start(home)
-    hidden.rename(sockets / embedded.SOCKET)
+    hidden.rename(sockets / ".s.PGSQL.5432")
 
 
 def test_an_interrupted_initdb_is_done_again(folder: Path) -> None:
