@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from afcs_store.db import ledgers
+from afcs_store.db import ledgers, totals
 from afcs_store.db.driver import Connection, run
 from afcs_store.synthesis.currency import decide
 from afcs_store.synthesis.ledger import Ledger
@@ -19,10 +19,6 @@ Standing = dict[Item, set[tuple[str, Hashable]]]
 
 _DUE: tuple[Item, ...] = ("to_extract", "to_read", "to_verify", "to_cover")
 
-_DONE = """
-    SELECT (SELECT count(*) FROM afcs.extractions), (SELECT count(*) FROM afcs.facts),
-           (SELECT count(*) FROM afcs.verdicts)
-"""
 _SPENT = """
     SELECT sum(share * calls), sum(share * prompt_tokens), sum(share * output_tokens)
     FROM afcs.usage
@@ -58,7 +54,8 @@ def estimate(connection: Connection, due: Counter[Item]) -> Cost | None:
     """`None` until the store has done such work."""
     if not any(due[item] for item in _DUE):
         return Cost(0, 0, 0)
-    [(extractions, facts, verdicts)] = run(connection, _DONE)
+    made = totals.read(connection).of("made", "table")
+    extractions, facts, verdicts = made["extractions"], made["facts"], made["verdicts"]
     if not verdicts or not extractions:
         return None
     facts_per_segment = facts / extractions

@@ -1,12 +1,13 @@
 """Which supported facts the samples state, and what a measurement reads of a store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from afcs_store.db import ledgers, overrides
+from afcs_store.db import ledgers, overrides, totals
 from afcs_store.db.driver import Database, run
 from afcs_store.db.reading import Rows, query
+from afcs_store.db.tallies import DENSITIES
 from afcs_store.synthesis.ledger import Ledger, grouped
 
 
@@ -34,31 +35,6 @@ class Reference(Struct, frozen=True):
 
 _SUPPORTED = "f.status = 'supported' AND f.recipe = ANY(:recipes)"
 _UNCOVERED = f"{_SUPPORTED} AND NOT EXISTS (SELECT FROM sample_facts WHERE fact_id = f.id)"
-_BREAKDOWN = f"""
-    WITH passages AS (
-        SELECT sf.fact_id, bool_or(s.format <> 'qa') AS in_passage
-        FROM sample_facts sf JOIN samples s ON s.id = sf.sample_id
-        GROUP BY sf.fact_id
-    ), kinds AS (
-        SELECT f.recipe, f.section_type, f.value_type,
-               count(*) AS facts, count(p.fact_id) AS covered,
-               count(*) FILTER (WHERE p.in_passage) AS in_passages,
-               sum(count(*)) OVER (PARTITION BY f.document_id, f.recipe) AS density
-        FROM facts f LEFT JOIN passages p ON p.fact_id = f.id
-        WHERE {_SUPPORTED}
-        GROUP BY f.document_id, f.recipe, f.section_type, f.value_type
-    )
-    SELECT recipe, g.by, g.name, sum(facts)::bigint, sum(covered)::bigint, sum(in_passages)::bigint
-    FROM kinds CROSS JOIN LATERAL (VALUES
-        (1, 'all', 'all'),
-        (2, 'section_type', section_type),
-        (3, 'value_type', value_type),
-        (4 + width_bucket(density, ARRAY[20, 100]), 'density',
-         CASE WHEN density < 20 THEN '1-19' WHEN density < 100 THEN '20-99' ELSE '100+' END)
-    ) g (position, by, name)
-    GROUP BY recipe, g.position, g.by, g.name
-    ORDER BY recipe, g.position, g.name
-"""
 # Drawn by content and not by id, so that a store that is built again gives the same sample.
 _REFERENCES = """
     SELECT f.document_id, f.statement, f.evidence, array_to_string(f.title || f.section_path, ', ')
@@ -81,7 +57,20 @@ def recipes_in_use(database: Database) -> list[str]:
 
 
 def breakdown(database: Database, recipes: Sequence[str]) -> list[Coverage]:
-    return [Coverage(*row) for row in query(database, _BREAKDOWN, {"recipes": list(recipes)})]
+    with database.begin() as connection:
+        rows = totals.read(connection, recipes).rows
+    by_recipe = grouped(rows, lambda row: row.recipe)
+    return [each for name, own in by_recipe.items() for each in _groups(name, totals.Totals(own))]
+
+
+def _groups(recipe: str, found: totals.Totals) -> Iterator[Coverage]:
+    for by in ("section_type", "value_type", "density"):
+        counts = [found.of(measure, by) for measure in ("supported", "covered", "in_passages")]
+        if by == "section_type" and counts[0]:
+            yield Coverage(recipe, "all", "all", *(each.total() for each in counts))
+        for group in DENSITIES if by == "density" else sorted(counts[0]):
+            if group in counts[0]:
+                yield Coverage(recipe, by, group, *(each[group] for each in counts))
 
 
 def uncovered(database: Database, recipes: Sequence[str], limit: int | None) -> Rows:

@@ -40,14 +40,14 @@ _FACTS = """
            f.value, f.value_type, f.statement, f.gist, f.slot, f.plain, f.antecedent,
            CASE WHEN f.rejected THEN 'rejected' ELSE coalesce(v.status, 'pending') END,
            v.was_supported, coalesce(array_remove(v.premises, NULL), '{}'), v.score
-    FROM afcs.segments s
+    FROM (SELECT *, afcs.short(context) FROM afcs.segments) s
     JOIN LATERAL (SELECT * FROM afcs.facts WHERE segment_id = s.id OFFSET 0) f ON NOT f.superseded
     CROSS JOIN LATERAL (
-        SELECT min(status) FILTER (WHERE context = s.context) AS status,
-               bool_or(status = 'supported') FILTER (WHERE context <> s.context) AS was_supported,
-               array_agg(premise) FILTER (WHERE context <> s.context AND status = 'supported')
+        SELECT min(status) FILTER (WHERE context = s.short) AS status,
+               bool_or(status = 'supported') FILTER (WHERE context <> s.short) AS was_supported,
+               array_agg(premise) FILTER (WHERE context <> s.short AND status = 'supported')
                    AS premises,
-               coalesce(max(score) FILTER (WHERE context = s.context), max(score)) AS score
+               coalesce(max(score) FILTER (WHERE context = s.short), max(score)) AS score
         FROM afcs.verdicts WHERE fact_id = f.id
     ) v
     WHERE s.document_id = ANY(%(ids)s) AND s.unit_id IS NOT NULL

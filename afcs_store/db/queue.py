@@ -10,23 +10,29 @@ never wait and cannot be part of a deadlock.
 """
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from uuid import UUID, uuid4
 
+from afcs_store.db import totals
 from afcs_store.db.driver import Connection, arrays, column, run
 from afcs_store.synthesis.records import STAGES, Stage
 
-MAX_ATTEMPTS = 3
+MAX_ATTEMPTS = 4
+ALONE_FROM = 3
+"""Two attempts run alone, so that a killer's neighbour can also outlive a pre-emption."""
 MAX_ERROR = 1000
 TASKS_PER_CLAIM = 128
 RESTART_GRACE = 10
 """Seconds after the server starts in which no lease lapses, so that workers can come back."""
 
+TaskStage = Stage | Literal["embed"]
+TASK_STAGES: tuple[TaskStage, ...] = (*STAGES, "embed")
+
 
 class Missing(NamedTuple):
     document_id: int
     recipe: str
-    stage: Stage
+    stage: TaskStage
     jobs: int
 
 
@@ -35,8 +41,9 @@ class Claim(NamedTuple):
     token: UUID
     document_id: int
     recipe: str
-    stage: Stage
+    stage: TaskStage
     is_last_attempt: bool
+    """Or the last but one. Either runs alone."""
     edits: int
     """How often its document had been edited."""
 
@@ -44,7 +51,7 @@ class Claim(NamedTuple):
 class Scope(NamedTuple):
     """The tasks that a worker takes."""
 
-    stages: list[Stage]
+    stages: list[TaskStage]
     recipes: list[str]
 
     @property
@@ -81,7 +88,7 @@ _ENQUEUE = """
 _CLAIM = f"""
     WITH free AS MATERIALIZED (
         SELECT id, priority, jobs FROM afcs.tasks
-        WHERE state = 'pending' AND (attempts >= {MAX_ATTEMPTS - 1}) = %(last)s AND {_IN_SCOPE}
+        WHERE state = 'pending' AND (attempts >= {ALONE_FROM - 1}) = %(last)s AND {_IN_SCOPE}
         ORDER BY priority, id LIMIT least(%(jobs)s, {TASKS_PER_CLAIM})
         FOR UPDATE SKIP LOCKED
     ), line AS (
@@ -92,7 +99,7 @@ _CLAIM = f"""
         lease_until = clock_timestamp() + {_LEASE}
     FROM line WHERE t.id = line.id AND line.jobs_ahead < %(jobs)s
     RETURNING t.id, t.token, t.document_id, t.recipe, t.stage,
-              t.attempts >= {MAX_ATTEMPTS}, {_EDITS}
+              t.attempts >= {ALONE_FROM}, {_EDITS}
 """
 _EXPIRE = f"""
     UPDATE afcs.tasks SET {_AFTER_A_FAULT}, error = 'Its worker died, or stalled past its lease.'
@@ -123,17 +130,18 @@ _HAS_WORK = f"""
         )
         OR EXISTS (SELECT FROM afcs.ingests WHERE alive_until > clock_timestamp())
 """
-_BACKLOG = f"""
-    SELECT stage, sum(jobs) FROM afcs.tasks WHERE state <> 'failed' AND {_IN_SCOPE} GROUP BY stage
-"""
 
 
 def set_missing(connection: Connection, document_ids: list[int], missing: list[Missing]) -> None:
     """Make these the only tasks that wait for these documents."""
-    rows = ((*task, _priority(task.stage)) for task in sorted(missing))
-    values = arrays("documents recipes stages jobs priorities", rows)
-    run(connection, _DROP_NEEDLESS, all=document_ids, **values)
-    run(connection, _ENQUEUE, **values)
+    wanted = arrays("documents recipes", (task[:2] for task in missing))
+    run(connection, _DROP_NEEDLESS, all=document_ids, **wanted)
+    enqueue(connection, missing)
+
+
+def enqueue(connection: Connection, missing: list[Missing]) -> None:
+    if rows := [(*task, _priority(task.stage)) for task in sorted(missing)]:
+        run(connection, _ENQUEUE, **arrays("documents recipes stages jobs priorities", rows))
 
 
 def claim(
@@ -141,8 +149,8 @@ def claim(
 ) -> list[Claim]:
     """Take the fewest tasks that hold this many jobs, so that the rest are left for other workers.
 
-    A task on its last attempt goes alone to an idle worker, in case it is a killer. What the worker
-    has `held` does not lapse here, since it is plainly alive.
+    A task on its last attempts goes alone to an idle worker, in case it is a killer. What the
+    worker has `held` does not lapse here, since it is plainly alive.
     """
     run(connection, _EXPIRE, lease=lease, own=[each.task_id for each in held])
     values = {"token": uuid4(), "lease": lease, **scope.values}
@@ -160,11 +168,11 @@ def renew(connection: Connection, claims: Collection[Claim], lease: float) -> di
     return {each: edits[each[:2]] for each in claims if each[:2] in edits}
 
 
-def finish(connection: Connection, claims: Collection[Claim]) -> set[Claim]:
-    """Remove the tasks that are still held, and return their claims."""
-    sql = f"DELETE FROM afcs.tasks WHERE {_HELD} RETURNING id, token"
-    finished = set(run(connection, sql, **_held(claims)))
-    return {each for each in claims if each[:2] in finished}
+def finish(connection: Connection, claims: Collection[Claim]) -> dict[Claim, int]:
+    """Remove the tasks that are still held, and return their claims with the jobs they had."""
+    sql = f"DELETE FROM afcs.tasks WHERE {_HELD} RETURNING id, token, jobs"
+    jobs = {row[:2]: row[2] for row in run(connection, sql, **_held(claims))}
+    return {each: jobs[each[:2]] for each in claims if each[:2] in jobs}
 
 
 def fail(connection: Connection, claim: Claim, error: str) -> bool:
@@ -193,23 +201,24 @@ def has_work(connection: Connection, scope: Scope) -> bool:
     return bool(column(connection, _HAS_WORK, **scope.values)[0])
 
 
-def backlog(connection: Connection, scope: Scope) -> dict[Stage, int]:
+def backlog(connection: Connection, scope: Scope) -> dict[TaskStage, int]:
     """The jobs that wait or run in each stage."""
-    return dict(run(connection, _BACKLOG, **scope.values))
+    found = totals.read(connection, scope.recipes)
+    return {stage: jobs for stage in scope.stages if (jobs := found.of("jobs", stage)["left"])}
 
 
 def count_failed(connection: Connection, scope: Scope) -> int:
-    sql = f"SELECT count(*) FROM afcs.tasks WHERE state = 'failed' AND {_IN_SCOPE}"
-    return int(column(connection, sql, **scope.values)[0])
+    found = totals.read(connection, scope.recipes)
+    return sum(found.of("tasks", stage)["failed"] for stage in scope.stages)
 
 
 def recipes_queued(connection: Connection) -> list[str]:
-    return column(connection, "SELECT DISTINCT recipe FROM afcs.tasks")
+    return sorted({row.recipe for row in totals.read(connection).rows if row.measure == "tasks"})
 
 
-def _priority(stage: Stage) -> int:
+def _priority(stage: TaskStage) -> int:
     """Later stages are claimed first, so that samples appear early."""
-    return -STAGES.index(stage)
+    return -TASK_STAGES.index(stage)
 
 
 def _held(claims: Collection[Claim]) -> dict[str, list[object]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from afcs_store.db import ledgers, pins, queue, tables
+from afcs_store.db import embeddings, ledgers, pins, queue, tables, tallies
 from afcs_store.db.driver import Connection, arrays, column, copy, run
 from afcs_store.synthesis.currency import links
 from afcs_store.synthesis.recipes import recipe_named
@@ -33,21 +33,22 @@ def changing(connection: Connection, document_ids: Iterable[int]) -> Iterator[li
     reconcile(connection, locked)
 
 
-def reconcile(connection: Connection, document_ids: list[int]) -> None:
-    """Bring locked documents' samples, links and tasks in line with their text and results."""
+def reconcile(connection: Connection, document_ids: list[int]) -> list[queue.Missing]:
+    """Bring locked documents' samples, links, tallies and tasks in line with text and results."""
     if not document_ids:
-        return
+        return []
     # The pinned settings and not this process's, so that every writer decides alike.
     options = {name: pin.options for name, (_, pin) in pins.current(connection).items()}
     flipped: list[int] = []
     wanted_links: set[tuple[int, int]] = set()
-    missing = []
+    missing, counted = [], {}
     for (document_id, name), ledger in ledgers.load(connection, document_ids).items():
         recipe = recipe_named(name, options.get(name))
         current = recipe.current(ledger, recipe.options)
         ids = {sample.id for sample in current}
         flipped += [s.id for s in ledger.samples if s.current != (s.id in ids)]
-        wanted_links |= links(ledger, current)
+        wanted_links |= (linked := links(ledger, current))
+        counted[document_id, name] = tallies.tally(ledger, current, linked)
         if due := recipe.due(ledger):
             missing.append(queue.Missing(document_id, name, due[0], len(due[1])))
     if flipped:
@@ -56,4 +57,7 @@ def reconcile(connection: Connection, document_ids: list[int]) -> None:
     if stale := stored_links - wanted_links:
         run(connection, _UNLINK, **arrays("samples facts", stale))
     copy(connection, tables.sample_facts, "sample_id, fact_id", sorted(wanted_links - stored_links))
+    tallies.store(connection, document_ids, counted)
+    missing += embeddings.missing(connection, document_ids)
     queue.set_missing(connection, document_ids, missing)
+    return missing

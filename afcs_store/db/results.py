@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
 from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 from sqlalchemy import Table
 
-from afcs_store.db import queue, tables
+from afcs_store.db import paces, queue, tables, totals
 from afcs_store.db.driver import Connection, arrays, copy, run
-from afcs_store.db.reconcile import changing
+from afcs_store.db.queue import TaskStage
+from afcs_store.db.reconcile import lock, reconcile
 from afcs_store.synthesis.records import Call, Drop, Extraction, Fact, Plan, Result, Sample, Verdict
 
 Kind = TypeVar("Kind", bound=Struct)
@@ -44,33 +45,56 @@ _ADD_USAGE = """
     SET calls = u.calls + excluded.calls, prompt_tokens = u.prompt_tokens + excluded.prompt_tokens,
         output_tokens = u.output_tokens + excluded.output_tokens
 """
-_ADD_DROPS = """
-    INSERT INTO afcs.drops AS d
-    SELECT %(worker)s, * FROM unnest(%(recipes)s::text[], %(stages)s::text[], %(reasons)s::text[],
-                                     %(counts)s::bigint[])
-    ON CONFLICT (worker, recipe, stage, reason) DO UPDATE SET count = d.count + excluded.count
-"""
 
 
 def commit(connection: Connection, worker: UUID, outcomes: Sequence[Outcome]) -> list[Outcome]:
     """Store the outcomes whose claims are still held, and return those."""
-    with changing(connection, (outcome.claim.document_id for outcome in outcomes)):
-        held = queue.finish(connection, [each.claim for each in outcomes if not each.error])
-        for each in outcomes:
-            if each.error and queue.fail(connection, each.claim, each.error):
-                held.add(each.claim)
-        kept = [each for each in outcomes if each.claim in held]
-        # Stored as current unless dropped, which `reconcile` then seldom has to correct.
-        samples = [(o, replace(s, current=not s.dropped)) for o, s in _each(Sample, kept)]
-        _insert(connection, tables.extractions, _each(Extraction, kept))
-        _insert(connection, tables.plans, _each(Plan, kept))
-        _insert(connection, tables.facts, _unknown(connection, _each(Fact, kept)))
-        _insert(connection, tables.verdicts, _each(Verdict, kept))
-        _insert(connection, tables.samples, samples)
-        _keep_calls(connection, kept)
-        _count_usage(connection, worker, kept)
-        _count_drops(connection, worker, kept)
+    document_ids = lock(connection, (outcome.claim.document_id for outcome in outcomes))
+    finished = queue.finish(connection, [each.claim for each in outcomes if not each.error])
+    failed = {o.claim for o in outcomes if o.error and queue.fail(connection, o.claim, o.error)}
+    kept = [each for each in outcomes if each.claim in finished or each.claim in failed]
+    made = _store_results(connection, kept)
+    _keep_calls(connection, kept)
+    _count_usage(connection, worker, kept)
+    done = _jobs_done(finished, reconcile(connection, document_ids))
+    jobs = {(recipe, "jobs", stage, "done"): count for (recipe, stage), count in done.items()}
+    totals.add(connection, {**made, **jobs, **_drops(kept)})
+    paces.note(connection, worker, done)
     return kept
+
+
+def _store_results(connection: Connection, outcomes: list[Outcome]) -> Counter[totals.Key]:
+    """Returns how many rows each table got."""
+    short = tables.SHORT_HASH
+    rows: dict[Table, list[tuple[Outcome, Any]]] = {
+        tables.extractions: _each(Extraction, outcomes),
+        tables.plans: _each(Plan, outcomes),
+        tables.facts: _unknown(connection, _each(Fact, outcomes)),
+        tables.verdicts: [
+            (o, replace(v, context=v.context[:short])) for o, v in _each(Verdict, outcomes)
+        ],
+        # Stored as current unless dropped, which `reconcile` then seldom has to correct.
+        tables.samples: [
+            (o, replace(s, current=not s.dropped)) for o, s in _each(Sample, outcomes)
+        ],
+    }
+    made: Counter[totals.Key] = Counter()
+    for table, found in rows.items():
+        _insert(connection, table, found)
+        made.update((outcome.claim.recipe, "made", "table", table.name) for outcome, _ in found)
+    return made
+
+
+def _jobs_done(
+    finished: Mapping[queue.Claim, int], missing: list[queue.Missing]
+) -> Counter[tuple[str, TaskStage]]:
+    """By recipe and stage. Jobs that came straight back to the queue are no progress."""
+    again = {(each.document_id, each.recipe, each.stage): each.jobs for each in missing}
+    done: Counter[tuple[str, TaskStage]] = Counter()
+    for claim, jobs in finished.items():
+        back = again.get((claim.document_id, claim.recipe, claim.stage), 0)
+        done[claim.recipe, claim.stage] += max(jobs - back, 0)
+    return done
 
 
 def _each(kind: type[Kind], outcomes: list[Outcome]) -> list[tuple[Outcome, Kind]]:
@@ -134,15 +158,13 @@ def _count_usage(connection: Connection, worker: UUID, outcomes: list[Outcome]) 
         run(connection, _ADD_USAGE, worker=worker, **values)
 
 
-def _count_drops(connection: Connection, worker: UUID, outcomes: list[Outcome]) -> None:
-    totals = Counter(
-        (outcome.claim.recipe, outcome.claim.stage, reason.partition(": ")[0])
+def _drops(outcomes: list[Outcome]) -> Counter[totals.Key]:
+    return Counter(
+        (outcome.claim.recipe, "drops", outcome.claim.stage, reason.partition(": ")[0])
         for outcome in outcomes
         for result in outcome.results
         if (reason := _reason(result))
     )
-    if rows := [(*key, count) for key, count in totals.items()]:
-        run(connection, _ADD_DROPS, worker=worker, **arrays("recipes stages reasons counts", rows))
 
 
 def _reason(result: Result) -> str | None:

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     DateTime,
+    Double,
     ForeignKey,
     Identity,
     Index,
@@ -30,6 +31,9 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.types import TypeEngine
 
 metadata = MetaData(schema="afcs")
+
+SHORT_HASH = 7
+"""The bytes that `afcs.short` keeps."""
 
 Moment = DateTime(timezone=True)
 Type = TypeEngine[Any] | type[TypeEngine[Any]]
@@ -92,7 +96,7 @@ documents = Table(
     Column("markup", Text),
     flag("withdrawn"),  # removed by a user and not by its wiki, so a sync leaves it out
     Index("documents_identity", "source", "source_id", unique=True),
-    Index("documents_title", "title"),
+    Index("documents_title", "title", "id"),
 )
 
 units = Table(
@@ -173,7 +177,7 @@ facts = Table(
     "facts",
     metadata,
     key(),
-    owner("segment_id", "segments", index=True),
+    owner("segment_id", "segments"),
     required("gist", BigInteger),
     Column("slot", BigInteger),
     Column("antecedent", BigInteger),
@@ -189,6 +193,9 @@ facts = Table(
     required("value", Text),
     required("value_type", Text),
     required("statement", Text),
+    # With `superseded`, facts are counted by where they stand without reading their rows.
+    Index("facts_segment", "segment_id", "superseded"),
+    Index("facts_rejected", "id", postgresql_where=text("rejected")),
 )
 
 verdicts = Table(
@@ -199,7 +206,7 @@ verdicts = Table(
     Column("score", REAL),
     Column("premise", BigInteger),
     required("failed", Boolean),
-    required("context", LargeBinary, primary_key=True),
+    required("context", LargeBinary, primary_key=True),  # cut to SHORT_HASH bytes
     required("status", Text),
     Column("reason", Text),
     Index("verdicts_failed", "fact_id", postgresql_where=text("failed")),
@@ -229,6 +236,7 @@ samples = Table(
     Column("answer", Text),
     required("text", Text),  # empty where the model gave no reply
     Index("samples_empty", "document_id", postgresql_where=text("text = ''")),
+    Index("samples_rejected", "id", postgresql_where=text("rejected")),
 )
 
 # Only what is current: each current sample with the facts that it states, and their twins.
@@ -257,6 +265,7 @@ tasks = Table(
     Index("tasks_pending", "priority", "id", postgresql_where=text("state = 'pending'")),
     # Not on `lease_until`: a heartbeat then changes no indexed column, and stays on its page.
     Index("tasks_running", "id", postgresql_where=text("state = 'running'")),
+    Index("tasks_failed", "id", postgresql_where=text("state = 'failed'")),
 )
 
 ingests = Table(
@@ -266,7 +275,7 @@ ingests = Table(
     required("alive_until", Moment),
 )
 
-# One row a worker in these two, so that workers never wait for each other's counters.
+# One row a worker here, so that workers never wait for each other's counters.
 usage = Table(
     "usage",
     metadata,
@@ -279,13 +288,48 @@ usage = Table(
     required("output_tokens", BigInteger),
 )
 
-drops = Table(
-    "drops",
+workers = Table(
+    "workers",
     metadata,
-    required("worker", Uuid, primary_key=True),
-    required("recipe", Text, primary_key=True),
+    required("id", Uuid, primary_key=True),
+    required("host", Text),
+    required("pid", Integer),
+    required("model", Text),
+    required("started_at", Moment, server_default=func.now()),
+    required("alive_until", Moment),
+    required("tasks", Integer),
+    required("in_flight", Integer),
+    required("calls", BigInteger),
+    required("output_tokens", BigInteger),
+    required("jobs_per_second", REAL),
+    required("tokens_per_second", REAL),
+)
+
+paces = Table(
+    "paces",
+    metadata,
+    Column("worker", Uuid, ForeignKey("workers.id", ondelete="CASCADE"), primary_key=True),
     required("stage", Text, primary_key=True),
-    required("reason", Text, primary_key=True),
+    required("jobs", Double),  # done, each counting less as it ages
+    required("noted_at", Moment),
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    owner("document_id", "documents", primary_key=True),
+    required("recipe", Text, primary_key=True),
+    required("counts", JSONB),
+)
+
+totals = Table(
+    "totals",
+    metadata,
+    required("slot", Integer, primary_key=True),
+    required("recipe", Text, primary_key=True),
+    required("measure", Text, primary_key=True),
+    required("by", Text, primary_key=True),
+    required("name", Text, primary_key=True),
     required("count", BigInteger),
 )
 

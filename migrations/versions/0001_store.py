@@ -9,6 +9,6 @@ down_revision = None
 
 
 def upgrade() -> None:
-    for name in ("0001_tables.sql", "0001_views.sql"):
+    for name in ("0001_tables.sql", "0001_totals.sql", "0001_views.sql"):
         script = Path(__file__).with_name(name).read_text(encoding="utf-8")
         op.get_bind().exec_driver_sql(script)

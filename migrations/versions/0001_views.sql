@@ -24,7 +24,7 @@ FROM afcs.facts f
 JOIN afcs.segments s ON s.id = f.segment_id
 LEFT JOIN afcs.units u ON u.id = s.unit_id
 LEFT JOIN afcs.documents d ON d.id = s.document_id
-LEFT JOIN afcs.verdicts v ON v.fact_id = f.id AND v.context = s.context
+LEFT JOIN afcs.verdicts v ON v.fact_id = f.id AND v.context = afcs.short(s.context)
 LEFT JOIN afcs.pins p ON p.id = f.pin_id
 WHERE s.unit_id IS NOT NULL AND NOT f.superseded;
 
@@ -48,13 +48,12 @@ CREATE VIEW sample_facts AS
 SELECT sample_id, fact_id FROM afcs.sample_facts;
 
 CREATE VIEW coverage AS
-SELECT f.document_id, f.recipe, f.section_type, count(*) AS facts,
-       count(*) FILTER (
-           WHERE EXISTS (SELECT FROM afcs.sample_facts sf WHERE sf.fact_id = f.id)
-       ) AS covered
-FROM facts f
-WHERE f.status = 'supported'
-GROUP BY f.document_id, f.recipe, f.section_type;
+SELECT document_id, recipe, section_type,
+       (counts -> ('supported/section_type/' || section_type))::bigint AS facts,
+       coalesce((counts -> ('covered/section_type/' || section_type))::bigint, 0) AS covered
+FROM afcs.tallies
+CROSS JOIN unnest(ARRAY['prose', 'numeric', 'list', 'table', 'infobox']) section_type
+WHERE counts ? ('supported/section_type/' || section_type);
 
 CREATE VIEW plans AS
 SELECT p.document_id, d.title, p.recipe, u.id AS unit_id, u.section_type, u.section_path,
@@ -82,7 +81,7 @@ CROSS JOIN LATERAL (
         CROSS JOIN LATERAL (VALUES (false, s.old_context), (true, s.new_context))
             side (is_new, context)
         JOIN afcs.facts f ON f.segment_id = s.segment_id AND NOT f.superseded AND NOT f.rejected
-        JOIN afcs.verdicts v ON v.fact_id = f.id AND v.context = side.context
+        JOIN afcs.verdicts v ON v.fact_id = f.id AND v.context = afcs.short(side.context)
         WHERE s.edit_id = e.id AND v.status = 'supported'
         GROUP BY f.recipe, f.subject, f.predicate, f.value
         HAVING bool_or(side.is_new) = bool_and(side.is_new)
@@ -107,10 +106,29 @@ SELECT recipe, stage, model, sum(calls)::bigint AS calls,
 FROM afcs.usage
 GROUP BY recipe, stage, model;
 
+CREATE VIEW totals AS
+SELECT recipe, measure, by, name, sum(count)::bigint AS count
+FROM afcs.totals
+GROUP BY recipe, measure, by, name
+HAVING sum(count) <> 0;
+
 CREATE VIEW drops AS
-SELECT recipe, stage, reason, sum(count)::bigint AS count
-FROM afcs.drops
-GROUP BY recipe, stage, reason;
+SELECT recipe, by AS stage, name AS reason, count FROM totals WHERE measure = 'drops';
+
+CREATE VIEW workers AS
+SELECT id, host, pid, model, started_at, tasks, in_flight, calls, output_tokens, jobs_per_second,
+       tokens_per_second
+FROM afcs.workers
+WHERE alive_until > statement_timestamp();
+
+-- The divisor is the worker's life, faded like its jobs, so that a new worker's rate is not low.
+CREATE VIEW rates AS
+SELECT p.stage,
+       sum(p.jobs * afcs.faded(p.noted_at) / greatest(120 * (1 - afcs.faded(w.started_at)), 1))
+           AS jobs_per_second
+FROM afcs.paces p
+JOIN workers w ON w.id = p.worker
+GROUP BY p.stage;
 
 CREATE VIEW tasks AS
 SELECT id, document_id, recipe, stage, state, attempts, error FROM afcs.tasks;
@@ -126,7 +144,7 @@ UNION ALL
 SELECT s.document_id, d.title, f.recipe, 'verify', f.statement, v.reason
 FROM afcs.verdicts v
 JOIN afcs.facts f ON f.id = v.fact_id
-JOIN afcs.segments s ON s.id = f.segment_id AND s.context = v.context
+JOIN afcs.segments s ON s.id = f.segment_id AND afcs.short(s.context) = v.context
 LEFT JOIN afcs.documents d ON d.id = s.document_id
 WHERE v.failed AND s.unit_id IS NOT NULL AND NOT f.superseded AND NOT f.rejected
 UNION ALL

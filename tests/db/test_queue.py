@@ -83,14 +83,15 @@ def test_a_stale_token_writes_nothing(store, error):
     assert dump(store) == before
 
 
-def test_the_last_attempt_runs_alone_and_only_the_killer_fails(store, select):
-    for _ in range(queue.MAX_ATTEMPTS - 1):
+def test_the_last_attempts_run_alone_and_only_the_killer_fails(store, select):
+    for _ in range(queue.ALONE_FROM - 1):
         earlier = claim(store, 3)
         execute(store, LAPSE)
     assert claim(store, 3, held=[earlier[0]._replace(task_id=0)]) == []
-    [killer] = claim(store, 3)
-    assert killer.is_last_attempt
-    execute(store, LAPSE)
+    for _ in range(queue.ALONE_FROM, queue.MAX_ATTEMPTS + 1):
+        [killer] = claim(store, 3)
+        assert killer.is_last_attempt
+        execute(store, LAPSE)
     assert work(store, lease=1).failed_tasks == 1
     [(document_id, state, error)] = select("SELECT document_id, state, error FROM tasks")
     assert (document_id, state) == (killer.document_id, "failed")
