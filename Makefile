@@ -1,9 +1,9 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
-PROJECT := --editable '.[local,dev]'
+PROJECT := --editable '.[local,ray,dev]'
 TORCH := torch==2.13.0
 
-.PHONY: install test consumers demo constraints
+.PHONY: install test consumers docs demo constraints
 
 install: .venv/.installed
 
@@ -31,6 +31,10 @@ consumers: install .venv-consumers/.installed
 	$(@D)/bin/python -m pip install --quiet --no-compile --requirement $<
 	$(@D)/bin/python -m pip install --quiet --no-compile --no-deps dolma==1.2.1
 	touch $@
+
+# Writes the references of commands, settings, views and Python from the code.
+docs: install
+	$(BIN)/python -m tests.docs.references
 
 demo: install
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash examples/demo.sh

@@ -13,21 +13,42 @@ FILE = Path("afcs.toml")
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Every setting. `None` means that afcs chooses; docs/settings.md says how."""
+    """Every setting. `make docs` writes docs/settings.md from the docstrings here."""
 
     home: str = ".afcs"
+    """The folder of the embedded database."""
     database_url: str | None = None
+    """A `postgresql://` URL, to use an outside server instead."""
     engine: Literal["vllm", "server", "local"] | None = None
+    """What runs the model. By default `server` if there is a server URL, `vllm` if it is installed
+    and there is a GPU, and otherwise `local`."""
     model: str | None = None
+    """The model that extracts and writes. Each engine has its own default."""
     server_url: str | None = None
+    """An OpenAI-compatible server, ending in `/v1`. Its key is read only from the environment:
+    `AFCS_API_KEY`, else `OPENAI_API_KEY`."""
     engine_options: dict[str, Any] = {}
+    """A table of the engine's own options."""
     verifier: Literal["model", "nli"] | None = None
+    """What checks facts. By default `nli` with the `local` engine, or where the model's name gives
+    a size under 3B and transformers is installed; else `model`."""
     nli_model: str = "cross-encoder/nli-deberta-v3-small"
+    """The verifier when that is `nli`."""
     prompts: str | None = None
-    contact: str | None = None
-    wiki_url: str | None = None
-    wiki_rate: Annotated[float, msgspec.Meta(gt=0)] = 200
+    """A folder of prompt files that replace the built-in ones of the same names."""
     recipes: dict[str, dict[str, Any]] = {}
+    """A table of settings for each recipe."""
+    embed_model: str | None = None
+    """The embedding model. By default the pinned one, or else all-MiniLM-L6-v2."""
+    embed_url: str | None = None
+    """An OpenAI-compatible server for embeddings, ending in `/v1`. Its key is read only from the
+    environment: `AFCS_EMBED_API_KEY`."""
+    contact: str | None = None
+    """Your email address or URL, which a live wiki is told. Wikimedia counts its quota by it."""
+    wiki_url: str | None = None
+    """The `api.php` of any MediaWiki that can be read without a login. It overrules `--wiki`."""
+    wiki_rate: Annotated[float, msgspec.Meta(gt=0)] = 200
+    """The most requests a minute to a wiki. The default is Wikimedia's limit without an account."""
 
     def __repr__(self) -> str:
         return f"Settings(home={self.home!r}, ...)"  # the URLs can hold passwords

@@ -21,10 +21,13 @@ SECTIONS = {
     },
     "Look at it": {
         "status": "status",
+        "ui": "ui",
         "sql": "look",
         "facts": "look",
+        "search": "search",
+        "show": "show",
+        "trace": "trace",
         "changes": "look",
-        "locate": "export",
         "parse": "parse",
     },
     "Correct it": {
@@ -39,7 +42,9 @@ SECTIONS = {
     },
     "Set up": {
         "doctor": "doctor",
+        "fetch": "fetch",
         "db": "db",
+        "embeddings": "search",
         "completion": "completion",
     },
 }

@@ -20,7 +20,7 @@ _REASONS_SHOWN = 8
 @click.command()
 @source_options
 def parse(sources: Sequence[str], options: "ReadOptions") -> None:
-    """Print each document as a line of JSON, with its units and segments.
+    """Print each document as JSON, with its units and segments.
 
     SOURCE is a file, folder, pattern or URL, wiki:en:TITLE, or - for standard input.
     """

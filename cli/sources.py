@@ -7,12 +7,15 @@ from typing import Any
 import click
 
 _COUNT = click.IntRange(min=0)
+_PATH = click.Path(readable=False)  # for the shell to complete; the readers do the checking
 _PARAMETERS = (
-    click.argument("sources", metavar="SOURCE...", nargs=-1, required=True),
-    click.option("--text-field", default="text", metavar="NAME", help="The field with the text."),
-    click.option("--id-field", default="id", metavar="NAME", help="The field with the id."),
+    click.argument("sources", metavar="SOURCE...", type=_PATH, nargs=-1, required=True),
     click.option(
-        "--title-field", default="title", metavar="NAME", help="The field with the title."
+        "--text-field", default="text", metavar="NAME", help="The field with the text (text)."
+    ),
+    click.option("--id-field", default="id", metavar="NAME", help="The field with the id (id)."),
+    click.option(
+        "--title-field", default="title", metavar="NAME", help="The field with the title (title)."
     ),
     click.option("--language", metavar="CODE", help="Language where the source names none (en)."),
     click.option(
@@ -27,7 +30,9 @@ _PARAMETERS = (
     click.option("--limit", type=_COUNT, metavar="N", help="Read only the first N documents."),
     click.option("--sample", type=_COUNT, metavar="N", help="Read N documents chosen at random."),
     click.option("--seed", default=0, metavar="N", help="The seed of --sample."),
-    click.option("--titles", metavar="FILE", help="Read only the titles in FILE, one a line."),
+    click.option(
+        "--titles", metavar="FILE", type=_PATH, help="Read only the titles in FILE, one a line."
+    ),
 )
 
 

@@ -15,7 +15,9 @@ _SECONDS = click.FloatRange(0, 10**7)
 
 
 @click.command()
-@click.option("--all", "all_pages", is_flag=True, help="Also add changed articles that it lacks.")
+@click.option(
+    "--all", "all_pages", is_flag=True, help="Also add changed articles that the store lacks."
+)
 @click.option("--follow", is_flag=True, help="Keep going, until stopped.")
 @click.option(
     "--settle", type=_SECONDS, metavar="SECONDS", help="How long an edit must stand (600)."
@@ -37,7 +39,7 @@ _SECONDS = click.FloatRange(0, 10**7)
 @ingest.recipe_option
 @json_option
 def sync(as_json: bool, **options: Any) -> None:
-    """Bring the store's wiki pages up to date, and queue the work that they need.
+    """Bring the store's wiki pages up to date, and queue their work.
 
     Needs AFCS_CONTACT: an email address or URL at which the wiki's operators can reach you.
     """

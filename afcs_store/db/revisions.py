@@ -45,6 +45,7 @@ def migrate(connection: sa.Connection) -> str | None:
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     try:
         command.upgrade(config, "head")
+        connection.exec_driver_sql((FOLDER / "comments.sql").read_text(encoding="utf-8"))
     except sa.exc.DBAPIError as error:
         raise AfcsError(
             f"Cannot migrate the store, which is left as it was: {error.orig}\n"

@@ -27,3 +27,16 @@ class Store(Filling, Looking, Overruling):
         from afcs_store.export import ExportOptions, export
 
         return export(self.database, Path(folder), ExportOptions(**options), progress)
+
+    def index_embeddings(self, memory: str | None = None) -> bool:
+        """Build the HNSW index with this much memory, as in "8GB". False if it was there."""
+        from afcs_store.db import embeddings
+
+        return embeddings.build_index(self.database, memory)
+
+    def drop_embeddings(self) -> None:
+        """Delete every vector, and turn the embed stage off."""
+        from afcs_store.db import embeddings
+
+        with self.database.begin() as connection:
+            embeddings.turn_off(connection)

@@ -1,0 +1,144 @@
+-- What each public view and column means. Every migration ends by storing these as comments, which
+-- psql shows with \d+ and `make docs` writes to docs/views.md, in this order.
+--
+-- A row with no columns describes the view. One for the view '*' describes those columns wherever
+-- no other row does.
+
+DO $do$ DECLARE target text; meaning text; BEGIN
+FOR target, meaning IN
+
+WITH described (view, columns, meaning) AS (VALUES
+('*', 'id', 'Its id'),
+('*', 'document_id', 'The document'),
+('*', 'title', 'The document''s title'),
+('*', 'unit_id', 'The unit'),
+('*', 'sample_id', 'The sample'),
+('*', 'fact_id', 'The fact'),
+('*', 'recipe', 'The recipe'),
+('*', 'model', 'The model that did the work'),
+('*', 'stage', 'The stage, such as `extract`, `verify` or `generate`'),
+('*', 'section_type', '`prose`, `numeric` (prose dense with numbers), `list`, `table` or `infobox`'),
+('*', 'section_path', 'The headings above it'),
+('*', 'subject predicate value', 'The parts of the fact'),
+('*', 'format', '`summary`, `rewrite`, `continuation` or `qa`'),
+('*', 'question answer', 'Of a `qa` sample'),
+('*', 'tokens', 'The engine''s count, plus an estimate for the part that code wrote'),
+('*', 'filled', 'Whether it is a question pattern that code filled in'),
+('*', 'calls prompt_tokens output_tokens', 'What was spent'),
+('*', 'count', 'How many'),
+
+('documents', '', 'A page at its current revision.'),
+('documents', 'id', 'Other views call it `document_id`'),
+('documents', 'source source_id', 'What identifies it: a wiki such as `enwiki` and a page id, or `local` and your id'),
+('documents', 'title language url license', 'From the source'),
+('documents', 'revision_id revised_at', 'Of the stored revision, where the source has them'),
+('documents', 'recipes', 'The recipes that run on it'),
+('documents', 'text', 'Canonical Markdown'),
+
+('units', '', 'A paragraph, list, table or infobox.'),
+('units', 'char_start char_end text', 'Its slice of the document'),
+
+('facts', '', 'The smallest assertion that a span of a document supports.'),
+('facts', 'value_type', '`date`, `number`, `name` or `text`'),
+('facts', 'statement', 'The fact as a sentence'),
+('facts', 'evidence char_start char_end', 'The slice of the document that supports it'),
+('facts', 'status', '`pending`, `supported`, `unsupported`, `not_found`, or `rejected` by a user. Only supported facts go into samples'),
+('facts', 'score', 'The verifier''s probability of support'),
+('facts', 'reason', 'The check that it failed, if any'),
+
+('samples', '', 'Training text that was written from facts.'),
+('samples', 'text', 'The whole training text'),
+
+('sample_facts', '', 'A fact that a sample was checked to state. A fact that the document says twice has a row for each mention.'),
+
+('rejected_samples', '', 'A sample that a user has rejected.'),
+('rejected_samples', 'text', 'The whole training text'),
+
+('plans', '', 'How a column, an infobox field or a list''s items are worded.'),
+('plans', 'key_columns', 'The columns that identify a row, from 0'),
+('plans', 'label', 'The column''s header or the field''s label'),
+('plans', 'statement question', 'Patterns, with `{value}`, and `{0}`, `{1}` for what identifies the row'),
+('plans', 'fallback', 'Why it has plain wording from the headers instead'),
+
+('changes', '', 'A supported fact that an edit added, retired or changed.'),
+('changes', 'edit_id edited_at', 'The edit, and when the store took it'),
+('changes', 'old_revision_id revision_id', 'The document''s revision, before and after'),
+('changes', 'change', '`added`, `retired` or `changed`'),
+('changes', 'subject predicate', 'The same on both sides'),
+('changes', 'old_value old_statement old_fact_id', 'Null for an added fact'),
+('changes', 'new_value new_statement new_fact_id', 'Null for a retired fact'),
+
+('coverage', '', 'How much of one kind of section the samples of a document state.'),
+('coverage', 'facts', 'The number of supported facts'),
+('coverage', 'covered', 'How many of those a sample states'),
+
+('totals', '', 'A running count over the whole store, which is quick to read at any size.'),
+('totals', 'measure', 'What is counted, such as `documents`, `facts`, `supported`, `covered`, `samples`, `tokens` or `tasks`'),
+('totals', 'by name', 'How it is broken down, as in `status` and `supported`, or `format` and `qa`. Work is broken down by stage'),
+
+('drops', '', 'A count of what a model wrote and afcs did not keep.'),
+('drops', 'reason', 'The check that it failed'),
+
+('failures', '', 'A segment or fact that the model gave no usable reply for.'),
+('failures', 'text', 'The segment, or the fact''s statement'),
+('failures', 'error', 'What was wrong'),
+
+('tasks', '', 'A document''s next stage, in the queue. Finished tasks are gone.'),
+('tasks', 'state', '`pending`, `running` or `failed`'),
+('tasks', 'attempts', 'How often it has been claimed'),
+('tasks', 'error', 'Why its last attempt failed'),
+
+('workers', '', 'A worker that is alive.'),
+('workers', 'host pid started_at', 'Its process'),
+('workers', 'tasks in_flight', 'The tasks that it holds, and the calls that it waits for'),
+('workers', 'jobs_per_second tokens_per_second', 'Its rates over the last minute'),
+
+('rates', '', 'How fast the workers that are alive get through a stage.'),
+('rates', 'jobs_per_second', 'Over the last few minutes'),
+
+('usage', '', 'What all committed work has cost, retired results included.'),
+
+('pins', '', 'What a recipe''s new work must use.'),
+('pins', 'model verifier', 'The models that write and that check'),
+('pins', 'prompts', 'A hash of each prompt'),
+('pins', 'options', 'The recipe''s settings'),
+('pins', 'pinned_at', 'When they were pinned'),
+
+('embedder', '', 'The model that embeds facts. There is no row until embedding is turned on.'),
+('embedder', 'model dimensions', 'Its name, and the length of its vectors'),
+
+('calls', '', 'A call to the model that `--keep-calls` kept.'),
+('calls', 'prompt', 'The template''s name'),
+('calls', 'messages reply', 'What the model read and wrote'),
+('calls', 'cut_off', 'Whether the reply ran into its token limit'),
+
+('releases', '', 'An export.'),
+('releases', 'exported_at folder', 'When and where it was written'),
+('releases', 'since', 'The release that it adds to, if it is a delta'),
+('releases', 'format', 'The format of its shards'),
+('releases', 'samples tokens', 'Its size'),
+('releases', 'coverage', 'The share of supported facts that it states'),
+('releases', 'manifest', 'All of its `manifest.json`'),
+
+('release_samples', '', 'A sample in a release, current or not.'),
+('release_samples', 'release_id', 'The release')
+)
+
+SELECT 'VIEW ' || c.oid::regclass, d.meaning
+FROM described d
+JOIN pg_class c ON c.relname = d.view AND c.relnamespace = 'public'::regnamespace
+WHERE d.columns = ''
+UNION ALL (
+    SELECT 'COLUMN ' || c.oid::regclass || '.' || quote_ident(a.attname), d.meaning
+    FROM described ours
+    JOIN pg_class c ON c.relname = ours.view AND c.relnamespace = 'public'::regnamespace
+    JOIN pg_attribute a ON a.attrelid = c.oid
+    JOIN described d ON d.view IN ('*', ours.view) AND a.attname = ANY (string_to_array(d.columns, ' '))
+    WHERE ours.columns = ''
+    ORDER BY d.view <> '*'
+)
+
+LOOP
+    EXECUTE 'COMMENT ON ' || target || ' IS ' || quote_literal(meaning);
+END LOOP;
+END $do$;
