@@ -56,7 +56,7 @@ def _show(found: "Status") -> None:
 
 def _show_work(found: "Status") -> None:
     stages = [
-        (s.stage, s.pending, s.running, s.failed, s.jobs, s.jobs_per_second, _span(s.seconds_left))
+        (s.stage, s.pending, s.running, s.failed, s.jobs, s.jobs_per_second, span(s.seconds_left))
         for s in found.tasks
     ]
     _table("Tasks", "stage, pending, running, failed, jobs left, jobs/s, time left", stages)
@@ -97,7 +97,7 @@ def _summed(counts: dict[str, int]) -> str:
     return f"{sum(counts.values()):,}: {counted(counts)}" if len(counts) > 1 else counted(counts)
 
 
-def _span(seconds: int | None) -> str:
+def span(seconds: int | None) -> str:
     """Such as "3 h 20 min": the largest unit that it reaches, and the next."""
     if seconds is None:
         return ""

@@ -145,14 +145,22 @@ def enqueue(connection: Connection, missing: list[Missing]) -> None:
 
 
 def claim(
-    connection: Connection, scope: Scope, jobs: int, lease: float, held: Collection[Claim] = ()
+    connection: Connection,
+    scope: Scope,
+    jobs: int,
+    lease: float,
+    held: Collection[Claim] = (),
+    *,
+    expire: bool = True,
 ) -> list[Claim]:
     """Take the fewest tasks that hold this many jobs, so that the rest are left for other workers.
 
     A task on its last attempts goes alone to an idle worker, in case it is a killer. What the
-    worker has `held` does not lapse here, since it is plainly alive.
+    worker has `held` does not lapse here, since it is plainly alive. Nothing does without `expire`,
+    which is for after an outage, when no worker has been able to renew.
     """
-    run(connection, _EXPIRE, lease=lease, own=[each.task_id for each in held])
+    if expire:
+        run(connection, _EXPIRE, lease=lease, own=[each.task_id for each in held])
     values = {"token": uuid4(), "lease": lease, **scope.values}
     rows = run(connection, _CLAIM, last=False, jobs=jobs, **values)
     if not held and not rows:

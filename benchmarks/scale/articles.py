@@ -1,0 +1,44 @@
+"""Documents of real Wikipedia text, in sizes that are spread like those of the whole wiki."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from math import log
+from pathlib import Path
+from random import Random
+
+from afcs_store import sources
+from afcs_store.document.tree import Document
+from afcs_store.sources.record import Parsed, Record
+
+WIKIPEDIA = Path(__file__).resolve().parents[3] / "shared/data/wikipedia"
+FILES = ("mediawiki_xml/enwiki-201[24]-*", "parsoid_html/*")
+
+# Log-normal, so most documents are stubs and a few have a hundred times their length. English
+# Wikipedia has 47 facts an article, and these give about as many.
+MEDIAN_CHARACTERS = 950
+SPREAD = 1.2
+
+
+def articles(folder: Path = WIKIPEDIA) -> list[Document]:
+    records = sources.read([str(folder / pattern) for pattern in FILES])
+    parsed = (each.parse() for each in records if isinstance(each, Record))
+    found = {each.document.title: each.document for each in parsed if isinstance(each, Parsed)}
+    return [document for document in found.values() if document.units]
+
+
+def excerpts(whole: Sequence[Document]) -> Iterator[dict[str, str]]:
+    """Records for JSON Lines. Each article in turn gives its next units, until all are used up."""
+    lots = Random(0)
+    cutters = [_cut(document, lots) for document in whole]
+    while records := [record for cutter in cutters if (record := next(cutter, None))]:
+        yield from records
+
+
+def _cut(document: Document, lots: Random) -> Iterator[dict[str, str]]:
+    start, parts = 0, count(1)
+    length = lots.lognormvariate(log(MEDIAN_CHARACTERS), SPREAD)
+    for unit in document.units:
+        if unit.end - start >= length:
+            title = f"{document.title} (part {next(parts)})"
+            yield {"id": title, "title": title, "text": document.text[start : unit.end].strip()}
+            start, length = unit.end, lots.lognormvariate(log(MEDIAN_CHARACTERS), SPREAD)
