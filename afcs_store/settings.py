@@ -32,7 +32,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     verifier: Literal["model", "nli"] | None = None
     """What checks facts. By default `nli` with the `local` engine, or where the model's name gives
     a size under 3B and transformers is installed; else `model`."""
-    nli_model: str = "cross-encoder/nli-deberta-v3-small"
+    nli_model: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
     """The verifier when that is `nli`."""
     prompts: str | None = None
     """A folder of prompt files that replace the built-in ones of the same names."""

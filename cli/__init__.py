@@ -38,6 +38,7 @@ SECTIONS = {
     },
     "Measure it": {
         "coverage": "coverage",
+        "compare": "compare",
         "eval": "eval",
     },
     "Set up": {

@@ -14,8 +14,8 @@ from afcs_store.cli import main
 from afcs_store.settings import FILE, load_settings
 from tests.docs.pages import Example
 
-SHOWN_ONLY = {"", "json", "markdown", "text", "yaml"}
-PROGRAMS = {"afcs", "cat", "cp", "echo", "eval", "export", "gzip", "mkdir", "psql", "sed", "zcat"}
+SHOWN_ONLY = {"", "ini", "json", "markdown", "text", "yaml"}
+PROGRAMS = re.compile(r"(afcs|cat|cp|echo|eval|export|gzip|mkdir|pg_\w+|printf|psql|sed|zcat) ")
 """What an example may start with. Any other program could reach out of the test."""
 ELSEWHERE = re.compile(r"://|\bwiki:|--(listen|metrics|ray)\b|\bafcs (fetch|ui)\b")
 MARK_IT = "Say in its comment why it cannot run; docs/development.md lists the phrases."
@@ -37,7 +37,7 @@ class Reader:
             raise
 
     def _shell(self, command: str) -> None:
-        assert command.split()[0] in PROGRAMS and not ELSEWHERE.search(command), MARK_IT
+        assert PROGRAMS.match(command) and not ELSEWHERE.search(command), MARK_IT
         if _needs_a_shell(command):
             self._bash(command)
             return
