@@ -1,23 +1,31 @@
 """What the settings come to: the prompts, the engine, the model and the verifier."""
 
+import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Self
 
 import msgspec
 
+from afcs_store.db import declarations
+from afcs_store.db.driver import Database
 from afcs_store.db.pins import Pin
+from afcs_store.embedders import Embedder, open_embedder
 from afcs_store.settings import Settings
-from afcs_store.synthesis.model import NliModel
-from afcs_store.synthesis.recipes import Recipe, recipe_named
-from afcs_store.synthesis.templates import Prompt, load_prompts
+from afcs_store.synthesis.declaring import Declaration, check_same_method, declared, with_lenders
+from afcs_store.synthesis.model import EngineError, NliModel, Reply, Request
+from afcs_store.synthesis.recipes import RECIPES, Recipe, recipe_named
+from afcs_store.synthesis.templates import Prompt, load_prompts, own_prompt
 from afcs_store.workers.engines import Engine, EngineChoice, choose_engine, open_model, open_nli
+from afcs_store.workers.engines.embedding import embed_async
 
 _SMALL = re.compile(r"[-_:/](?:\d{2,3}M|[0-2](?:\.\d+)?B)\b", re.IGNORECASE)
 """A size under three billion parameters in a model's name. "A3B" and "1M" of context are none."""
+NO_MODEL = "none"
 
 
 @dataclass(frozen=True)
@@ -25,13 +33,23 @@ class Setup:
     settings: Settings
     prompts: dict[str, Prompt]
     choice: EngineChoice
+    own: dict[str, Declaration] = field(default_factory=dict)
+    """The recipes that users have declared."""
 
     @classmethod
-    async def of(cls, settings: Settings) -> Self:
-        """Finds every bad setting, and loads no model."""
-        for name, options in settings.recipes.items():
-            recipe_named(name, options)
-        return cls(settings, load_prompts(settings.prompts), await choose_engine(settings))
+    async def of(
+        cls, settings: Settings, database: Database | None = None, recipes: Sequence[str] = ()
+    ) -> Self:
+        """Finds every bad setting, and loads no model. `recipes` are the only ones to be run."""
+        own = declared(settings.recipes)
+        if database:
+            stored = await asyncio.to_thread(_stored, database)
+            for name in own.keys() & stored.keys():
+                check_same_method(name, stored[name], own[name])
+            own = stored | own
+        if recipes and not any(recipe_named(name, own.get(name)).prompts for name in recipes):
+            return cls(settings, {}, EngineChoice(engine="server", model=NO_MODEL), own)
+        return cls(settings, load_prompts(settings.prompts), await choose_engine(settings), own)
 
     @property
     def uses_nli(self) -> bool:
@@ -45,18 +63,52 @@ class Setup:
     def verifier(self) -> str:
         return self.settings.nli_model if self.uses_nli else self.choice.model
 
+    def scope(self, names: Sequence[str] = ()) -> list[str]:
+        """These recipes with those whose facts they use. With no names, every recipe."""
+        return with_lenders(names or [*RECIPES, *self.own], self.own)
+
     def recipe(self, name: str) -> Recipe:
-        return recipe_named(name, self.settings.recipes.get(name))
+        recipe = recipe_named(name, self.own.get(name) or self.settings.recipes.get(name))
+        if "paths" in recipe.reads:
+            return msgspec.structs.replace(recipe, equipment={"embedder": self._embed})
+        return recipe
 
     def pin(self, name: str) -> Pin:
         recipe = self.recipe(name)
-        versions = {prompt: self.prompts[prompt].version for prompt in recipe.prompts}
-        options = msgspec.to_builtins(recipe.options)
-        verifier = self.verifier if recipe.takes_nli else self.choice.model
-        return Pin(name, self.choice.model, verifier, versions, options)
+        own = {each: own_prompt(each, text) for each, text in recipe.options.prompts.items()}
+        versions = {prompt: (self.prompts | own)[prompt].version for prompt in recipe.prompts}
+        model = self.choice.model if recipe.prompts else NO_MODEL
+        verifier = self.verifier if recipe.takes_nli else model
+        return Pin(name, model, verifier, versions, msgspec.to_builtins(recipe.options))
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[tuple[Engine, NliModel | None]]:
+        if not self.prompts:
+            yield _NoEngine(), None
+            return
         verifier = open_nli(self.settings) if self.uses_nli else nullcontext()
         async with open_model(self.choice, self.settings) as engine, verifier as nli:
             yield engine, nli
+
+    @cached_property
+    def _embedder(self) -> Embedder:
+        return open_embedder(self.settings)
+
+    async def _embed(self, text: str) -> tuple[str, list[float], int]:
+        embedded = await embed_async(self._embedder, [text])
+        return self._embedder.name, embedded.vectors[0].tolist(), embedded.tokens
+
+
+class _NoEngine:
+    """For recipes that ask no model, so that none has to be installed or loaded."""
+
+    name = NO_MODEL
+    concurrency = 64
+
+    async def complete(self, request: Request) -> Reply:
+        raise EngineError("This worker was started without a model.")
+
+
+def _stored(database: Database) -> dict[str, Declaration]:
+    with database.begin() as connection:
+        return declarations.stored(connection)

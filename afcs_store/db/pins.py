@@ -61,7 +61,8 @@ def release_unused(connection: Connection, recipes: list[str]) -> None:
 def _differences(pinned: Pin, wanted: Pin) -> list[str]:
     def parts(pin: Pin) -> dict[str, object]:
         prompts = {f"prompt {name}": version for name, version in pin.prompts.items()}
-        return {"model": pin.model, "verifier": pin.verifier, **prompts, **pin.options}
+        options = {name: value for name, value in pin.options.items() if name != "prompts"}
+        return {"model": pin.model, "verifier": pin.verifier, **prompts, **options}
 
     old, new = parts(pinned), parts(wanted)
     return [

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from rapidfuzz import fuzz
 from rapidfuzz.utils import default_process
@@ -29,9 +30,13 @@ class Bases:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._tables = grouped(ledger.places.values(), lambda place: place.context_hash)
+        self._paths = {path.basis for path in ledger.paths}
         self._indexes: dict[object, dict[tuple[str, ...], list[Place]]] = {}
         self._shared: dict[tuple[int, tuple[int, ...]], bytes] = {}
+
+    @cached_property
+    def _tables(self) -> dict[bytes, list[Place]]:
+        return grouped(self._ledger.places.values(), lambda place: place.context_hash)
 
     def of(self, places: Sequence[Place], columns: tuple[int, ...] = ()) -> bytes:
         """A writer sees facts, the title and its own sentences, but never the sentences before."""
@@ -41,6 +46,20 @@ class Bases:
         if (key := (rows[0].id, columns)) not in self._shared:  # thousands of rows can fit
             self._shared[key] = self._hash(places, rows)
         return self._shared[key]
+
+    def of_text(self, places: Sequence[Place]) -> bytes:
+        """A writer with no facts sees a run of the source, in order and under its headings."""
+        around = [p.context.section_path if p.unit.is_prose else p.context_hash for p in places]
+        return digest(self._ledger.title, around, [place.segment.hash for place in places])
+
+    def holds(self, sample: Sample) -> bool:
+        """Whether all the text that a sample was written from is as it was."""
+        if not all(id in self._ledger.places for id in sample.segment_ids):
+            return False
+        places = [self._ledger.places[id] for id in sample.segment_ids]
+        if sample.style is None:
+            return sample.basis == self.of(places, sample.columns)
+        return sample.basis in self._paths or sample.basis == self.of_text(places)
 
     def _hash(self, places: Sequence[Place], rows: Sequence[Place]) -> bytes:
         hashes = sorted(row.segment.hash for row in rows)
@@ -72,10 +91,16 @@ class Currency:
 
 def decide(ledger: Ledger, realizations: int) -> Currency:
     """Keep each sample that still stands, unless earlier ones already say what it says."""
+    if (key := (decide, realizations)) not in ledger.memo:
+        ledger.memo[key] = _decide(ledger, realizations)
+    currency: Currency = ledger.memo[key]
+    return currency
+
+
+def _decide(ledger: Ledger, realizations: int) -> Currency:
     currency = Currency()
     standing = standing_samples(ledger)
-    rejected = {sample.hash for sample in ledger.samples if sample.rejected}
-    usable = [s for s in standing if not s.dropped and s.hash not in rejected]
+    usable = usable_among(standing, ledger)
     ambiguous = _ambiguous(usable)
     for sample in standing:
         kind = sample.format == "qa"
@@ -115,12 +140,15 @@ def standing_samples(ledger: Ledger) -> list[Sample]:
     standing = [
         sample
         for sample in ledger.samples
-        if supported.issuperset(sample.written_from + sample.states)
-        and all(id in ledger.places for id in sample.segment_ids)
-        and sample.basis
-        == bases.of([ledger.places[id] for id in sample.segment_ids], sample.columns)
+        if supported.issuperset(sample.written_from + sample.states) and bases.holds(sample)
     ]
     return sorted(standing, key=lambda s: (ledger.places[s.segment_ids[0]].position, s.id))
+
+
+def usable_among(samples: list[Sample], ledger: Ledger) -> list[Sample]:
+    """Those that passed their checks, and whose text no user has rejected."""
+    rejected = {sample.hash for sample in ledger.samples if sample.rejected}
+    return [sample for sample in samples if not sample.dropped and sample.hash not in rejected]
 
 
 def _ambiguous(samples: list[Sample]) -> set[str | None]:

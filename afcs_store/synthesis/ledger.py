@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
 from afcs_store.document.context import Context, contexts
 from afcs_store.document.rows import read_row
 from afcs_store.document.tree import Segment, Unit
-from afcs_store.synthesis.records import Fact, Plan, Sample
+from afcs_store.synthesis.records import Fact, Listing, Path, Plan, Sample
 
 Item = TypeVar("Item")
 Key = TypeVar("Key")
@@ -86,6 +86,16 @@ class Ledger:
     """The facts of current segments."""
     samples: list[Sample] = field(default_factory=list)
     """Current or not."""
+    is_borrowed: bool = False
+    """Whether its extractions, plans and facts are another recipe's."""
+    text: str = ""
+    """The whole document, only for a recipe that copies it."""
+    listings: list[Listing] = field(default_factory=list)
+    """Current or not, oldest first."""
+    paths: list[Path] = field(default_factory=list)
+    """Those whose documents are all as they were, oldest first."""
+    memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
+    """For decisions that both `reconcile` and a step need."""
 
     @cached_property
     def facts_by_segment(self) -> dict[int, list[Fact]]:

@@ -10,7 +10,7 @@ from afcs_store.synthesis.terms import ValueType, terms, tokens, value_type
 
 Stage = Literal["extract", "verify", "generate"]
 Status = Literal["pending", "supported", "unsupported", "not_found", "rejected"]
-Format = Literal["summary", "rewrite", "continuation", "qa"]
+Format = Literal["summary", "rewrite", "continuation", "qa", "source"]
 
 STAGES: tuple[Stage, ...] = ("extract", "verify", "generate")
 
@@ -116,13 +116,42 @@ class Sample(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     filled: bool = False
     segment_ids: tuple[int, ...]
     columns: tuple[int, ...] = ()
-    """For a question about a row, the parts of the row that it names."""
+    """For a question about a row, the parts of the row that it names. For a sample that is
+    written from no facts, what tells it from the others of its style and excerpt."""
     basis: bytes
     written_from: tuple[int, ...]
     states: tuple[int, ...]
     dropped: str | None = None
     rejected: bool = False
     current: bool = False
+    style: str | None = None
+    """For a sample that is written from text and not from facts, the prompt that wrote it."""
+
+
+class Listing(Struct, frozen=True, kw_only=True, array_like=True):
+    """The entities that a model found in an excerpt."""
+
+    id: int = 0
+    segment_ids: tuple[int, ...]
+    basis: bytes
+    entities: tuple[str, ...]
+    keys: tuple[str, ...] = ()
+    """Each entity as it is matched across documents. This and the rest are for finding paths."""
+    text: str = ""
+    embedder: str | None = None
+    embedding: tuple[float, ...] = ()
+
+
+class Path(Struct, frozen=True, kw_only=True, array_like=True):
+    """Paragraphs of one or more documents, to be written about together."""
+
+    start: bytes
+    """The basis of the excerpt that it starts from."""
+    basis: bytes
+    is_chain: bool
+    """Whether each paragraph shares its entity with a neighbour. If not, they are contrasted."""
+    entities: tuple[str, ...]
+    texts: tuple[str, ...]
 
 
 class Drop(Struct, frozen=True):
@@ -141,4 +170,4 @@ class Call(Struct, frozen=True):
     cut_off: bool
 
 
-Result = Fact | Extraction | Plan | Verdict | Sample | Drop
+Result = Fact | Extraction | Plan | Verdict | Sample | Listing | Drop

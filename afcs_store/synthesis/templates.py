@@ -1,11 +1,14 @@
 """Prompt files: chat messages as Jinja templates, which a folder of the user's can override."""
 
 import re
+from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.sandbox import SandboxedEnvironment, SecurityError
 
 from afcs_store.errors import UsageError
 from afcs_store.hashing import digest
@@ -17,12 +20,13 @@ JOINER = "\u2060"
 """Invisible. It splits whatever looks like a control token, so no engine's tokenizer sees one."""
 
 _jinja = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True)
+_sandbox = SandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True)
 
 
 class Prompt:
     """One prompt file. It is cut into turns before any text goes in, so text cannot add a turn."""
 
-    def __init__(self, file: str, source: str) -> None:
+    def __init__(self, file: str, source: str, jinja: jinja2.Environment = _jinja) -> None:
         self._file = file
         self.version = digest(source).hex()[:8]
         parts = _TURN.split(source)[1:]
@@ -31,7 +35,7 @@ class Prompt:
             raise UsageError(f"Prompt {file} must end with a turn that begins '--- user'.")
         try:
             self._turns = [
-                (role, _jinja.from_string(text) if "{" in text else text)
+                (role, jinja.from_string(text) if "{" in text else text)
                 for role, text in zip(roles, parts[1::2], strict=True)
             ]
         except jinja2.TemplateSyntaxError as error:
@@ -45,7 +49,7 @@ class Prompt:
             return turn
         try:
             return _CONTROL_TOKEN.sub(rf"\g<0>{JOINER}", turn.render(values))
-        except jinja2.UndefinedError as error:
+        except (jinja2.UndefinedError, SecurityError) as error:
             known = ", ".join(sorted(values))
             raise UsageError(f"Prompt {self._file}: {error}. It can use: {known}.") from None
 
@@ -63,11 +67,22 @@ def load_prompts(folder: str | None = None) -> dict[str, Prompt]:
                     f"{file} overrides no prompt. They are: {', '.join(sorted(found))}."
                 )
             found[file.name] = file
-    prompts = {}
-    for name, source in found.items():
-        try:
-            text = source.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
-            raise UsageError(f"Prompt {source} is not UTF-8. Save it as UTF-8.") from None
-        prompts[name.removesuffix(".jinja")] = Prompt(str(source), text)
-    return prompts
+    return {
+        name.removesuffix(".jinja"): Prompt(str(file), read_prompt(file))
+        for name, file in found.items()
+    }
+
+
+def read_prompt(file: Traversable) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError(f"Prompt {file} is not UTF-8. Save it as UTF-8.") from None
+    except OSError as error:
+        raise UsageError(f"Prompt {file} cannot be read: {error.strerror}.") from None
+
+
+@cache
+def own_prompt(name: str, text: str) -> Prompt:
+    """A declared recipe's prompt can come out of the store, so it may not reach into Python."""
+    return Prompt(name, text, _sandbox)

@@ -26,7 +26,7 @@ def own_prompts(tmp_path, name, addition):
     [
         ({"model": "small"}, "model is small, not standin"),
         ({"verifier": "nli"}, "verifier is cross-encoder/.*, not standin"),
-        ({"recipes": {"afcs": {"threshold": 0.9}}}, "threshold is 0.9, not 0.5"),
+        ({"recipes": {"afcs": {"threshold": 0.9}}}, "threshold is 0.9, not 0.7"),
     ],
 )
 def test_a_worker_that_differs_from_the_pin_does_nothing(

@@ -39,13 +39,16 @@ def values_in(places: Sequence[Place]) -> int:
     return sum(len(p.cells) if p.unit.section_type == "table" else 1 for p in places)
 
 
-def shown(places: Sequence[Place]) -> str:
+def shown(places: Sequence[Place], *, with_lead_in: bool = True) -> str:
     """Sentences as a paragraph; rows and items as Markdown, under what introduces them."""
     first = places[0]
     if first.unit.is_prose:
         return " ".join(place.segment.text for place in places)
     header = first.context.header
-    lines = [first.context.lead_in, write_row(header) if any(header) else ""]
+    lines = [
+        first.context.lead_in if with_lead_in else "",
+        write_row(header) if any(header) else "",
+    ]
     bullet = "- " if first.unit.section_type == "list" else ""
     labels: tuple[str, ...] = ()
     for place in places:

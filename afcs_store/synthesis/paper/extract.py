@@ -8,7 +8,7 @@ from afcs_store.document.tree import SectionType
 from afcs_store.synthesis.asking import Asker, Job
 from afcs_store.synthesis.extract import unextracted
 from afcs_store.synthesis.ledger import Ledger, Place
-from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.options import Extractor, Options
 from afcs_store.synthesis.paper.chunks import chunks, origin, shown, values_in
 from afcs_store.synthesis.paper.replies import TEXT, array, objects, record
 from afcs_store.synthesis.records import Drop, Extraction, Fact, Result, new_fact
@@ -21,20 +21,28 @@ EXTRACTORS: dict[SectionType, tuple[str, ...]] = {
     "table": ("paper_table",),
     "infobox": ("paper_table",),
 }
+SINGLE_EXTRACTORS: dict[Extractor, tuple[str, ...]] = {
+    "generic": ("paper_generic",),
+    "triples": ("paper_triples",),
+}
+"""The ablations, which read every kind of content with one prompt."""
 MAX_FACTS = 500
 MAX_TOKENS = 1200
 
 _SCHEMA = array(record(subj=TEXT, pred=TEXT, val=TEXT, source_span=TEXT), 0, MAX_FACTS)
+_TRIPLES = array(record(subj=TEXT, pred=TEXT, val=TEXT), 0, MAX_FACTS)
 _REPEAT = Drop("repeated record")
 
 
 def extract(ledger: Ledger, options: Options) -> Iterator[Job]:
     for chunk in chunks(unextracted(ledger)):
-        yield partial(_extract_chunk, chunk)
+        prompts = SINGLE_EXTRACTORS.get(options.extractor, EXTRACTORS[chunk[0].unit.section_type])
+        yield partial(_extract_chunk, chunk, prompts)
 
 
-async def _extract_chunk(places: list[Place], asker: Asker) -> list[Result]:
-    prompts = EXTRACTORS[places[0].unit.section_type]
+async def _extract_chunk(
+    places: list[Place], prompts: tuple[str, ...], asker: Asker
+) -> list[Result]:
     readings = await asyncio.gather(*(_read(asker, prompt, places) for prompt in prompts))
     results = [result for found, _ in readings for result in found]
     errors = [error for _, error in readings if error]
@@ -51,7 +59,8 @@ async def _read(asker: Asker, prompt: str, places: list[Place]) -> tuple[list[Re
         "text": text,
     }
     budget = min(200 + 2 * len(text) + 60 * values_in(places), MAX_TOKENS)
-    answer = await asker.ask(prompt, values, max_tokens=budget, schema=_SCHEMA)
+    schema = _TRIPLES if prompt in SINGLE_EXTRACTORS["triples"] else _SCHEMA
+    answer = await asker.ask(prompt, values, max_tokens=budget, schema=schema)
     results = _without_repeats([_fact(found, places) for found in objects(answer.text)])
     if not results:
         is_empty_array = "[]" in "".join(answer.text.split())

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rapidfuzz.utils import default_process
 
-from afcs_store.synthesis.currency import standing_samples
+from afcs_store.synthesis.currency import standing_samples, usable_among
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.records import Sample
@@ -29,15 +29,15 @@ def degeneration(sentences: Sequence[str]) -> str | None:
 
 def deduplicated(ledger: Ledger, options: Options) -> list[Sample]:
     """The samples that still stand, less those that repeat an earlier one of the document."""
-    rejected = {sample.hash for sample in ledger.samples if sample.rejected}
-    usable = [s for s in standing_samples(ledger) if not s.dropped and s.hash not in rejected]
+    usable = usable_among(standing_samples(ledger), ledger)
     passages = [sample for sample in usable if sample.format != "qa"]
     by_span = {sample.hash: sample for sample in reversed(passages)}
     by_text = {default_process(s.text): s for s in reversed(passages) if by_span[s.hash] is s}
-    return [*by_text.values(), *_questions([s for s in usable if s.format == "qa"])]
+    asked = [sample for sample in usable if sample.format == "qa"]
+    return [*by_text.values(), *_questions(asked, options.questions or QUESTIONS_PER_FACT)]
 
 
-def _questions(samples: list[Sample]) -> list[Sample]:
+def _questions(samples: list[Sample], most: int) -> list[Sample]:
     kept: dict[str, Sample] = {}
     per_fact: Counter[tuple[int, ...]] = Counter()
     by_answer: dict[str | None, list[set[str]]] = defaultdict(list)
@@ -46,7 +46,7 @@ def _questions(samples: list[Sample]) -> list[Sample]:
         trigrams = {question[start : start + 3] for start in range(max(len(question) - 2, 1))}
         rivals = by_answer[sample.answer]
         is_near = any(len(trigrams & r) >= NEAR_REPEAT * len(trigrams | r) for r in rivals)
-        if question in kept or is_near or per_fact[sample.written_from] == QUESTIONS_PER_FACT:
+        if question in kept or is_near or per_fact[sample.written_from] == most:
             continue
         kept[question] = sample
         per_fact[sample.written_from] += 1

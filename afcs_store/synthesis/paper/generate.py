@@ -1,6 +1,6 @@
 """Generation as published: for each fact, one or two questions and one sample of another format."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -15,7 +15,7 @@ from afcs_store.synthesis.currency import Bases, standing_samples
 from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.paper.chunks import shown
-from afcs_store.synthesis.paper.filters import QUESTIONS_PER_FACT, degeneration
+from afcs_store.synthesis.paper.filters import QUESTIONS_PER_FACT, deduplicated, degeneration
 from afcs_store.synthesis.paper.replies import INTEGER, TEXT, Schema, array, objects, one_of, record
 from afcs_store.synthesis.questions import CHARACTERS_PER_TOKEN
 from afcs_store.synthesis.records import Drop, Fact, Format, Result, Sample
@@ -146,12 +146,25 @@ def generate(ledger: Ledger, options: Options) -> Iterator[Job]:
         gist = ledger.facts[sample.written_from[0]].gist
         tries[sample.format == "qa", gist] += TRIES if sample.text else 1
     distinct = [twins[0] for twins in grouped(ledger.supported, lambda fact: fact.gist).values()]
-    for is_question in WRITERS:
-        due = (fact for fact in distinct if tries[is_question, fact.gist] < TRIES)
+    wanted = _tries_wanted(ledger, options)
+    for is_question in WRITERS if any(options.passages.values()) else [True]:
+        due = (f for f in distinct if tries[is_question, f.gist] < wanted[is_question, f.gist])
         for facts in grouped(due, lambda fact: _batch_key(ledger.place(fact))).values():
             for start in range(0, len(facts), FACTS_PER_BATCH):
                 batch = Batch(facts[start : start + FACTS_PER_BATCH], ledger, bases)
                 yield partial(_write, batch, is_question, tries[is_question, facts[start].gist])
+
+
+def _tries_wanted(ledger: Ledger, options: Options) -> dict[tuple[bool, int], int]:
+    """One reply is enough, unless a fact is short of a set number of different questions."""
+    wanted: dict[tuple[bool, int], int] = defaultdict(lambda: TRIES)
+    if options.questions:
+        questions = (sample for sample in deduplicated(ledger, options) if sample.format == "qa")
+        asked = Counter(ledger.facts[sample.written_from[0]].gist for sample in questions)
+        for gist, count in asked.items():
+            if count < options.questions:
+                wanted[True, gist] = 2 * options.questions * TRIES
+    return wanted
 
 
 def _batch_key(place: Place) -> tuple[int, tuple[str, ...]]:

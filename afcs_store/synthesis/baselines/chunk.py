@@ -1,0 +1,37 @@
+"""The paper's two generation prompts, with a chunk or a paragraph in place of the fact."""
+
+from afcs_store.synthesis.asking import GENERATION_TEMPERATURE, Answer
+from afcs_store.synthesis.baselines import cleanup
+from afcs_store.synthesis.baselines.orders import Attempt, Draft
+from afcs_store.synthesis.baselines.styles import Style
+from afcs_store.synthesis.paper.filters import QUESTIONS_PER_FACT
+from afcs_store.synthesis.paper.generate import FIELDS
+from afcs_store.synthesis.paper.replies import TEXT, array, objects, one_of, record
+from afcs_store.synthesis.records import Format
+
+TOKENS = 256
+
+
+async def _passage(format: Format, answer: Answer, attempt: Attempt) -> list[Draft]:
+    found = next(objects(answer.text), {})
+    chosen = next((name for name in FIELDS if name == found.get("output_type")), format)
+    text = cleanup.prose(Answer(text=found.get("text", "")), attempt.asker.language)
+    return [cleanup.drafted(chosen, text, answer, attempt)]
+
+
+async def _questions(format: Format, answer: Answer, attempt: Attempt) -> list[Draft]:
+    found = ((each.get("question", ""), each.get("answer", "")) for each in objects(answer.text))
+    pairs = list(filter(all, found))[:QUESTIONS_PER_FACT]
+    drafts = [Draft(format, cleanup.dialogue(*pair), None, *pair) for pair in pairs]
+    return drafts or [cleanup.unusable(format, answer)]
+
+
+_DECODING = {"temperature": GENERATION_TEMPERATURE}
+_PASSAGE = {"schema": record(output_type=one_of(*FIELDS), text=TEXT)}
+_QUESTIONS = {"schema": array(record(question=TEXT, answer=TEXT), 1, QUESTIONS_PER_FACT)}
+
+CHUNK = {
+    "chunk_passage": Style("summary", TOKENS, 700, _DECODING | _PASSAGE, _passage),
+    "chunk_qa": Style("qa", TOKENS, 200, _DECODING | _QUESTIONS, _questions),
+}
+PARAGRAPH = {name: style._replace(by_unit=True) for name, style in CHUNK.items()}

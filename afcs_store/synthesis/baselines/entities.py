@@ -1,0 +1,78 @@
+"""The extract stage of the two graph recipes: a model lists the entities of each excerpt."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+from rapidfuzz.utils import default_process
+
+from afcs_store.synthesis.asking import Asker, Job
+from afcs_store.synthesis.baselines import cleanup
+from afcs_store.synthesis.baselines.excerpts import Excerpt, cut
+from afcs_store.synthesis.baselines.orders import Attempt, Draft, Order
+from afcs_store.synthesis.ledger import Ledger
+from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.records import Listing, Result
+from afcs_store.synthesis.terms import share_known, terms
+
+LONGEST_NAME = 80
+TOKENS_PER_NAME = 10
+
+
+class Lister(NamedTuple):
+    prompt: str
+    excerpt_tokens: int
+    most: int
+    """Entities in one excerpt."""
+    is_for_paths: bool = False
+    """If so, an excerpt is a paragraph, and it is embedded."""
+
+    def listed(self, ledger: Ledger, options: Options) -> list[tuple[Excerpt, Listing | None]]:
+        """Today's excerpts, each with its listing if it has one."""
+        failed = [sample for sample in ledger.samples if sample.style == self.prompt]
+        most = options.excerpt_tokens or self.excerpt_tokens
+        excerpts = cut(ledger, most, [*ledger.listings, *failed], by_unit=self.is_for_paths)
+        listings = {listing.basis: listing for listing in ledger.listings}
+        return [(excerpt, listings.get(excerpt.basis)) for excerpt in excerpts]
+
+    def extract(self, ledger: Ledger, options: Options) -> Iterator[Job]:
+        failed = {sample.basis for sample in ledger.samples if sample.style == self.prompt}
+        for excerpt, listing in self.listed(ledger, options):
+            if listing is None and excerpt.basis not in failed:
+                yield partial(self._list, Order(self.prompt, excerpt, (), self._names), options)
+
+    async def _list(self, order: Order, options: Options, asker: Asker) -> list[Result]:
+        """An excerpt that gives no entity is stored as a dropped sample, which ends the asking."""
+        for attempt in range(options.tries):
+            drafts = await order.write(Attempt(asker, order, attempt))
+            if not drafts[0].dropped:
+                return [await self._listing(order.excerpt, [d.text for d in drafts], asker)]
+        return [order.sample(drafts[0])]
+
+    async def _names(self, attempt: Attempt) -> list[Draft]:
+        """A name that the excerpt lacks is invented, or taken from the prompt's example."""
+        excerpt = attempt.order.excerpt
+        most = min(TOKENS_PER_NAME * self.most, 50 + excerpt.tokens)
+        answer = await attempt.ask(self.prompt, most, {"temperature": 0.7 if attempt.number else 0})
+        known = terms(f"{excerpt.title}\n{excerpt.text}")
+        names = {
+            entity_key(name): Draft("summary", name.rstrip(",;"))
+            for name in cleanup.items(answer)
+            if len(name) <= LONGEST_NAME and terms(name) and share_known(name, known) >= 0.5
+        }
+        return list(names.values())[: self.most] or [cleanup.unusable("summary", answer)]
+
+    async def _listing(self, excerpt: Excerpt, names: list[str], asker: Asker) -> Listing:
+        listing = Listing(segment_ids=excerpt.segment_ids, basis=excerpt.basis, entities=(*names,))
+        if not self.is_for_paths:
+            return listing
+        text = f"Article: {excerpt.title}\n{excerpt.text}"
+        embedder, vector = await asker.embed(text)
+        keys = tuple(map(entity_key, names))
+        return replace(listing, keys=keys, text=text, embedder=embedder, embedding=(*vector,))
+
+
+def entity_key(name: str) -> str:
+    """Equal for "the Varn Institute" and "Varn institute"."""
+    return " ".join(default_process(name).split()).removeprefix("the ")

@@ -1,0 +1,104 @@
+"""What these recipes share. A method only lists its orders: what today's text should give."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from afcs_store.hashing import digest, number
+from afcs_store.synthesis.asking import Answer, Asker, Job
+from afcs_store.synthesis.baselines.excerpts import Excerpt, tokens_in
+from afcs_store.synthesis.currency import usable_among
+from afcs_store.synthesis.ledger import Ledger
+from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.records import Drop, Format, Result, Sample
+
+
+class Draft(NamedTuple):
+    """What a reply gave. Where the model gave nothing at all, the text is empty."""
+
+    format: Format
+    text: str
+    dropped: str | None = None
+    question: str | None = None
+    answer: str | None = None
+
+
+class Attempt(NamedTuple):
+    """One try at an order."""
+
+    asker: Asker
+    order: "Order"
+    number: int
+
+    async def ask(
+        self, prompt: str, max_tokens: int, decoding: dict[str, Any], **values: object
+    ) -> Answer:
+        """Every prompt can use the `title` and the `text` of the excerpt."""
+        excerpt = self.order.excerpt
+        values = {"title": excerpt.title, "text": excerpt.text} | values
+        seed = number(excerpt.basis, prompt, self.order.part, self.number) % 2**31
+        return await self.asker.ask(prompt, values, max_tokens=max_tokens, seed=seed, **decoding)
+
+
+class Order(NamedTuple):
+    style: str
+    excerpt: Excerpt
+    part: tuple[int, ...]
+    """Tells it from the other orders of its style and excerpt."""
+    write: Callable[[Attempt], Awaitable[list[Draft]]]
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return self.style, self.excerpt.basis, self.part
+
+    def sample(self, draft: Draft) -> Sample:
+        return Sample(
+            **draft._asdict(),
+            hash=digest(draft.question or draft.text),  # a repeated question is a duplicate
+            tokens=tokens_in(draft.text),
+            segment_ids=self.excerpt.segment_ids,
+            columns=self.part,
+            basis=self.excerpt.basis,
+            written_from=(),
+            states=(),
+            style=self.style,
+        )
+
+
+Method = Callable[[Ledger, Options], Iterator[Order]]
+
+
+def generate(method: Method, ledger: Ledger, options: Options) -> Iterator[Job]:
+    """An order whose samples have all been rejected is filled again, with other seeds."""
+    done = {_key(sample) for sample in ledger.samples if not sample.rejected}
+    rejections = Counter(_key(sample) for sample in ledger.samples if sample.rejected)
+    for order in method(ledger, options):
+        if order.key not in done:
+            first = rejections[order.key] * options.tries
+            yield partial(_fill, order, range(first, first + options.tries))
+
+
+def current(method: Method, ledger: Ledger, options: Options) -> list[Sample]:
+    """The samples of today's orders, each text once."""
+    ranks = {order.key: rank for rank, order in enumerate(method(ledger, options))}
+    ordered = [sample for sample in ledger.samples if _key(sample) in ranks]
+    ordered.sort(key=lambda sample: (ranks[_key(sample)], sample.id), reverse=True)
+    return list({sample.hash: sample for sample in usable_among(ordered, ledger)}.values())
+
+
+def _key(sample: Sample) -> tuple[object, ...]:
+    return sample.style, sample.basis, sample.columns
+
+
+async def _fill(order: Order, tries: range, asker: Asker) -> list[Result]:
+    """If every try fails, the last is stored as a dropped sample, so that the order is done."""
+    drops: list[Draft] = []
+    for attempt in tries:
+        drafts = await order.write(Attempt(asker, order, attempt))
+        drops += [draft for draft in drafts if draft.dropped]
+        if kept := [draft for draft in drafts if not draft.dropped]:
+            break
+    else:
+        kept = [drops.pop()]
+    return [*map(order.sample, kept), *(Drop(str(draft.dropped)) for draft in drops)]

@@ -1,0 +1,108 @@
+"""Synthesize-on-Graph (Jiang et al. 2025): narratives along paths that cross documents."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple, Protocol
+
+from afcs_store.hashing import digest
+from afcs_store.synthesis.baselines import cleanup
+from afcs_store.synthesis.baselines.entities import Lister
+from afcs_store.synthesis.baselines.excerpts import Excerpt, tokens_in
+from afcs_store.synthesis.baselines.orders import Attempt, Draft, Order
+from afcs_store.synthesis.ledger import Ledger, grouped
+from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.records import Path
+
+LISTER = Lister("sog_entities", excerpt_tokens=400, most=10, is_for_paths=True)
+CHAIN, CONTRAST = "sog_chain", "sog_contrast"
+PROMPTS = (LISTER.prompt, CHAIN, CONTRAST)
+WIDTH = 3
+"""How many of the nearest neighbours a hop chooses from."""
+MAX_TOKENS = 1200
+
+
+class Paragraph(NamedTuple):
+    """A current listing, as the search for paths sees it."""
+
+    id: int
+    document_id: int
+    basis: bytes
+    entities: list[str]
+    keys: list[str]
+    text: str
+
+
+class Stop(NamedTuple):
+    paragraph: Paragraph
+    key: str
+
+    @property
+    def entity(self) -> str:
+        return self.paragraph.entities[self.paragraph.keys.index(self.key)]
+
+
+class Graph(Protocol):
+    """`avoided` are the ids of the paragraphs to leave out."""
+
+    def neighbours(self, walked: list[Paragraph], avoided: list[int]) -> list[Paragraph]:
+        """Those that share an entity with the last paragraph, and are nearest to the first."""
+
+    def strangers(self, start: Paragraph, avoided: list[int]) -> list[Paragraph]:
+        """A few by chance."""
+
+    def uses(self, key: str) -> int:
+        """How many paths have gone by an entity."""
+
+
+def walk(start: Paragraph, hops: int, avoided: list[int], graph: Graph) -> tuple[list[Stop], bool]:
+    """The stops of a path by the least-used entities, and whether they form a chain."""
+
+    def rarest(stops: Iterator[Stop]) -> Stop | None:
+        return min(stops, key=lambda stop: graph.uses(stop.key), default=None)
+
+    stops: list[Stop] = []
+    for _ in range(hops):
+        so_far = [start, *(stop.paragraph for stop in stops)]
+        near = graph.neighbours(so_far, [*avoided, *(each.id for each in so_far)])
+        shared = (Stop(p, key) for p in _abroad(near, start) for key in p.keys)
+        if stop := rarest(stop for stop in shared if stop.key in so_far[-1].keys):
+            stops.append(stop)
+    if stops:
+        return [Stop(start, stops[0].key), *stops], True
+    own = Stop(start, min(start.keys, key=graph.uses))
+    others = _abroad(graph.strangers(start, [*avoided, start.id]), start) or [start]
+    other = rarest(Stop(p, key) for p in others for key in p.keys if key != own.key)
+    return [own, other] if other else [own], False
+
+
+def _abroad(paragraphs: list[Paragraph], start: Paragraph) -> list[Paragraph]:
+    return [each for each in paragraphs if each.document_id != start.document_id] or paragraphs
+
+
+def path_along(stops: list[Stop], is_chain: bool, versions: list[bytes], turn: int) -> Path:
+    """`versions` are hashes of its documents, so its basis is new after an edit to any of them."""
+    entities, texts = [stop.entity for stop in stops], [stop.paragraph.text for stop in stops]
+    return Path(
+        start=stops[0].paragraph.basis,
+        basis=digest(stops[0].paragraph.basis, entities, texts, versions, turn),
+        is_chain=is_chain,
+        entities=tuple(entities),
+        texts=tuple(texts),
+    )
+
+
+def orders(ledger: Ledger, options: Options) -> Iterator[Order]:
+    paths = grouped(ledger.paths, lambda path: path.start)
+    for excerpt, _ in LISTER.listed(ledger, options):
+        for path in list(dict.fromkeys(paths[excerpt.basis]))[: options.paths]:
+            style = CHAIN if path.is_chain else CONTRAST
+            yield Order(style, Excerpt(excerpt.places, path.basis), (), partial(_write, path))
+
+
+async def _write(path: Path, attempt: Attempt) -> list[Draft]:
+    most = min(MAX_TOKENS, 200 + tokens_in("".join(path.texts)) * 3 // 2)
+    stops = list(zip(path.entities, path.texts, strict=True))
+    decoding = {"temperature": 0.7, "top_p": 0.9}
+    answer = await attempt.ask(attempt.order.style, most, decoding, stops=stops)
+    text = cleanup.prose(answer, attempt.asker.language)
+    return [cleanup.drafted("rewrite", text, answer, attempt)]
