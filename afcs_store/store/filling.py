@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from afcs_store.errors import UsageError
-from afcs_store.store.opened import Opened, known_recipes
+from afcs_store.store.opened import Opened
 
 if TYPE_CHECKING:
     from afcs_store import sync
@@ -47,7 +47,7 @@ class Filling(Opened):
                 return cursors.markup(connection, options.source or source, source_id)
 
         found = sources.read(names, options, self.settings, markup_of)
-        ingest = Ingest(self.database, known_recipes(recipes), dry_run, progress)
+        ingest = Ingest(self.database, self._declared(recipes), dry_run, progress)
         return ingest.run(found, mirror, options.source)
 
     def ingest_records(
@@ -62,7 +62,9 @@ class Filling(Opened):
         """Like `ingest`, for records that come from no file."""
         from afcs_store.ingest import Ingest
 
-        return Ingest(self.database, known_recipes(recipes), dry_run, progress).run(records, mirror)
+        return Ingest(self.database, self._declared(recipes), dry_run, progress).run(
+            records, mirror
+        )
 
     def sync(
         self,
@@ -73,5 +75,5 @@ class Filling(Opened):
         """Bring wiki pages up to date. Keyword arguments are the fields of `SyncOptions`."""
         from afcs_store.sync import SyncOptions, sync
 
-        known_recipes(options.get("recipes", ()))
+        options["recipes"] = self._declared(options.get("recipes", ()))
         return sync(self.database, self.settings, SyncOptions(**options), progress, on_round)

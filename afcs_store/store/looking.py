@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from afcs_store.store.opened import Opened, known_or_all_recipes
+from afcs_store.store.opened import Opened
 
 if TYPE_CHECKING:
     from afcs_store.db.articles import Article
@@ -104,10 +104,10 @@ class Looking(Opened):
         """How many supported facts the samples state, by section type, value type and density."""
         from afcs_store.db import coverage
 
-        return coverage.breakdown(self.database, known_or_all_recipes(recipes))
+        return coverage.breakdown(self.database, self._known_or_all(recipes))
 
     def uncovered(self, recipes: Sequence[str] = (), limit: int | None = None) -> Rows:
         """The rows of the `facts` view that are supported and that no sample states."""
         from afcs_store.db import coverage
 
-        return coverage.uncovered(self.database, known_or_all_recipes(recipes), limit)
+        return coverage.uncovered(self.database, self._known_or_all(recipes), limit)

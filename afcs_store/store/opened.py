@@ -22,16 +22,12 @@ class Opened:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _declared(self, recipes: Sequence[str]) -> list[str]:
+        from afcs_store.db import declarations
 
-def known_recipes(names: Sequence[str]) -> list[str]:
-    from afcs_store.synthesis.recipes import recipe_named
+        return declarations.declare(self.database, self.settings, recipes)
 
-    for name in names:
-        recipe_named(name)
-    return list(names)
+    def _known_or_all(self, recipes: Sequence[str]) -> list[str]:
+        from afcs_store.db import declarations
 
-
-def known_or_all_recipes(names: Sequence[str]) -> list[str]:
-    from afcs_store.synthesis.recipes import RECIPES
-
-    return known_recipes(names) or list(RECIPES)
+        return declarations.known(self.database, recipes)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from afcs_store.errors import UsageError
-from afcs_store.store.opened import Opened, known_or_all_recipes
+from afcs_store.store.opened import Opened
 
 if TYPE_CHECKING:
     from afcs_store.db.overrides import View
@@ -19,7 +19,7 @@ class Overruling(Opened):
         """Queue the uncovered facts again, and return their number."""
         from afcs_store.db import coverage
 
-        return coverage.repair(self.database, known_or_all_recipes(recipes))
+        return coverage.repair(self.database, self._known_or_all(recipes))
 
     def retry(self) -> int:
         """Queue again whatever has failed, and return how much that was."""
@@ -35,7 +35,7 @@ class Overruling(Opened):
         if stage not in STAGES:
             raise UsageError(f"There is no stage {stage!r}. The stages are: {', '.join(STAGES)}.")
         ids = None if where is None else reading.matching_ids(self.database, "documents", where)
-        return overrides.redo(self.database, stage, ids, known_or_all_recipes(recipes))
+        return overrides.redo(self.database, stage, ids, self._known_or_all(recipes))
 
     def remove(self, *names: str, where: str | None = None) -> int:
         """Retire documents, by title or source id or by a condition, and return their number."""
