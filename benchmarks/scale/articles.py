@@ -1,7 +1,7 @@
 """Documents of real Wikipedia text, in sizes that are spread like those of the whole wiki."""
 
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Iterator
+from itertools import chain, count, islice, zip_longest
 from math import log
 from pathlib import Path
 from random import Random
@@ -19,19 +19,18 @@ MEDIAN_CHARACTERS = 950
 SPREAD = 1.2
 
 
-def articles(folder: Path = WIKIPEDIA) -> list[Document]:
-    records = sources.read([str(folder / pattern) for pattern in FILES])
+def excerpts(most: int) -> list[dict[str, str]]:
+    """Records for JSON Lines. Each article in turn gives its next units."""
+    lots = Random(0)
+    rounds = zip_longest(*(_cut(document, lots) for document in _articles()))
+    return list(islice(filter(None, chain.from_iterable(rounds)), most))
+
+
+def _articles() -> list[Document]:
+    records = sources.read([str(WIKIPEDIA / pattern) for pattern in FILES])
     parsed = (each.parse() for each in records if isinstance(each, Record))
     found = {each.document.title: each.document for each in parsed if isinstance(each, Parsed)}
-    return [document for document in found.values() if document.units]
-
-
-def excerpts(whole: Sequence[Document]) -> Iterator[dict[str, str]]:
-    """Records for JSON Lines. Each article in turn gives its next units, until all are used up."""
-    lots = Random(0)
-    cutters = [_cut(document, lots) for document in whole]
-    while records := [record for cutter in cutters if (record := next(cutter, None))]:
-        yield from records
+    return list(found.values())
 
 
 def _cut(document: Document, lots: Random) -> Iterator[dict[str, str]]:

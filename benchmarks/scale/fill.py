@@ -2,8 +2,8 @@
 
     python -m benchmarks.scale.fill FACTS
 
-Up to 100,000 facts are made from real articles by the real stages, with the stand-in model. The rest
-are copies of those. One document in twenty has been edited, and one in eleven still waits.
+Up to 100,000 facts are made from real articles by the real stages, with the stand-in model. The
+rest are copies of those. One document in twenty has been edited, and one in eleven still waits.
 """
 
 import gc
@@ -12,9 +12,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterable
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from afcs_store import Store
 from afcs_store.cli import GC_THRESHOLD
@@ -24,28 +22,19 @@ from benchmarks.scale import articles, copies, throughput
 
 SEED_FACTS = 100_000
 FACTS_PER_DOCUMENT = 45
+YEAR = re.compile(r"\b(?:1[89]|20)\d\d\b")
 
 
-class Seeded(NamedTuple):
-    """The first pass through the documents."""
-
-    facts: int
-    samples: int
-    spent: throughput.Spent
-
-
-def seed(url: str, facts: int) -> Seeded:
+def seed(url: str, facts: int) -> None:
     count = max(facts // FACTS_PER_DOCUMENT, 1)
-    records = list(islice(articles.excerpts(articles.articles()), count + count // 10))
+    records = articles.excerpts(count + count // 10)
     with Store(url) as store:
         ingest(store, records[:count])
-        spent = throughput.drain(url)
-        status = store.status()
+        throughput.drain(url)
         ingest(store, (each | {"text": edited(each["text"])} for each in records[:count:20]))
         throughput.drain(url)
         ingest(store, records[count:])
     _vacuum(url)
-    return Seeded(sum(status.facts.values()), sum(status.samples.values()), spent)
 
 
 def grow(url: str, facts: int) -> None:
@@ -67,7 +56,7 @@ def count_facts(url: str) -> int:
 
 def edited(text: str) -> str:
     """The same text with its first year changed, or else with one more sentence."""
-    changed, count = re.subn(r"\b(?:1[89]|20)\d\d\b", lambda year: f"{int(year[0]) + 1}", text, 1)
+    changed, count = YEAR.subn(lambda year: f"{int(year[0]) + 1}", text, count=1)
     return changed if count else f"{text}\n\nThe Varn Institute studied it in 1987."
 
 

@@ -104,7 +104,7 @@ def work(url: str, barrier: Barrier) -> Spent:
         while _has_work(connection):
             with clock.turn():
                 claimed = [each for _ in range(CLAIMS_PER_TURN) for each in claim(connection)]
-            outcomes = asyncio.run(_run(claimed, pin_id))
+            outcomes = asyncio.run(run_jobs(claimed, pin_id))
             with clock.turn():
                 for start in range(0, len(outcomes), TASKS_PER_COMMIT):
                     with connection.begin():
@@ -129,7 +129,7 @@ def assign(connection: Connection, claims: list[queue.Claim]) -> list[Assignment
     return [(each, jobs[1] if jobs else []) for each, jobs in zip(claims, due, strict=True)]
 
 
-async def _run(claimed: list[Assignment], pin_id: int) -> list[results.Outcome]:
+async def run_jobs(claimed: list[Assignment], pin_id: int) -> list[results.Outcome]:
     prompts, outcomes = load_prompts(None), []
     for each, jobs in claimed:
         asker = Asker(Standin(), prompts)
