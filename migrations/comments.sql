@@ -20,7 +20,8 @@ WITH described (view, columns, meaning) AS (VALUES
 ('*', 'section_type', '`prose`, `numeric` (prose dense with numbers), `list`, `table` or `infobox`'),
 ('*', 'section_path', 'The headings above it'),
 ('*', 'subject predicate value', 'The parts of the fact'),
-('*', 'format', '`summary`, `rewrite`, `continuation` or `qa`'),
+('*', 'format', '`summary`, `rewrite`, `continuation` or `qa`; `source` for the recipe `raw`'),
+('*', 'style', 'The prompt that wrote it, in a recipe that keeps no facts'),
 ('*', 'question answer', 'Of a `qa` sample'),
 ('*', 'tokens', 'The engine''s count, plus an estimate for the part that code wrote'),
 ('*', 'filled', 'Whether it is a question pattern that code filled in'),
@@ -46,9 +47,10 @@ WITH described (view, columns, meaning) AS (VALUES
 ('facts', 'score', 'The verifier''s probability of support'),
 ('facts', 'reason', 'The check that it failed, if any'),
 
-('samples', '', 'Training text that was written from facts.'),
+('samples', '', 'Training text.'),
 ('samples', 'text', 'The whole training text'),
 
+('sample_documents', '', 'A document that a sample was written from. Only a sample of `sog` has several.'),
 ('sample_facts', '', 'A fact that a sample was checked to state. A fact that the document says twice has a row for each mention.'),
 
 ('rejected_samples', '', 'A sample that a user has rejected.'),

@@ -30,9 +30,9 @@ class Store(Filling, Looking, Overruling):
 
     def index_embeddings(self, memory: str | None = None) -> bool:
         """Build the HNSW index with this much memory, as in "8GB". False if it was there."""
-        from afcs_store.db import embeddings
+        from afcs_store.db import nearest_index
 
-        return embeddings.build_index(self.database, memory)
+        return nearest_index.build(self.database, memory)
 
     def drop_embeddings(self) -> None:
         """Delete every vector, and turn the embed stage off."""
