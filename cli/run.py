@@ -20,7 +20,13 @@ if TYPE_CHECKING:
 
 @click.command()
 @source_options
-@click.option("--out", metavar="DIR", required=True, type=Path, help="Where the release goes.")
+@click.option(
+    "--out",
+    metavar="DIR",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="Where the release goes.",
+)
 @ingest.recipe_option
 @work.work_options
 @export.export_options

@@ -1,9 +1,11 @@
 """`afcs work`: run a worker."""
 
 import json
+import logging
 import sys
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -11,13 +13,14 @@ import click
 
 from afcs_store.cli.export import TOKENS
 from afcs_store.cli.ingest import recipe_option
+from afcs_store.cli.logs import log_option, tell
 from afcs_store.cli.output import json_option, print_result, progress_bar
 
 if TYPE_CHECKING:
     from afcs_store import Store
     from afcs_store.workers import WorkReport
 
-STAGE = click.Choice(["extract", "verify", "generate"])
+STAGE = click.Choice(["extract", "verify", "generate", "embed"])
 SETTINGS = ("engine", "model", "server_url", "engine_options", "verifier", "prompts")
 LOG_EVERY = 30
 """Seconds between lines of progress where there is no terminal for a bar."""
@@ -54,12 +57,22 @@ _MODEL_OPTIONS = (
         help="An option of the engine. Can be repeated.",
     ),
     click.option("--verifier", type=click.Choice(["model", "nli"]), help="What checks facts."),
-    click.option("--prompts", metavar="DIR", help="Prompt files to use in place of the built-in."),
+    click.option(
+        "--prompts",
+        metavar="DIR",
+        type=click.Path(),
+        help="Prompt files to use in place of the built-in.",
+    ),
 )
 _WORK_OPTIONS = (
     click.option("--concurrency", type=click.IntRange(min=1), metavar="N", help="Calls in flight."),
     click.option("--max-tokens", type=TOKENS, help="Stop after about this many, prompts included."),
     click.option("--keep-calls", is_flag=True, help="Save prompts and replies in the calls view."),
+    click.option(
+        "--metrics",
+        metavar="[HOST:]PORT",
+        help="Serve Prometheus metrics. On loopback only, unless a host is named.",
+    ),
 )
 
 Command = Callable[..., None]
@@ -87,7 +100,13 @@ def open_store(options: dict[str, Any]) -> "Store":
 
 @click.command()
 @click.option("--drain", is_flag=True, help="End when no task or ingest is left.")
-@click.option("--stage", "stages", type=STAGE, multiple=True, help="Only this stage's tasks.")
+@click.option(
+    "--stage",
+    "stages",
+    type=STAGE,
+    multiple=True,
+    help="Only this stage. `embed` turns embedding on.",
+)
 @recipe_option
 @work_options
 @click.option(
@@ -98,9 +117,21 @@ def open_store(options: dict[str, Any]) -> "Store":
     help="How long a dead worker's tasks wait.  [default: 60]",
 )
 @click.option("--repin", is_flag=True, help="Pin this model and these prompts for new work.")
+@click.option("--ray", "on_ray", is_flag=True, help="Run a worker on each GPU of a Ray cluster.")
+@click.option(
+    "--gpus-per-worker",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="With --ray. By default, the engine's parallel sizes multiplied.",
+)
 @json_option
-def work(as_json: bool, **options: Any) -> None:
+@log_option
+def work(as_json: bool, gpus_per_worker: int | None, **options: Any) -> None:
     """Claim tasks and run them on the model. Start as many workers as you like."""
+    if options["on_ray"]:
+        options["gpus_per_worker"] = gpus_per_worker
+    elif gpus_per_worker:
+        raise click.UsageError("--gpus-per-worker is for --ray. Add that, or leave this out.")
     with open_store(options) as store:
         report = work_with_progress(store, **options)
     print_result(report, describe(report), as_json)
@@ -108,7 +139,7 @@ def work(as_json: bool, **options: Any) -> None:
     sys.exit(has_failed(report) or is_unfinished)
 
 
-def work_with_progress(store: "Store", **options: Any) -> "WorkReport":
+def work_with_progress(store: "Store", on_ray: bool = False, **options: Any) -> "WorkReport":
     from afcs_store import workers
 
     started = logged = time.monotonic()
@@ -118,31 +149,39 @@ def work_with_progress(store: "Store", **options: Any) -> "WorkReport":
         def show(report: "WorkReport") -> None:
             nonlocal logged
             made = f"{report.facts:,} facts, {report.samples:,} samples, {report.calls:,} calls"
+            made = f"{report.embedded:,} facts embedded" if report.embedded else made
             total = report.jobs + report.jobs_left
             bar.update(task, description=made, completed=report.jobs, total=total or None)
             now = time.monotonic()
             if bar.disable and report.jobs and report.jobs_left and now - logged >= LOG_EVERY:
                 left = timedelta(seconds=round((now - started) * report.jobs_left / report.jobs))
-                click.echo(f"{made}; about {left} left", err=True)
+                tell(f"{made}; about {left} left", **asdict(report))
                 logged = now
 
+        if on_ray:
+            from afcs_store.workers.ray import work_on_ray
+
+            return work_on_ray(store, show, **options)
         return workers.work(store, show, **options)
 
 
 def has_failed(report: "WorkReport") -> bool:
     if report.failed_tasks or report.failures:
-        click.echo(
+        tell(
             f"Failed: {report.failed_tasks:,} tasks, and {report.failures:,} segments or facts "
             "that the model gave no usable reply for. See `afcs status`, then `afcs retry`.",
-            err=True,
+            logging.ERROR,
         )
     return bool(report.failed_tasks or report.failures)
 
 
 def describe(report: "WorkReport") -> str:
     ending = {None: "", "budget": " The budget is spent.", "signal": " Stopped by a signal."}
+    embedded = f"Embedded {report.embedded:,} facts." if report.embedded else ""
+    if embedded and not report.calls:
+        return embedded + ending[report.stopped_by]
     return (
         f"Made {report.facts:,} facts and {report.samples:,} samples in {report.calls:,} calls: "
         f"{report.prompt_tokens:,} prompt tokens and {report.output_tokens:,} output tokens."
-        f"{ending[report.stopped_by]}"
+        f"{embedded and ' '}{embedded}{ending[report.stopped_by]}"
     )

@@ -8,9 +8,12 @@ import argparse
 import asyncio
 import json
 import math
+import random
+import time
 
 from aiohttp import web
 
+from tests.standin_embeddings import embeddings
 from tests.standin_replies import reply_to
 
 MODEL = "standin"
@@ -30,6 +33,8 @@ def completion(body, text):
         "message": {"role": "assistant", "content": text[:limit] if limit > 4 else text},
         "finish_reason": "length" if len(text) > limit else "stop",
     }
+    if "prompt" in body:
+        choice["text"] = choice.pop("message")["content"]
     if body.get("logprobs") and text.strip():
         first = {"token": text.split()[0], "logprob": math.log(0.98)}
         choice["logprobs"] = {"content": [first | {"top_logprobs": [first]}]}
@@ -55,27 +60,61 @@ def application(answer, model=MODEL):
         if body.get("model") != model:
             error = {"message": f"The model {body.get('model')} does not exist.", "param": "model"}
             return web.json_response({"error": error}, status=404)
+        if request.path == "/v1/completions":
+            body["messages"] = [{"role": "user", "content": body["prompt"]}]
         reply = await answer(body)
         return web.json_response(completion(body, reply)) if isinstance(reply, str) else reply
 
     app = web.Application()
     app.add_routes([web.get("/v1/models", models), web.post("/v1/chat/completions", chat)])
+    app.add_routes([web.post("/v1/completions", chat), web.post("/v1/embeddings", embeddings)])
     return app
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--port", type=int, required=True)
-    parser.add_argument("--latency", type=float, default=0, metavar="SECONDS")
-    parser.add_argument("--model", default=MODEL, help="the name that it serves")
-    arguments = parser.parse_args()
+class Slots:
+    """Answers so many calls at once, as a GPU does, and keeps when each began and ended."""
 
-    async def answer(body):
-        await asyncio.sleep(arguments.latency)
+    def __init__(self, arguments):
+        self._arguments = arguments
+        self._free = asyncio.Semaphore(arguments.slots)
+        self._chance = random.Random(0)
+        self._bodies, self._spans = [], []
+
+    async def answer(self, body):
+        latency, spread = self._arguments.latency, self._arguments.spread
+        async with self._free:
+            began = time.monotonic()
+            if latency:
+                await asyncio.sleep(latency * self._chance.lognormvariate(-(spread**2) / 2, spread))
+        if self._arguments.record:
+            self._bodies.append(body)
+            self._spans.append((began, time.monotonic()))
         return reply_to(body["messages"])
 
-    app = application(answer, arguments.model)
-    web.run_app(app, host="127.0.0.1", port=arguments.port, access_log=None, backlog=2048)
+    def application(self):
+        async def bodies(_request):
+            return web.json_response(self._bodies)
+
+        async def spans(_request):
+            return web.json_response(self._spans)
+
+        app = application(self.answer, self._arguments.model)
+        app.add_routes([web.get("/v1/bodies", bodies), web.get("/v1/spans", spans)])
+        return app
+
+
+def main(adapt=lambda app: app):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--port", type=int, required=True)
+    parser.add_argument("--latency", type=float, default=0, metavar="SECONDS", help="the mean")
+    parser.add_argument("--spread", type=float, default=0, help="the sigma of its logarithm")
+    parser.add_argument("--slots", type=int, default=10**6, help="calls that it answers at once")
+    parser.add_argument("--record", action="store_true", help="for /v1/bodies and /v1/spans")
+    parser.add_argument("--model", default=MODEL, help="the name that it serves")
+    arguments = parser.parse_args()
+    app = adapt(Slots(arguments).application())
+    quiet = {"access_log": None, "print": None}
+    web.run_app(app, host="127.0.0.1", port=arguments.port, backlog=2048, **quiet)
 
 
 if __name__ == "__main__":

@@ -1,26 +1,22 @@
-"""A worker's dealings with the store. They run in threads, and wait out a database that is away."""
+"""A worker's dealings with the store."""
 
-import asyncio
 import logging
-from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple, TypeVar
+import time
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 from uuid import uuid4
 
-from afcs_store.db import ledgers, pins, queue, results, status
-from afcs_store.db.driver import Connection, Database, first_line, is_database_fault, is_transient
+from afcs_store.db import ledgers, pins, presence, queue, results, status
+from afcs_store.db.driver import Connection, Database, is_database_fault
 from afcs_store.db.queue import Claim
 from afcs_store.db.results import Outcome
 from afcs_store.errors import AfcsError
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.recipes import RECIPES, Recipe
-from afcs_store.synthesis.records import STAGES, Stage
+from afcs_store.synthesis.records import STAGES
 from afcs_store.workers.options import WorkOptions
 from afcs_store.workers.setup import Setup
-
-Value = TypeVar("Value")
-FIRST_PAUSE = 0.05
-LONGEST_PAUSE = 2.0
-"""Seconds between tries at a database that is away."""
+from afcs_store.workers.transactions import Transactions
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +30,15 @@ class Assignment(NamedTuple):
 
 class Desk:
     def __init__(self, database: Database, setup: Setup, options: WorkOptions) -> None:
-        self._database = database
         self._options = options
-        self._worker = uuid4()
+        self._worker, self._model = uuid4(), setup.choice.model
+        self.transactions = Transactions(database, self._worker)
+        self._transact = self.transactions.run
         self._scope = queue.Scope(list(options.stages or STAGES), list(options.recipes or RECIPES))
         self._recipes = {name: setup.recipe(name) for name in self._scope.recipes}
         self._pins = {name: setup.pin(name) for name in self._scope.recipes}
-        self.is_patient = True
-        """Whether to wait for a database that is away."""
+        self._loading: list[Claim] = []
+        """Claims whose ledgers are still being read, and whose leases must not lapse meanwhile."""
 
     async def check_pins(self) -> None:
         """Raise if this worker differs from the pin of a recipe that has work for it."""
@@ -70,7 +67,8 @@ class Desk:
         """The claims commit before anything else is read, so that a crash costs an attempt."""
 
         def take(connection: Connection) -> tuple[list[Claim], dict[str, int]]:
-            claims = queue.claim(connection, self._scope, jobs, self._options.lease, held)
+            lease, expire = self._options.lease, not self._is_recovering
+            claims = queue.claim(connection, self._scope, jobs, lease, held, expire=expire)
             wanted = [self._pins[name] for name in {claim.recipe for claim in claims}]
             ids = {p.recipe: pins.check(connection, p) or pins.hold(connection, p) for p in wanted}
             return claims, ids
@@ -83,13 +81,17 @@ class Desk:
         if not claims:
             return []
         ids = {claim.document_id for claim in claims}
+        self._loading = claims
         loaded = await self._transact(lambda on: ledgers.load(on, ids), "REPEATABLE READ")
+        self._loading = []
         return list(map(assign, claims))
 
     async def commit(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
         """Commit together. If that fails, commit one by one, so that one task takes the blame."""
         try:
-            return await self._transact(lambda on: results.commit(on, self._worker, outcomes))
+            return await self._transact(
+                lambda on: results.commit(on, self._worker, outcomes), lane="commits"
+            )
         except Exception as error:
             if isinstance(error, AfcsError) or is_database_fault(error):
                 raise
@@ -97,16 +99,35 @@ class Desk:
                 return [kept for outcome in outcomes for kept in await self.commit([outcome])]
             log.debug("A result could not be stored.", exc_info=True)
             reason = f"Its results could not be stored: {error!r}"
-            await self._transact(lambda on: queue.fail(on, outcomes[0].claim, reason))
+            await self._transact(
+                lambda on: queue.fail(on, outcomes[0].claim, reason), lane="commits"
+            )
             return []
 
     async def renew(self, claims: Collection[Claim]) -> dict[Claim, int]:
-        return await self._transact(lambda on: queue.renew(on, claims, self._options.lease))
+        if not (held := [*claims, *self._loading]):
+            return {}
+        lease = self._options.lease
+        return await self._transact(lambda on: queue.renew(on, held, lease), lane="heartbeat")
+
+    async def announce(self, vitals: presence.Vitals) -> None:
+        """Show that this worker is alive, and free the locks of those that are not."""
+
+        def announce(connection: Connection) -> int:
+            presence.announce(connection, self._worker, self._model, lease, vitals)
+            return 0 if self._is_recovering else presence.evict_stalled(connection, lease)
+
+        lease = self._options.lease
+        if evicted := await self._transact(announce, lane="heartbeat"):
+            log.warning("Ended %d transactions of workers that have stalled.", evicted)
+
+    async def leave(self) -> None:
+        await self._transact(lambda on: presence.leave(on, self._worker), lane="heartbeat")
 
     async def has_work(self) -> bool:
         return await self._transact(lambda on: queue.has_work(on, self._scope))
 
-    async def backlog(self) -> dict[Stage, int]:
+    async def backlog(self) -> dict[queue.TaskStage, int]:
         return await self._transact(lambda on: queue.backlog(on, self._scope))
 
     async def count_failed(self) -> int:
@@ -116,27 +137,8 @@ class Desk:
         ids, recipes = list(document_ids), self._scope.recipes
         return await self._transact(lambda on: status.count_failures(on, ids, recipes))
 
-    async def _transact(
-        self, body: Callable[[Connection], Value], isolation: str | None = None
-    ) -> Value:
-        def attempt() -> Value:
-            with self._database.connect() as connection:
-                if isolation:
-                    connection.execution_options(isolation_level=isolation)
-                with connection.begin():
-                    return body(connection)
-
-        pause = FIRST_PAUSE
-        while True:
-            try:
-                return await asyncio.to_thread(attempt)
-            except Exception as error:
-                if not is_transient(error):
-                    raise
-                cause = first_line(error)
-                if not self.is_patient:
-                    raise AfcsError(f"The database is away ({cause}). Claims will lapse.") from None
-                if pause == 8 * FIRST_PAUSE:  # not for a blip, and only once for an outage
-                    log.warning("Waiting for the database: %s", cause)
-                await asyncio.sleep(pause)
-                pause = min(2 * pause, LONGEST_PAUSE)
+    @property
+    def _is_recovering(self) -> bool:
+        """After an outage, other workers that seem dead may only not have come back yet."""
+        grace = min(self._options.lease, queue.RESTART_GRACE)
+        return time.monotonic() < self.transactions.last_away + grace

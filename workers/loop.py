@@ -1,9 +1,9 @@
 """The claim-run-commit loop. It claims ahead, so that the engine never waits for the database."""
 
 import asyncio
-import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 
 from afcs_store.db.results import Outcome
 from afcs_store.synthesis.asking import Asker
@@ -13,15 +13,20 @@ from afcs_store.synthesis.templates import Prompt
 from afcs_store.workers.desk import Assignment, Desk
 from afcs_store.workers.engines import Engine
 from afcs_store.workers.options import Progress, WorkOptions, WorkReport
+from afcs_store.workers.pace import Pace
 from afcs_store.workers.run import Run
 from afcs_store.workers.throttle import Throttle
 
-TASKS_PER_COMMIT = 32
+MOST_UNSAVED = 256
 POLL = 0.5
 HEARTBEAT = 1.0
 """The most seconds for which a worker does not know of an edit."""
+ANNOUNCEMENT = 5.0
+"""The most seconds by which `afcs status` lags behind a worker."""
 JOBS_TO_COME = {"extract": 6, "verify": 2}
 """Roughly how many jobs one job of a stage leads to in all, for the estimate of time left."""
+
+Chore = Callable[[], Coroutine[None, None, None]]
 
 
 class Loop:
@@ -37,45 +42,54 @@ class Loop:
         self._desk, self._nli, self._prompts = desk, nli, prompts
         self._options, self._progress = options, progress
         self._report = WorkReport()
+        self._pace = Pace(self._report)
         concurrency = options.concurrency or engine.concurrency
         self._throttle = Throttle(engine, concurrency, options.max_tokens, self._report)
         self._low_water, self._high_water = 2 * concurrency, 3 * concurrency
         self._unfinished = 0
         self._runs: set[Run] = set()
+        self._committing: asyncio.Task[None] | None = None
         self._troubled: set[int] = set()
         """The documents in which the model gave an unusable reply."""
         self._wake = asyncio.Event()
         self._is_ending = False
         self._error: Exception | None = None
 
-    def stop(self) -> None:
-        """Commit the jobs that are done, and hand the rest back."""
-        self._report.stopped_by = "signal"
-        self._end()
-
-    async def run(self) -> WorkReport:
-        upkeep = [self._keep_up(self._heartbeat), self._keep_up(self._watch)]
+    async def run(self, stop: asyncio.Event | None = None) -> WorkReport:
+        """Once `stop` is set, commit the jobs that are done and hand the rest back."""
+        obey = partial(self._obey, stop or asyncio.Event())
+        chores: list[Chore] = [obey, self._heartbeat, self._announce, self._watch]
+        upkeep = list(map(self._beside, chores))
         try:
+            await self._desk.announce(self._pace.vitals())
             while await self._step():
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._wake.wait(), POLL)
                 self._wake.clear()
         finally:
-            self._end()
-            for task in upkeep:
-                task.cancel()
-            jobs = [job for run in self._runs for job in run.jobs]
-            await asyncio.gather(*jobs, *upkeep, return_exceptions=True)
-            await self._commit(list(self._runs))
+            await self._wind_up(upkeep)
         if self._error:
             raise self._error
         self._report.failed_tasks = await self._desk.count_failed()
         self._report.failures = await self._desk.count_failures(self._troubled)
         return self._report
 
+    async def _wind_up(self, upkeep: list[asyncio.Task[None]]) -> None:
+        self._end()
+        try:
+            jobs = [job for run in self._runs for job in run.jobs]
+            await asyncio.gather(*jobs, *filter(None, [self._committing]), return_exceptions=True)
+            await self._commit()
+        finally:
+            for task in upkeep:
+                task.cancel()
+            await asyncio.wait(upkeep)
+        await self._desk.leave()
+
     async def _step(self) -> bool:
         """Commit what is finished and claim more. False once it is time to end."""
-        await self._commit([run for run in self._runs if not run.unfinished])
+        if self._finished and (self._committing is None or self._committing.done()):
+            self._committing = self._beside(self._commit)
         await self._refill()
         if self._is_ending or self._runs:
             return not self._is_ending
@@ -99,7 +113,11 @@ class Loop:
             return False
         is_alone = any(run.claim.is_last_attempt for run in self._runs)
         # Where jobs end as fast as they are claimed, their results must not pile up unsaved.
-        return not is_alone and sum(not run.unfinished for run in self._runs) < TASKS_PER_COMMIT
+        return not is_alone and len(self._finished) < MOST_UNSAVED
+
+    @property
+    def _finished(self) -> list[Run]:
+        return [run for run in self._runs if not run.unfinished]
 
     def _start(self, assignment: Assignment) -> None:
         language, keep_calls = assignment.ledger.language, self._options.keep_calls
@@ -107,6 +125,7 @@ class Loop:
         asker = Asker(throttle, self._prompts, self._nli, language, keep_calls, throttle.count)
         run = Run(assignment, asker, throttle, self._job_ended)
         self._runs.add(run)
+        self._report.held_tasks += 1
         self._unfinished += run.unfinished
         if self._is_ending:
             run.cancel()
@@ -120,11 +139,13 @@ class Loop:
         if not run.unfinished or self._unfinished == self._low_water:
             self._wake.set()
 
-    async def _commit(self, runs: list[Run]) -> None:
-        if runs:
+    async def _commit(self) -> None:
+        while runs := self._finished:
             for outcome in await self._desk.commit([run.outcome() for run in runs]):
                 self._count(outcome)
             self._runs.difference_update(runs)
+            self._report.held_tasks -= len(runs)
+            self._wake.set()
 
     def _count(self, outcome: Outcome) -> None:
         self._report.tasks += 1
@@ -142,12 +163,12 @@ class Loop:
         if self._is_ending:
             return
         self._is_ending, self._error = True, error
-        self._desk.is_patient = False
+        self._desk.transactions.is_patient = False
         for run in self._runs:
             run.cancel()
         self._wake.set()
 
-    def _keep_up(self, chore: Callable[[], Coroutine[None, None, None]]) -> asyncio.Task[None]:
+    def _beside(self, chore: Chore) -> asyncio.Task[None]:
         """Run beside the loop, and end the loop on an error."""
 
         async def guarded() -> None:
@@ -158,25 +179,33 @@ class Loop:
 
         return asyncio.create_task(guarded())
 
+    async def _obey(self, stop: asyncio.Event) -> None:
+        await stop.wait()
+        self._report.stopped_by = "signal"
+        self._end()
+
     async def _heartbeat(self) -> None:
         """Renew leases, and let go of tasks that were taken away or whose text has changed."""
         while True:
             await asyncio.sleep(min(self._options.lease / 4, HEARTBEAT))
             runs = list(self._runs)
-            held = await self._desk.renew([run.claim for run in runs]) if runs else {}
+            held = await self._desk.renew([run.claim for run in runs])
             for run in runs:
                 if run.claim not in held:
                     run.cancel()
                 elif held[run.claim] != run.claim.edits:
                     run.is_outdated = True
 
+    async def _announce(self) -> None:
+        while True:
+            await asyncio.sleep(min(self._options.lease / 4, ANNOUNCEMENT))
+            await self._desk.announce(self._pace.vitals())
+
     async def _watch(self) -> None:
-        """Report progress, spending at most a fiftieth of the time on counting the backlog."""
         while self._progress:
-            started = time.monotonic()
             backlog = await self._desk.backlog()
             queued = sum(JOBS_TO_COME.get(stage, 1) * jobs for stage, jobs in backlog.items())
             done = sum(len(run.jobs) for run in self._runs) - self._unfinished
             self._report.jobs_left = max(queued - done, 0)
             self._progress(self._report)
-            await asyncio.sleep(max(1, 50 * (time.monotonic() - started)))
+            await asyncio.sleep(1)

@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal, Self
 
 from msgspec import Meta, Struct, ValidationError, convert
 
+from afcs_store.db.queue import TaskStage
 from afcs_store.errors import UsageError
-from afcs_store.synthesis.records import Stage
 
 
 class WorkOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     drain: bool = True
     """End when no task is pending or running and no ingest is under way."""
-    stages: Sequence[Stage] = ()
+    stages: Sequence[TaskStage] = ()
     recipes: Sequence[str] = ()
     concurrency: Annotated[int, Meta(ge=1)] | None = None
     """Calls in flight. By default, as many as keep the engine busy."""
@@ -22,6 +22,8 @@ class WorkOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     """Prompt and output tokens together."""
     keep_calls: bool = False
     repin: bool = False
+    metrics: str | None = None
+    """`[HOST:]PORT` on which to serve Prometheus metrics. Loopback, unless a host is named."""
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> Self:
@@ -39,9 +41,13 @@ class WorkReport:
     """An estimate for the whole store, with the stages that are not yet queued."""
     facts: int = 0
     samples: int = 0
+    embedded: int = 0
     calls: int = 0
     prompt_tokens: int = 0
     output_tokens: int = 0
+    in_flight: int = 0
+    """Calls that the engine has now."""
+    held_tasks: int = 0
     failed_tasks: int = 0
     """In the store, when the worker ended."""
     failures: int = 0

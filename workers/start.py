@@ -2,18 +2,19 @@
 
 import asyncio
 import logging
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from afcs_store.errors import AfcsError
 from afcs_store.store import Store
 from afcs_store.workers.desk import Desk
+from afcs_store.workers.embedding import with_embedding
 from afcs_store.workers.loop import Loop
 from afcs_store.workers.options import Progress, WorkOptions, WorkReport
 from afcs_store.workers.setup import Setup
+from afcs_store.workers.signals import on_signal
 
 log = logging.getLogger(__name__)
 
@@ -23,9 +24,20 @@ def work(store: Store, progress: Progress | None = None, **options: Any) -> Work
     return asyncio.run(work_async(store, progress, **options))
 
 
-async def work_async(store: Store, progress: Progress | None = None, **given: Any) -> WorkReport:
-    """`work` for where an event loop is running already, as in a notebook."""
+async def work_async(
+    store: Store, progress: Progress | None = None, stop: asyncio.Event | None = None, **given: Any
+) -> WorkReport:
+    """`work` for where an event loop is running already. Setting `stop` does what SIGTERM does."""
     options = WorkOptions.of(given)
+    with _with_metrics(progress, options.metrics) as progress:
+        stop = stop or asyncio.Event()
+        synthesize = partial(_work, store, progress=progress, stop=stop)
+        return await with_embedding(store, options, progress, stop, synthesize)
+
+
+async def _work(
+    store: Store, options: WorkOptions, progress: Progress | None, stop: asyncio.Event
+) -> WorkReport:
     setup = await Setup.of(store.settings)
     desk = Desk(store.database, setup, options)
     # Loading a model takes minutes, so first find what would make it needless.
@@ -35,24 +47,29 @@ async def work_async(store: Store, progress: Progress | None = None, **given: An
     if setup.choice.notice:
         log.warning(setup.choice.notice)
     async with setup.open() as (engine, nli):
+        if stop.is_set():
+            return WorkReport(stopped_by="signal")
         await desk.set_pins()
-        loop = Loop(desk, engine, nli, setup.prompts, options, progress)
         try:
-            with _on_signal(loop.stop):
-                return await loop.run()
+            with on_signal(stop.set):
+                return await Loop(desk, engine, nli, setup.prompts, options, progress).run(stop)
         except AfcsError:
             await desk.release_unused_pins()  # or putting the settings right would need --repin
             raise
 
 
 @contextmanager
-def _on_signal(stop: Callable[[], None]) -> Iterator[None]:
-    """Only the main thread gets signals. The handlers that it had are put back."""
-    events = asyncio.get_running_loop()
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                stack.callback(signal.signal, number, signal.getsignal(number))
-                events.add_signal_handler(number, stop)
-                stack.callback(events.remove_signal_handler, number)
-        yield
+def _with_metrics(progress: Progress | None, address: str | None) -> Iterator[Progress | None]:
+    if address is None:
+        yield progress
+        return
+    from afcs_store.workers.metrics import serving
+
+    with serving(address) as follow:
+
+        def tell_both(report: WorkReport) -> None:
+            follow(report)
+            if progress:
+                progress(report)
+
+        yield tell_both

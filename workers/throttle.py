@@ -57,7 +57,11 @@ class Throttle:
 
     async def complete(self, request: Request) -> Reply:
         async with self._calls:
-            return await self._model.complete(request)
+            self._report.in_flight += 1
+            try:
+                return await self._model.complete(request)
+            finally:
+                self._report.in_flight -= 1
 
     def count(self, prompt_tokens: int, output_tokens: int) -> None:
         self._report.calls += 1

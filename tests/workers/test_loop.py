@@ -179,7 +179,7 @@ def test_a_task_that_raises_fails_alone_and_can_be_retried(store, pages, select,
         patch.setattr(Asker, "ask", faulty)
         assert work(store).failed_tasks == 1
     failed = select("SELECT document_id, state, attempts, error FROM tasks")
-    assert failed == [(4, "failed", 3, "ValueError('a bug')")]
+    assert failed == [(4, "failed", 4, "ValueError('a bug')")]
     assert store.retry() == 1
     work(store)
     assert_settled(store)

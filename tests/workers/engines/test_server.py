@@ -1,5 +1,6 @@
 import asyncio
 import math
+import random
 import time
 import traceback
 from contextlib import asynccontextmanager
@@ -18,7 +19,7 @@ from afcs_store.synthesis.model import (
     Request,
 )
 from afcs_store.workers.engines import choose_engine, open_model
-from afcs_store.workers.engines.server import endpoint
+from afcs_store.workers.engines.server import window
 from afcs_store.workers.engines.server.address import read_addresses
 from afcs_store.workers.engines.server.wire import read_reply
 
@@ -109,8 +110,8 @@ def run(test):
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(endpoint, "FIRST_PAUSE", 0.001)
-    monkeypatch.setattr(endpoint, "LONGEST_PAUSE", 0.005)
+    monkeypatch.setattr(window, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(window, "LONGEST_PAUSE", 0.005)
 
 
 def test_a_call_carries_its_settings_and_the_key(monkeypatch):
@@ -190,7 +191,7 @@ def test_an_outage_is_waited_out_with_one_warning(fault, caplog):
             await until(lambda: len(server.bodies) > 12)
             server.fault = None
             assert [reply.text for reply in await calls] == ["a", "b", "c"]
-        assert caplog.text.count("is not answering") == 1
+        assert caplog.text.count(server.url) == 1
 
 
 @pytest.mark.parametrize("models", [("tiny",), ("other",)])
@@ -278,6 +279,79 @@ def test_calls_are_shared_between_servers_and_leave_one_that_fails():
             first.fault = respond(500)
             await asyncio.gather(*(model.complete(ask("hi")) for _ in range(6)))
             assert len(second.bodies) == 9
+
+
+def test_one_of_several_servers_may_be_away_at_the_start_and_join_later(caplog):
+    @run
+    async def _(first):
+        await first.__aexit__()
+        async with Server() as second, connect(f"{first.url},{second.url}") as model:
+            assert (await model.complete(ask("hi"))).text == "hi"
+            assert f"{first.url} is not answering" in caplog.text
+            await first.__aenter__()
+            while ask("hi").max_tokens not in [body["max_tokens"] for body in first.bodies]:
+                await model.complete(ask("hi"))
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_full_server_is_kept_full_and_seldom_asked_for_more(status):
+    @run
+    async def _(server):
+        inside, room = [], 4
+
+        async def limited(request, body):
+            if len(inside) >= room:
+                return web.Response(status=status)
+            inside.append(body)
+            await asyncio.sleep(0.01)
+            loads.append(len(inside))
+            inside.pop()
+            return None
+
+        server.fault, loads = limited, []
+        async with connect(server.url) as model:
+            await asyncio.gather(*(model.complete(ask("hi")) for _ in range(32)))
+            server.bodies, loads = [], []
+            await asyncio.gather(*(model.complete(ask("hi")) for _ in range(200)))
+            assert len(server.bodies) < 200 * 1.5
+            assert loads.count(room) > 10
+
+
+@pytest.mark.parametrize("admitted", [1, 8, 64])
+def test_a_window_that_has_shrunk_is_wide_again_after_twenty_rounds_of_answers(admitted):
+    calls = window.Window()
+    calls.in_flight = admitted
+    calls.refused(0)
+    assert not calls.has_room
+    calls.in_flight = 384
+    for _ in range(20 * admitted):
+        calls.answered()
+    assert calls.has_room
+
+
+def test_a_server_that_takes_nothing_gets_one_call_at_a_time_at_longer_pauses(monkeypatch):
+    monkeypatch.setattr(window, "LONGEST_PAUSE", 10)
+
+    @run
+    async def _(server):
+        server.fault = respond(429)
+        async with connect(server.url) as model:
+            calls = asyncio.gather(*(model.complete(ask("hi")) for _ in range(50)))
+            await asyncio.sleep(1)
+            assert len(server.bodies) <= 50 + 12  # the pauses double from a millisecond
+            server.fault = None
+            assert len(await calls) == 50
+
+
+def test_a_server_that_fails_calls_at_random_loses_none():
+    @run
+    async def _(server):
+        chance = random.Random(0)
+        # Its probes succeed, so each failure looks like the call's own.
+        server.fault = respond(500, when=lambda b: b["max_tokens"] > 1 and chance.random() < 0.4)
+        async with connect(server.url) as model:
+            replies = await asyncio.gather(*(model.complete(ask(str(n))) for n in range(500)))
+        assert [reply.text for reply in replies] == list(map(str, range(500)))
 
 
 def test_null_content_and_missing_usage_make_an_empty_reply():

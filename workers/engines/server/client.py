@@ -28,7 +28,7 @@ class RefusedError(NoAnswerError):
 
 
 class BusyError(NoAnswerError):
-    """The server asked for a pause."""
+    """The server has no room for the call, and may have said for how long."""
 
     def __init__(self, cause: str, seconds: float) -> None:
         super().__init__(cause)
@@ -75,7 +75,8 @@ class Client:
 
     async def _chat(self, model: str, request: Request, omitted: frozenset[str]) -> Reply:
         body = msgspec.json.encode(wire.chat_body(model, request, omitted, self._extra))
-        data = await self._send("chat/completions", body, self._timeout)
+        path = "completions" if request.raw else "chat/completions"
+        data = await self._send(path, body, self._timeout)
         try:
             return wire.read_reply(data, request)
         except ValueError as error:
@@ -109,7 +110,7 @@ class Client:
                 f"{self.url} refused the login ({cause}). "
                 "Check AFCS_API_KEY, or the password in the URL."
             )
-        if status == 429 or (status == 503 and retry_after):
+        if status in (429, 503):
             return BusyError(cause, _seconds_until(retry_after or "0"))
         if status == 413 or wire.says_too_long(text):
             return PromptTooLongError(

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import math
-import random
 import time
 from itertools import count
 
@@ -11,29 +10,12 @@ from msgspec.structs import replace
 
 from afcs_store.synthesis.model import CallError, EngineError, Message, Reply, Request
 from afcs_store.workers.engines.server.client import BusyError, Client, NoAnswerError, RefusedError
+from afcs_store.workers.engines.server.window import Window, pause
 
 log = logging.getLogger(__name__)
 
-FIRST_PAUSE = 0.25
-LONGEST_PAUSE = 10.0
-LONGEST_RETRY_AFTER = 3600.0
 SECONDS_BETWEEN_WARNINGS = 60.0
 GREETING = Request(messages=(Message("user", "Hello."),), max_tokens=1)
-
-
-def pause(failures: int) -> float:
-    """Seconds to wait, with jitter so that a fleet of workers does not return all at once."""
-    return min(FIRST_PAUSE * 2.0 ** min(failures, 16), LONGEST_PAUSE) * random.uniform(0.5, 1)
-
-
-async def models_at_start(client: Client) -> list[str]:
-    try:
-        return await client.models()
-    except NoAnswerError as failure:
-        raise EngineError(
-            f"No model server answers at {client.url} ({failure}). "
-            "Start it, or check AFCS_SERVER_URL, which ends in /v1, and AFCS_API_KEY."
-        ) from None
 
 
 class Endpoint:
@@ -41,43 +23,49 @@ class Endpoint:
 
     def __init__(self, client: Client, model: str) -> None:
         self.url = client.url
-        self.in_flight = 0
-        self.recovery: asyncio.Task[None] | None = None
+        self.window = Window()
+        self._recovery: asyncio.Task[None] | None = None
         self._client = client
         self._model = model
         self._answered: Request | None = None
         self._examination: asyncio.Task[bool] | None = None
         self._warned_at = -math.inf
 
-    async def start(self) -> None:
-        self._require_model(await models_at_start(self._client))
+    def start(self, listing: list[str] | NoAnswerError) -> None:
+        if isinstance(listing, NoAnswerError):
+            self._take_out(listing)
+        else:
+            self._require_model(listing)
 
     async def close(self) -> None:
-        tasks = [task for task in (self._examination, self.recovery) if task]
+        tasks = [task for task in (self._examination, self._recovery) if task]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def is_up(self) -> bool:
         """Raises `EngineError` if it came back unusable."""
-        if self.recovery and self.recovery.done():
-            self.recovery.result()
-            self.recovery = None
-        return self.recovery is None
+        if self._recovery and self._recovery.done():
+            self._recovery.result()
+            self._recovery = None
+        return self._recovery is None
 
     async def complete(self, request: Request) -> Reply:
-        self.in_flight += 1
+        self.window.in_flight += 1
         try:
             reply = await self._client.chat(self._model, request)
         finally:
-            self.in_flight -= 1
+            self.window.in_flight -= 1
         self._answered = request
+        self.window.answered()
         return reply
 
     async def is_to_blame(self, failure: NoAnswerError) -> bool:
-        """Whether a failure is the server's and not the request's. If so, it is taken out."""
+        """Whether a failure is the server's and not the request's. If so, it is given a rest."""
         if isinstance(failure, BusyError):
-            self._take_out(failure)
+            self.window.refused(failure.seconds)
+            self._warn("%s is busy (%s). Sending it less.", failure)
+            return True
         if not self.is_up():
             return True
         if self._examination is None or self._examination.done():
@@ -93,17 +81,20 @@ class Endpoint:
     def _take_out(self, failure: NoAnswerError) -> None:
         if not self.is_up():
             return
-        self.recovery = asyncio.create_task(self._recover(failure))
+        self._recovery = asyncio.create_task(self._recover(failure))
+        self._warn("%s is not answering (%s). Waiting for it.", failure)
+
+    def _warn(self, message: str, failure: NoAnswerError) -> None:
         if time.monotonic() - self._warned_at > SECONDS_BETWEEN_WARNINGS:
             self._warned_at = time.monotonic()
-            log.warning("%s is not answering (%s). Waiting for it.", self.url, failure)
+            log.warning(message, self.url, failure)
 
     async def _recover(self, failure: NoAnswerError | None) -> None:
         for failures in count():
             if failure is None:
                 break
             asked = failure.seconds if isinstance(failure, BusyError) else 0.0
-            await asyncio.sleep(max(pause(failures), min(asked, LONGEST_RETRY_AFTER)))
+            await asyncio.sleep(pause(failures, asked))
             failure = await self._probe()
         log.info("%s is answering again.", self.url)
 

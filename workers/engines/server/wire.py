@@ -47,7 +47,9 @@ class _Message(Struct):
 
 
 class _Choice(Struct):
-    message: _Message
+    message: _Message | None = None
+    text: str | None = None
+    """In place of a message, in the reply to a raw request."""
     finish_reason: str | None = None
     logprobs: _Logprobs | None = None
 
@@ -74,15 +76,17 @@ def chat_body(model: str, request: Request, omitted: frozenset[str], extra: Body
     """The body of a call, without the `omitted` fields. A `None` in `extra` removes a field."""
     body: Body = {
         "model": model,
-        "messages": request.messages,
         "temperature": request.temperature,
         "top_p": request.top_p,
         "seed": request.seed,
         "stop": request.stop or None,
-        "chat_template_kwargs": NO_THINKING,
         # OpenAI's newer models know the limit only by its newer name.
         "max_completion_tokens" if "max_tokens" in omitted else "max_tokens": request.max_tokens,
     }
+    if request.raw:
+        body["prompt"] = request.text
+    else:
+        body |= {"messages": request.messages, "chat_template_kwargs": NO_THINKING}
     if request.schema is not None:
         schema = {"name": "reply", "schema": request.schema}
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -105,7 +109,9 @@ def read_reply(data: bytes, request: Request) -> Reply:
     if not completion.choices:
         raise ValueError("it has no choices")
     choice, usage = completion.choices[0], completion.usage or _Usage()
-    content = choice.message.content or ""
+    content = (choice.message.content or "") if choice.message else choice.text
+    if content is None:
+        raise ValueError("it has neither a message nor a text")
     text = content if isinstance(content, str) else "".join(part.text for part in content)
     return Reply(
         text=text,
