@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from afcs_store.db import ledgers, overrides, totals
+from afcs_store.db import declarations, ledgers, overrides, totals
 from afcs_store.db.driver import Database, run
 from afcs_store.db.reading import Rows, query
 from afcs_store.db.tallies import DENSITIES
@@ -33,8 +33,27 @@ class Reference(Struct, frozen=True):
     topic: str
 
 
-_SUPPORTED = "f.status = 'supported' AND f.recipe = ANY(:recipes)"
-_UNCOVERED = f"{_SUPPORTED} AND NOT EXISTS (SELECT FROM sample_facts WHERE fact_id = f.id)"
+# The coverage view says which documents to look in. A recipe can borrow the facts of another.
+_UNCOVERED = """
+    SELECT f.* FROM (
+        SELECT document_id, array_agg(recipe) AS recipes FROM coverage
+        WHERE recipe = ANY(:recipes) AND covered < facts GROUP BY 1 ORDER BY 1
+    ) gaps CROSS JOIN LATERAL (
+        SELECT * FROM facts f
+        WHERE document_id = gaps.document_id AND status = 'supported' AND EXISTS (
+            SELECT FROM unnest(:recipes::text[], :lenders::text[]) wanted (recipe, lender)
+            WHERE lender = f.recipe AND recipe = ANY(gaps.recipes) AND NOT EXISTS (
+                SELECT FROM sample_facts JOIN samples s ON s.id = sample_id
+                WHERE fact_id = f.id AND s.recipe = wanted.recipe
+            ) OFFSET 0
+        ) ORDER BY id
+    ) f
+    LIMIT :row_limit
+"""
+_GAPS = """
+    SELECT document_id, sum(facts - covered)::bigint FROM coverage
+    WHERE recipe = :recipe AND covered < facts GROUP BY 1
+"""
 # Drawn by content and not by id, so that a store that is built again gives the same sample.
 _REFERENCES = """
     SELECT f.document_id, f.statement, f.evidence, array_to_string(f.title || f.section_path, ', ')
@@ -74,16 +93,19 @@ def _groups(recipe: str, found: totals.Totals) -> Iterator[Coverage]:
 
 
 def uncovered(database: Database, recipes: Sequence[str], limit: int | None) -> Rows:
-    sql = f"SELECT * FROM facts f WHERE {_UNCOVERED} ORDER BY f.id LIMIT :row_limit"
-    return query(database, sql, {"recipes": list(recipes), "row_limit": limit})
+    """By document, and within one by id."""
+    with database.begin() as connection:
+        named = declarations.recipes(connection)
+    lenders = [named(name).options.facts_from or name for name in recipes]
+    values = {"recipes": list(recipes), "lenders": lenders, "row_limit": limit}
+    return query(database, _UNCOVERED, values)
 
 
 def repair(database: Database, recipes: Sequence[str]) -> int:
     """Give the uncovered facts new tries, and count those facts."""
-    sql = f"SELECT document_id, count(*) FROM facts f WHERE {_UNCOVERED} GROUP BY document_id"
     total = 0
     for recipe in recipes:
-        counts = {row[0]: row[1] for row in query(database, sql, {"recipes": [recipe]})}
+        counts = {row[0]: row[1] for row in query(database, _GAPS, {"recipe": recipe})}
         overrides.repair(database, list(counts), [recipe])
         total += sum(counts.values())
     return total

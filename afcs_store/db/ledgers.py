@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import convert
 
+from afcs_store.db import supplements
 from afcs_store.db.driver import Connection, Row, run
 from afcs_store.document.tree import Segment, Unit
 from afcs_store.synthesis.ledger import Ledger, Place, grouped, places_of
@@ -55,7 +56,7 @@ _FACTS = """
 """
 _SAMPLES = """
     SELECT document_id, recipe, id, format, text, hash, tokens, question, answer, filled,
-           segment_ids, columns, basis, written_from, states, dropped, rejected, current
+           segment_ids, columns, basis, written_from, states, dropped, rejected, current, style
     FROM afcs.samples WHERE document_id = ANY(%(ids)s) AND NOT superseded
 """
 
@@ -90,7 +91,7 @@ def load(connection: Connection, document_ids: Iterable[int]) -> dict[Key, Ledge
                 {fact.id: fact for fact in convert(facts[key], list[Fact])},
                 convert(samples[key], list[Sample]),
             )
-    return ledgers
+    return supplements.completed(connection, ledgers)
 
 
 def _places(title: str, rows: list[Row], segments: dict[int, list[Row]]) -> dict[int, Place]:

@@ -6,15 +6,28 @@ from datetime import datetime
 from afcs_store.db.driver import Database
 from afcs_store.db.reading import Rows, query
 
+# A status is worked out row by row, so a rare one is looked for only in the documents that have it.
+_BY_STATUS = """
+    SELECT f.* FROM (
+        SELECT DISTINCT document_id FROM statuses WHERE status = :status ORDER BY 1
+    ) found CROSS JOIN LATERAL (
+        SELECT * FROM facts WHERE document_id = found.document_id AND {conditions} ORDER BY id
+    ) f
+    WHERE EXISTS (SELECT FROM totals WHERE measure = 'facts' AND name = :status)
+    LIMIT :row_limit
+"""
+_ANY = "SELECT * FROM facts WHERE {conditions} ORDER BY document_id, id LIMIT :row_limit"
+
 
 def facts(
     database: Database, equal: Mapping[str, object], where: str | None, limit: int | None
 ) -> Rows:
-    """`equal` maps columns of the view to the values that they must have; `None` is any."""
+    """By document, and within one by id. `equal` gives columns their values; `None` is any."""
     given = {name: value for name, value in equal.items() if value is not None}
     conditions = [f"{name} = :{name}" for name in given] + [f"({where}\n)" if where else "true"]
-    sql = f"SELECT * FROM facts WHERE {' AND '.join(conditions)} ORDER BY id LIMIT :row_limit"
-    return query(database, sql, given | {"row_limit": limit})
+    sql = _BY_STATUS if "status" in given and "title" not in given and not where else _ANY
+    values = given | {"row_limit": limit}
+    return query(database, sql.format(conditions=" AND ".join(conditions)), values)
 
 
 def changes(database: Database, since: datetime | None, title: str | None) -> Rows:

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Literal
 
-from afcs_store.db import queue, status
+from afcs_store.db import declarations, graph, queue, status
 from afcs_store.db.driver import Connection, Database, column, run
 from afcs_store.db.reconcile import changing
 from afcs_store.errors import UsageError
 from afcs_store.synthesis.ledger import grouped
-from afcs_store.synthesis.recipes import RECIPES
 from afcs_store.synthesis.records import Stage
 
 DOCUMENTS_PER_TRANSACTION = 100
@@ -44,6 +43,7 @@ _REDO: dict[Stage, tuple[str, ...]] = {
         f"UPDATE afcs.facts SET superseded = true WHERE id IN ({_FACTS}) AND NOT rejected",
         f"DELETE FROM afcs.extractions WHERE {_OF_SEGMENTS}",
         f"DELETE FROM afcs.plans WHERE {_OWN}",
+        *graph.FORGET,
         _SUPERSEDE_SAMPLES,
     ),
     "verify": (f"DELETE FROM afcs.verdicts WHERE fact_id IN ({_FACTS})",),
@@ -89,7 +89,7 @@ def retry(database: Database) -> int:
 
     def write(connection: Connection, batch: list[int]) -> int:
         with changing(connection, batch) as ids:
-            failures = status.count_failures(connection, ids, list(RECIPES))
+            failures = status.count_failures(connection, ids, declarations.names(connection))
             for sql in _FORGET_FAILURES:
                 run(connection, sql, ids=ids)
             return failures + queue.retry(connection, ids)

@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct
 from pyroaring import BitMap64
 
-from afcs_store.db import ledgers
+from afcs_store.db import graph, ledgers
 from afcs_store.db.driver import Connection, Database, column, run
 from afcs_store.db.reconcile import lock
 from afcs_store.db.releases import held_sample_ids
@@ -72,6 +72,7 @@ def prune(database: Database, *, dry_run: bool) -> Pruned:
                 return Pruned(**total)
             idle = column(connection, _IDLE, ids=lock(connection, ids))
             total["samples"] += _delete_samples(connection, idle, released)
+            graph.prune(connection, idle)
             total["facts"] += _delete_facts(connection, idle)
             total["segments"] += len(run(connection, _SEGMENTS, ids=idle))
             if dry_run:

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from afcs_store.db import embeddings, ledgers, pins, queue, tables, tallies
+from afcs_store.db import declarations, embeddings, graph, ledgers, queue, tables, tallies
 from afcs_store.db.driver import Connection, arrays, column, copy, run
 from afcs_store.synthesis.currency import links
-from afcs_store.synthesis.recipes import recipe_named
 
 _LOCK = "SELECT id FROM afcs.documents WHERE id = ANY(%(ids)s) ORDER BY id FOR NO KEY UPDATE"
 _LINKS = """
@@ -22,7 +21,9 @@ _FLIP = "UPDATE afcs.samples SET current = NOT current WHERE id = ANY(%(ids)s)"
 
 def lock(connection: Connection, document_ids: Iterable[int]) -> list[int]:
     """Lock documents in id order, so that writers wait for each other and never deadlock."""
-    return column(connection, _LOCK, ids=list(document_ids))
+    locked = column(connection, _LOCK, ids=list(document_ids))
+    graph.lock(connection, locked)
+    return locked
 
 
 @contextmanager
@@ -37,13 +38,14 @@ def reconcile(connection: Connection, document_ids: list[int]) -> list[queue.Mis
     """Bring locked documents' samples, links, tallies and tasks in line with text and results."""
     if not document_ids:
         return []
-    # The pinned settings and not this process's, so that every writer decides alike.
-    options = {name: pin.options for name, (_, pin) in pins.current(connection).items()}
+    document_ids = graph.with_dependents(connection, document_ids)
+    recipes, loaded = declarations.recipes(connection), ledgers.load(connection, document_ids)
+    graph.settle(connection, loaded, recipes)
     flipped: list[int] = []
     wanted_links: set[tuple[int, int]] = set()
     missing, counted = [], {}
-    for (document_id, name), ledger in ledgers.load(connection, document_ids).items():
-        recipe = recipe_named(name, options.get(name))
+    for (document_id, name), ledger in loaded.items():
+        recipe = recipes(name)
         current = recipe.current(ledger, recipe.options)
         ids = {sample.id for sample in current}
         flipped += [s.id for s in ledger.samples if s.current != (s.id in ids)]

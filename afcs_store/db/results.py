@@ -9,11 +9,21 @@ from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 from sqlalchemy import Table
 
-from afcs_store.db import paces, queue, tables, totals
+from afcs_store.db import graph, paces, queue, tables, totals
 from afcs_store.db.driver import Connection, arrays, copy, run
 from afcs_store.db.queue import TaskStage
 from afcs_store.db.reconcile import lock, reconcile
-from afcs_store.synthesis.records import Call, Drop, Extraction, Fact, Plan, Result, Sample, Verdict
+from afcs_store.synthesis.records import (
+    Call,
+    Drop,
+    Extraction,
+    Fact,
+    Listing,
+    Plan,
+    Result,
+    Sample,
+    Verdict,
+)
 
 Kind = TypeVar("Kind", bound=Struct)
 
@@ -69,6 +79,7 @@ def _store_results(connection: Connection, outcomes: list[Outcome]) -> Counter[t
     rows: dict[Table, list[tuple[Outcome, Any]]] = {
         tables.extractions: _each(Extraction, outcomes),
         tables.plans: _each(Plan, outcomes),
+        graph.listings: _each(Listing, outcomes),
         tables.facts: _unknown(connection, _each(Fact, outcomes)),
         tables.verdicts: [
             (o, replace(v, context=v.context[:short])) for o, v in _each(Verdict, outcomes)

@@ -195,7 +195,6 @@ facts = Table(
     required("statement", Text),
     # With `superseded`, facts are counted by where they stand without reading their rows.
     Index("facts_segment", "segment_id", "superseded"),
-    Index("facts_rejected", "id", postgresql_where=text("rejected")),
 )
 
 verdicts = Table(
@@ -234,6 +233,7 @@ samples = Table(
     Column("dropped", Text),  # why it failed its checks; such a row only counts as a try
     Column("question", Text),
     Column("answer", Text),
+    Column("style", Text),  # the prompt, for a sample that is written from no facts
     required("text", Text),  # empty where the model gave no reply
     Index("samples_empty", "document_id", postgresql_where=text("text = ''")),
     Index("samples_rejected", "id", postgresql_where=text("rejected")),

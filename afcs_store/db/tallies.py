@@ -39,7 +39,8 @@ _STORE = """
 def tally(ledger: Ledger, current: list[Sample], links: Collection[tuple[int, int]]) -> Tally:
     """Count a ledger, given its current samples and their links to its facts."""
     counts = _coverage(ledger, current, links)
-    for status, count in Counter(fact.status for fact in ledger.facts.values()).items():
+    own = () if ledger.is_borrowed else ledger.facts.values()
+    for status, count in Counter(fact.status for fact in own).items():
         counts[f"facts/status/{status}"] = count
     for sample in current:
         counts[f"samples/format/{sample.format}"] += 1

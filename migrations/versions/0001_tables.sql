@@ -136,7 +136,6 @@ CREATE TABLE afcs.facts (
     FOREIGN KEY(segment_id) REFERENCES afcs.segments (id) ON DELETE CASCADE
 );
 CREATE INDEX facts_segment ON afcs.facts (segment_id, superseded);
-CREATE INDEX facts_rejected ON afcs.facts (id) WHERE rejected;
 
 -- A verdict keeps only this much of its context's hash. It has to tell apart the few contexts of
 -- one fact, and with its length it fills eight bytes, in the row and in the index.
@@ -177,6 +176,7 @@ CREATE TABLE afcs.samples (
     dropped TEXT,
     question TEXT,
     answer TEXT,
+    style TEXT,
     text TEXT NOT NULL,
     PRIMARY KEY (id),
     FOREIGN KEY(document_id) REFERENCES afcs.documents (id) ON DELETE CASCADE

@@ -30,7 +30,7 @@ WHERE s.unit_id IS NOT NULL AND NOT f.superseded;
 
 CREATE VIEW samples AS
 SELECT s.id, s.document_id, d.title, s.recipe, s.format, s.text, s.question, s.answer, s.tokens,
-       s.filled, p.model
+       s.filled, s.style, p.model
 FROM afcs.samples s
 LEFT JOIN afcs.documents d ON d.id = s.document_id
 LEFT JOIN afcs.pins p ON p.id = s.pin_id
@@ -38,7 +38,7 @@ WHERE s.current;
 
 CREATE VIEW rejected_samples AS
 SELECT s.id, s.document_id, d.title, s.recipe, s.format, s.text, s.question, s.answer, s.tokens,
-       s.filled, p.model
+       s.filled, s.style, p.model
 FROM afcs.samples s
 LEFT JOIN afcs.documents d ON d.id = s.document_id
 LEFT JOIN afcs.pins p ON p.id = s.pin_id
@@ -54,6 +54,12 @@ SELECT document_id, recipe, section_type,
 FROM afcs.tallies
 CROSS JOIN unnest(ARRAY['prose', 'numeric', 'list', 'table', 'infobox']) section_type
 WHERE counts ? ('supported/section_type/' || section_type);
+
+CREATE VIEW statuses AS
+SELECT document_id, recipe, status, (counts -> ('facts/status/' || status))::bigint AS facts
+FROM afcs.tallies
+CROSS JOIN unnest(ARRAY['pending', 'supported', 'unsupported', 'not_found', 'rejected']) status
+WHERE counts ? ('facts/status/' || status);
 
 CREATE VIEW plans AS
 SELECT p.document_id, d.title, p.recipe, u.id AS unit_id, u.section_type, u.section_path,
@@ -148,13 +154,23 @@ JOIN afcs.segments s ON s.id = f.segment_id AND afcs.short(s.context) = v.contex
 LEFT JOIN afcs.documents d ON d.id = s.document_id
 WHERE v.failed AND s.unit_id IS NOT NULL AND NOT f.superseded AND NOT f.rejected
 UNION ALL
-SELECT s.document_id, f.title, f.recipe, 'generate', f.statement, min(s.dropped)
+SELECT s.document_id, f.title, s.recipe, 'generate', f.statement, min(s.dropped)
 FROM afcs.samples s
 CROSS JOIN unnest(s.written_from) wanted (id)
 JOIN facts f ON f.id = wanted.id
 WHERE s.text = '' AND NOT s.superseded AND f.status = 'supported'
-  AND NOT EXISTS (SELECT FROM afcs.sample_facts sf WHERE sf.fact_id = f.id)
-GROUP BY s.document_id, f.id, f.title, f.recipe, f.statement;
+  AND NOT EXISTS (
+      SELECT FROM afcs.sample_facts sf JOIN afcs.samples other ON other.id = sf.sample_id
+      WHERE sf.fact_id = f.id AND other.recipe = s.recipe
+  )
+GROUP BY s.document_id, f.id, f.title, s.recipe, f.statement
+UNION ALL
+SELECT s.document_id, d.title, s.recipe, 'generate', opening.text, s.dropped
+FROM afcs.samples s
+JOIN afcs.segments opening ON opening.id = s.segment_ids[1]
+LEFT JOIN afcs.documents d ON d.id = s.document_id
+WHERE s.text = '' AND s.style IS NOT NULL AND NOT s.superseded
+  AND NOT EXISTS (SELECT FROM afcs.segments WHERE id = ANY(s.segment_ids) AND unit_id IS NULL);
 
 CREATE VIEW pins AS
 SELECT recipe, model, verifier, prompts, options, pinned_at FROM afcs.pins WHERE current;
