@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 import sqlalchemy as sa
 
+from afcs_store.db import totals
 from afcs_store.db.driver import Database, column, run
 from afcs_store.db.reading import read_only
 from afcs_store.db.releases import id_array
@@ -163,6 +164,12 @@ def read_facts(database: Database, documents: pa.Table, ids: list[int]) -> pa.Ta
 def read_pins(database: Database) -> dict[int, dict[str, Any]]:
     with database.connect() as connection:
         return {row.id: row._asdict() for row in connection.execute(PINS)}
+
+
+def supported_facts(database: Database, recipes: Sequence[str]) -> int:
+    """Those that these recipes have made, or that all have."""
+    with database.begin() as connection:
+        return totals.read(connection, recipes or None).of("facts", "status")["supported"]
 
 
 def count_supported_facts(database: Database, recipes: Sequence[str]) -> Iterator[int]:

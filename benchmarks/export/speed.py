@@ -2,9 +2,10 @@
 
     python -m benchmarks.export.speed [jsonl] [parquet] [parquet+facts] [datatrove]
 
-It needs a store from `fill` and the environment of `make consumers`. afcs starts from Postgres, and
-selects, deduplicates and shuffles. datatrove starts from plain JSON Lines, one file and one worker
-a core, with the fields that afcs writes; to tokenize, it gets only ids and texts.
+It needs a store from `benchmarks.scale.fill` and the environment of `make consumers`. afcs starts
+from Postgres, and selects, deduplicates and shuffles. datatrove starts from plain JSON Lines, one
+file and one worker a core, with the fields that afcs writes; to tokenize, it gets only ids and
+texts.
 """
 
 import gzip

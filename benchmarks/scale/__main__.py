@@ -146,7 +146,7 @@ def store_alone() -> Iterator[Row]:
 
 
 def queue() -> Iterator[Row]:
-    yield "Tasks passed", "Claim", "Queue with indexes", "Totals", "Vacuums"
+    yield "Tasks passed", "Old snapshot", "Claim", "Queue with indexes", "Totals", "Vacuums"
     with scratch() as url:
         yield from churn.churn(url)
 

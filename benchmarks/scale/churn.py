@@ -10,7 +10,8 @@ from afcs_store.db.driver import Connection, column, run
 from benchmarks.scale.throughput import LEASE, SCOPE
 
 BACKLOG = 500_000
-ROUNDS = 6
+HELD = (False, False, False, True, True, False, False, False)
+"""In each round, whether an old snapshot keeps vacuum out, as an export's selection does."""
 SECONDS = 30
 TASKS_PER_SECOND = 1500
 """About ten times what 64 GPUs finish."""
@@ -29,18 +30,20 @@ _SIZE = """
 def churn(url: str) -> Iterator[tuple[str, ...]]:
     """Each task that finishes is queued again at the back, so the backlog stays as long."""
     engine = create_engine(url)
-    with engine.connect() as connection:
+    with engine.connect() as connection, engine.connect() as reader:
+        reader.execution_options(isolation_level="REPEATABLE READ")
         with connection.begin():
             _enqueue(connection, column(connection, _DOCUMENTS))
             run(connection, "ANALYZE afcs.tasks")
         claims = SECONDS * TASKS_PER_SECOND // TASKS_PER_CLAIM
-        for round in range(1, ROUNDS + 1):
+        for round, is_held in enumerate(HELD, start=1):
+            reader.exec_driver_sql("SELECT") if is_held else reader.rollback()
             seconds = median(_pass_on(connection) for _ in range(claims))
             with connection.begin():
                 [(tasks, totals, vacuums)] = run(connection, _SIZE)
             passed = round * claims * TASKS_PER_CLAIM
             sizes = f"{tasks / 1e6:.0f} MB", f"{totals / 1e3:.0f} kB"
-            yield f"{passed:,}", f"{seconds * 1000:.1f} ms", *sizes, str(vacuums)
+            yield f"{passed:,}", "yes" * is_held, f"{seconds * 1000:.1f} ms", *sizes, str(vacuums)
     engine.dispose()
 
 

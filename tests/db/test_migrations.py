@@ -30,16 +30,19 @@ def definitions(url: str) -> set[str]:
         return {definition for (definition,) in connection.execute(DEFINITIONS)}
 
 
-def test_the_tables_in_code_and_the_migrations_agree(
-    database_url: str, empty_database_url: str
-) -> None:
-    engine = create_engine(empty_database_url)
+def test_the_tables_in_code_and_the_migrations_agree(database_url: str) -> None:
+    """The tables are made again in the same database, since indexes call its functions."""
+    migrated = definitions(database_url)
+    assert "afcs.facts PRIMARY KEY (id)" in migrated
+    engine = create_engine(database_url)
     with engine.begin() as connection:
-        connection.exec_driver_sql("CREATE SCHEMA afcs")
+        tables = connection.exec_driver_sql(
+            "SELECT string_agg('afcs.' || tablename, ', ') FROM pg_tables WHERE schemaname = 'afcs'"
+        ).scalar()
+        connection.exec_driver_sql(f"DROP TABLE {tables} CASCADE")
         metadata.create_all(connection)
     engine.dispose()
-    assert "afcs.facts PRIMARY KEY (id)" in definitions(database_url)
-    assert definitions(database_url) == definitions(empty_database_url)
+    assert definitions(database_url) == migrated
 
 
 def test_autogenerate_finds_nothing_to_add_and_leaves_users_tables_alone(
