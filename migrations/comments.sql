@@ -74,6 +74,9 @@ WITH described (view, columns, meaning) AS (VALUES
 ('coverage', 'facts', 'The number of supported facts'),
 ('coverage', 'covered', 'How many of those a sample states'),
 
+('statuses', '', 'A count of the facts of one document that have a status.'),
+('statuses', 'status facts', 'The status, and how many facts have it'),
+
 ('totals', '', 'A running count over the whole store, which is quick to read at any size.'),
 ('totals', 'measure', 'What is counted, such as `documents`, `facts`, `supported`, `covered`, `samples`, `tokens` or `tasks`'),
 ('totals', 'by name', 'How it is broken down, as in `status` and `supported`, or `format` and `qa`. Work is broken down by stage'),
