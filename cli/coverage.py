@@ -26,7 +26,12 @@ if TYPE_CHECKING:
 @click.option("--facts-of", metavar="RECIPE", help="Whose facts are judged.  [default: afcs]")
 @click.option("--sample", type=click.IntRange(min=1), help="Facts to judge.  [default: 200]")
 @click.option("--seed", type=click.IntRange(0, 2**63 - 1), help="Draws them.  [default: 0]")
-@click.option("--pairs", metavar="FILE", type=Path, help="Labelled claims to check the judge on.")
+@click.option(
+    "--pairs",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Labelled claims to check the judge on.",
+)
 @model_options
 @json_option
 def coverage(
@@ -38,7 +43,7 @@ def coverage(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Show the share of supported facts that samples state, and that passages do."""
+    """Show the share of supported facts that samples state."""
     judging = {name: options.pop(name) for name in ("facts_of", "sample", "seed", "pairs")}
     judging = {name: value for name, value in judging.items() if value is not None}
     if uncovered + repair + judge > 1:
