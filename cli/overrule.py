@@ -1,7 +1,7 @@
 """`afcs retry`, `redo`, `remove` and `reject`: change what the store has decided."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -11,6 +11,18 @@ from afcs_store.cli.work import STAGE
 
 if TYPE_CHECKING:
     from afcs_store.synthesis.records import Stage
+
+
+class Id(click.ParamType[int]):
+    """What a bigint can hold. `IntRange` itself would print that range in the help."""
+
+    name = "id"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        return click.IntRange(0, 2**63 - 1).convert(value, param, ctx)
+
+
+ID = Id()
 
 
 @click.command()
@@ -29,7 +41,7 @@ def retry(as_json: bool) -> None:
 @recipe_option
 @json_option
 def redo(stage: "Stage", where: str | None, recipes: Sequence[str], as_json: bool) -> None:
-    """Run a stage again, with the model and prompts that are pinned now."""
+    """Run a stage again, with the model and prompts pinned now."""
     from afcs_store import Store
 
     with Store() as store:
@@ -42,7 +54,10 @@ def redo(stage: "Stage", where: str | None, recipes: Sequence[str], as_json: boo
 @click.option("--where", metavar="SQL", help="A condition on the documents view.")
 @json_option
 def remove(names: Sequence[str], where: str | None, as_json: bool) -> None:
-    """Retire documents, by title or source id, with their facts and samples."""
+    """Retire documents, with their facts and samples.
+
+    A TITLE can also be the id that the source gives the document.
+    """
     from afcs_store import Store
 
     if not names and not where:
@@ -53,7 +68,7 @@ def remove(names: Sequence[str], where: str | None, as_json: bool) -> None:
 
 @click.command()
 @click.argument("view", type=click.Choice(["facts", "samples"]))
-@click.argument("ids", metavar="[ID]...", type=click.IntRange(0, 2**63 - 1), nargs=-1)
+@click.argument("ids", metavar="[ID]...", type=ID, nargs=-1)
 @click.option("--where", metavar="SQL", help="A condition on that view.")
 @click.option("--undo", is_flag=True, help="Take the rejection back.")
 @json_option

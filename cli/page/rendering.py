@@ -1,0 +1,78 @@
+"""Turns what a view returns into a response. Templates escape all that they are given."""
+
+from typing import NamedTuple
+from urllib.parse import quote, urlencode
+
+import jinja2
+from aiohttp import web
+
+from afcs_store.cli.page import marks
+from afcs_store.cli.show import WITHOUT_FACTS
+from afcs_store.cli.status import span
+from afcs_store.db.articles import opened
+
+
+class Page(NamedTuple):
+    template: str
+    values: dict[str, object]
+
+
+class Redirect(NamedTuple):
+    to: str
+    """From the page's root, so that it can lead nowhere else."""
+
+
+def address(*parts: object, **query: object) -> str:
+    """From the page's root. Empty values are left out."""
+    given = urlencode({name: value for name, value in query.items() if value})
+    return "/".join(map(str, parts)) + (given and f"?{given}")
+
+
+def in_article(document_id: int, segment_id: int, recipe: str, fact_id: int | None = None) -> str:
+    place = address("documents", document_id, recipe=recipe, segment=segment_id, fact=fact_id)
+    return f"{place}#s{segment_id}"
+
+
+def short(count: float) -> str:
+    """Such as 9,876 or 12.3M."""
+    for size, unit in ((10**12, "T"), (10**9, "B"), (10**6, "M")):
+        if count >= size:
+            return f"{count / size:.1f}{unit}"
+    return f"{count:,.0f}"
+
+
+def percent(part: int, whole: int) -> str:
+    """Rounded down, so that only all of it is 100%."""
+    return f"{part * 1000 // whole / 10:g}%" if whole else "–"
+
+
+class Renderer:
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("afcs_store.cli.page"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._templates.filters.update(short=short, percent=percent, exact="{:,}".format, span=span)
+        self._templates.globals.update(
+            root=root,
+            link=lambda *parts, **query: root + address(*parts, **query),
+            address=address,
+            in_article=in_article,
+            opened=opened,
+            marks=marks,
+            WITHOUT_FACTS=WITHOUT_FACTS,
+        )
+
+    def response(self, result: Page | Redirect, status: int = 200) -> web.Response:
+        if isinstance(result, Redirect):
+            location = self._root + quote(result.to, safe="/?&=#%+")
+            return web.Response(status=303, headers={"Location": location})
+        html = self._templates.get_template(f"{result.template}.html").render(result.values)
+        return web.Response(text=html, content_type="text/html", status=status)
+
+    def error(self, message: str, status: int) -> web.Response:
+        return self.response(Page("error", {"message": message}), status)
