@@ -105,8 +105,13 @@ class Afcs(click.Group):
 
             if not is_database_fault(error):
                 raise
-            message = f"The database failed: {first_line(error)}. Check it, and run this again."
-            raise click.ClickException(printable(message)) from None
+            raise click.ClickException(printable(_advised(first_line(error)))) from None
+
+
+def _advised(fault: str) -> str:
+    if fault.startswith("permission denied"):
+        return f"The database refused: {fault}. Use a role that may do this; see docs/database.md."
+    return f"The database failed: {fault}. Check it, and run this again."
 
 
 @click.group(cls=Afcs, context_settings={"help_option_names": ["-h", "--help"]})
