@@ -17,6 +17,18 @@ if TYPE_CHECKING:
 FACTS_SHOWN = 50
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
+title_option = click.option("--title", help="Only this document's.")
+section_type_option = click.option(
+    "--section-type",
+    type=click.Choice(["prose", "numeric", "list", "table", "infobox"]),
+    help="Only facts from this kind of text.",
+)
+status_option = click.option(
+    "--status",
+    type=click.Choice(["pending", "supported", "unsupported", "not_found", "rejected"]),
+    help="Only facts with this status.",
+)
+
 
 @click.command()
 @click.argument("query")
@@ -32,12 +44,14 @@ def sql(query: str, as_json: bool, as_csv: bool) -> None:
 
 
 @click.command()
-@click.option("--title", help="Only this document's.")
-@click.option("--section-type", type=click.Choice(["prose", "numeric", "list", "table", "infobox"]))
-@click.option("--value-type", type=click.Choice(["date", "number", "name", "text"]))
+@title_option
+@section_type_option
 @click.option(
-    "--status", type=click.Choice(["pending", "supported", "unsupported", "not_found", "rejected"])
+    "--value-type",
+    type=click.Choice(["date", "number", "name", "text"]),
+    help="Only facts with such a value.",
 )
+@status_option
 @click.option("--recipe", metavar="NAME", help="Only this recipe's.")
 @click.option("--where", metavar="SQL", help="A condition on the facts view.")
 @click.option("--limit", type=click.IntRange(min=0), help="At most this many; 50 in a table.")
@@ -68,7 +82,7 @@ def _moment(_context: click.Context, _option: click.Parameter, text: str | None)
 @click.option(
     "--since", metavar="WHEN", callback=_moment, help="A date or time, or 2h, 3d, 1w ago."
 )
-@click.option("--title", help="Only this document's.")
+@title_option
 @json_option
 @csv_option
 def changes(since: datetime | None, title: str | None, as_json: bool, as_csv: bool) -> None:

@@ -1,10 +1,12 @@
 """Prints results as a table, CSV or JSON. Text from articles and models stays text in each."""
 
 import csv
+import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from decimal import Decimal
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +47,8 @@ def print_result(record: object, description: str, as_json: bool) -> None:
 def print_rows(
     columns: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool, as_csv: bool = False
 ) -> None:
+    if as_json and as_csv:
+        raise click.UsageError("--json and --csv cannot be given together. Choose one.")
     if as_json:
         names = _distinct(columns)
         for row in rows:
@@ -70,7 +74,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     while (page := list(islice(rest, ROWS_PER_PAGE))) or is_first:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=is_first)
         for index, name in enumerate(columns):
-            is_number = any(isinstance(row[index], int | float) for row in page)
+            is_number = any(isinstance(row[index], int | float | Decimal) for row in page)
             table.add_column(
                 Text(printable(name)), justify="right" if is_number else "left", overflow="fold"
             )
@@ -128,16 +132,20 @@ def _text(value: object) -> str:
             return ""
         case float():
             return f"{value:.6g}"
-        case list():
-            return " > ".join(map(_text, value))
+        case list() if all(isinstance(part, str) for part in value):
+            return " > ".join(value)  # as a section path reads
+        case list() | dict():
+            return json.dumps(value, ensure_ascii=False, default=str)
+        case bytes():
+            return value.hex()
         case _:
             return str(value)
 
 
 def _inert(value: object) -> object:
     """A spreadsheet runs a cell that opens like a formula."""
-    if not isinstance(value, str | list):
+    if value is None or isinstance(value, int | float | Decimal):
         return value
     text = printable(_text(value))
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    is_formula = text.lstrip().startswith(tuple("=+-@＝＋－＠"))
     return f"'{text}" if is_formula and not re.fullmatch(r"[-+][\d.,]+", text) else text

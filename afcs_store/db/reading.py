@@ -12,16 +12,20 @@ Three guards need no role or privilege of their own:
 import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import psycopg
 import sqlalchemy as sa
 
 from afcs_store.errors import AfcsError, UsageError
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 Row = tuple[Any, ...]
 
 BATCH_ROWS = 2000
+ARROW_ROWS = 10_000
 # Block comments are left out: they nest, so a pattern could take part of one for the keyword.
 REPORT = re.compile(r"(?:\s|--[^\r\n]*)*+(?:EXPLAIN|SHOW)\b", re.IGNORECASE)
 ADVICE = "afcs runs one read-only query at a time; for anything else use psql with `afcs db url`."
@@ -54,10 +58,25 @@ class Rows:
 
     def __init__(self, stream: Generator[Row, None, None]) -> None:
         self._stream = stream
-        self.columns: list[str] = list(next(stream))
+        header: Sequence[psycopg.Column] = next(stream)
+        self.columns = [column.name for column in header]
+        self._types = [column.type_code for column in header]
 
     def __iter__(self) -> Iterator[Row]:
         return self._stream
+
+    def arrow(self) -> "pa.Table":
+        """The rows that are left, as one table. `.to_pandas()` makes a data frame of it."""
+        with self:
+            return self.batches().read_all()
+
+    def batches(self, size: int = ARROW_ROWS) -> "pa.RecordBatchReader":
+        """The rows that are left, so many at a time, for a result too large for memory."""
+        from afcs_store.db.arrow import batches
+
+        if size < 1:
+            raise UsageError(f"A batch cannot have {size} rows. Give a size of 1 or more.")
+        return batches(self.columns, self._types, self._stream, size)
 
     def close(self) -> None:
         self._stream.close()
@@ -109,7 +128,7 @@ def _header_and_rows(
 
 def _select(connection: sa.Connection, sql: str, values: dict[str, object]) -> Iterator[Row]:
     with connection.exec_driver_sql(sql, values) as result:
-        yield tuple(result.keys())
+        yield tuple(result.cursor.description or ())
         yield from map(tuple, result)
 
 
@@ -119,7 +138,7 @@ def _report(connection: sa.Connection, sql: str, values: dict[str, object]) -> I
     _check_text(sql, _volatile_functions(connection))
     with driver.pipeline():
         cursor = driver.execute(sql, values)
-    yield tuple(column.name for column in cursor.description or ())
+    yield tuple(cursor.description or ())
     yield from cursor
 
 

@@ -1,0 +1,111 @@
+"""Embed through an OpenAI-compatible endpoint."""
+
+import os
+import weakref
+from collections.abc import Sequence
+
+import httpx2
+import msgspec
+
+from afcs_store.embedders.contract import Embedded, unit_rows
+from afcs_store.errors import UsageError
+from afcs_store.synthesis.model import CallError, EngineError
+
+TEXTS_PER_CALL = 32
+"""The most that Text Embeddings Inference takes by default."""
+MAX_CHARACTERS = 1000
+"""A longer text is cut, because most servers refuse what does not fit their model."""
+TIMEOUT = 60.0
+KEY = "AFCS_EMBED_API_KEY"
+"""A key of its own, so that the chat server's is never sent to another host."""
+
+
+class OutageError(EngineError):
+    """The server is away or busy. The same call may work later."""
+
+
+class _Reply(msgspec.Struct):
+    class Item(msgspec.Struct):
+        index: int
+        embedding: list[float]
+
+    class Usage(msgspec.Struct):
+        prompt_tokens: int = 0
+
+    data: list[Item]
+    usage: Usage | None = None
+
+
+class ServerEmbedder:
+    def __init__(self, name: str, url: str) -> None:
+        self.name = name
+        address, key = _parsed(url), os.environ.get(KEY, "").strip()
+        if not (key.isascii() and key.isprintable()):
+            raise UsageError(f"The API key holds a character that is not ASCII. Set {KEY} again.")
+        self._url = str(address.copy_with(userinfo=b"")).rstrip("/")
+        self._secrets = list(filter(None, (key, address.password)))
+        self._http = httpx2.Client(
+            auth=(address.username, address.password) if address.userinfo else None,
+            headers={"Authorization": f"Bearer {key}"} if key else None,
+            timeout=TIMEOUT,
+            trust_env=False,  # no proxy, as for the chat server
+        )
+        weakref.finalize(self, self._http.close)
+
+    def embed(self, texts: Sequence[str]) -> Embedded:
+        rows: list[list[float]] = []
+        tokens = 0
+        for start in range(0, len(texts), TEXTS_PER_CALL):
+            reply = self._call(texts[start : start + TEXTS_PER_CALL])
+            rows += [item.embedding for item in sorted(reply.data, key=lambda item: item.index)]
+            tokens += reply.usage.prompt_tokens if reply.usage else 0
+        if len(rows) != len(texts) or len(set(map(len, rows))) > 1 or not all(rows):
+            raise EngineError(f"{self._url} did not give one whole vector a text. Check its model.")
+        return Embedded(unit_rows(rows, self.name), tokens)
+
+    def _call(self, texts: Sequence[str]) -> _Reply:
+        body = {"model": self.name, "input": [text[:MAX_CHARACTERS] for text in texts]}
+        try:
+            response = self._http.post(f"{self._url}/embeddings", json=body)
+        except httpx2.RequestError as error:
+            raise OutageError(
+                f"No server answers at {self._url} ({self._quote(str(error) or 'timed out')}). "
+                "Start it, or check AFCS_EMBED_URL."
+            ) from None
+        if response.status_code != 200:
+            raise self._failure(response)
+        try:
+            return msgspec.json.decode(response.content, type=_Reply)
+        except msgspec.DecodeError as error:
+            raise EngineError(
+                f"The reply of {self._url} holds no embeddings ({error}). Check AFCS_EMBED_URL."
+            ) from None
+
+    def _failure(self, response: httpx2.Response) -> Exception:
+        said = f"{self._url} answered {self._quote(f'HTTP {response.status_code} {response.text}')}"
+        if response.status_code in (408, 429, 502, 503, 504):
+            return OutageError(f"{said}. Try again later.")
+        if response.status_code in (400, 413, 422, 500):
+            return CallError(f"{said}. Check AFCS_EMBED_MODEL, and see the server's log.")
+        return EngineError(f"{said}. Check AFCS_EMBED_URL, AFCS_EMBED_MODEL and {KEY}.")
+
+    def _quote(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return " ".join(text.split())[:400]
+
+
+def _parsed(url: str) -> httpx2.URL:
+    # It is not quoted, because there is no telling which part of it is a password.
+    malformed = UsageError(
+        "embed_url is not of the form http[s]://[USER:PASSWORD@]HOST[:PORT]/v1. "
+        "Correct it, and percent-encode special characters in a password."
+    )
+    try:
+        address = httpx2.URL(url.strip())
+    except httpx2.InvalidURL:
+        raise malformed from None
+    has_leftovers = address.query or address.fragment or "@" in address.path
+    if address.scheme not in ("http", "https") or not address.host or has_leftovers:
+        raise malformed
+    return address
