@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from afcs_store.cli.output import json_option, print_json, printable, progress_bar
+from afcs_store.cli.qa import PATH, qa
 from afcs_store.cli.work import Command, model_options
 
 if TYPE_CHECKING:
@@ -15,8 +16,10 @@ if TYPE_CHECKING:
     from afcs_store.workers import WorkReport
 
 _OPTIONS = (
-    click.argument("file", type=Path),
-    click.option("--recipe", metavar="NAME", default="afcs", show_default=True),
+    click.argument("file", type=PATH),
+    click.option(
+        "--recipe", metavar="NAME", default="afcs", show_default=True, help="Whose stages run."
+    ),
     click.option(
         "--threshold", type=click.FloatRange(0, 1), help="The score from which a fact is supported."
     ),
@@ -38,13 +41,16 @@ def eval() -> None:
     """Test a model on labelled files. Your store is left as it is.
 
     \b
-    Each file is JSON Lines, and each line may have `id` and `title`.
+    For these two, FILE is JSON Lines, and each line may have `id` and `title`.
       verify   evidence, claim, and optionally label and kind
                label: supported, refuted or not_enough_info
                kind: prose, table or infobox
       extract  text and gold: [{answer} or {statement}]
                or html and grid: [[cell]], header first
     """
+
+
+eval.add_command(qa)
 
 
 @eval.command()

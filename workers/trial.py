@@ -1,10 +1,11 @@
-"""Runs a recipe in a store that is thrown away afterwards."""
+"""Runs recipes in a store of their own, apart from the user's."""
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from msgspec.structs import asdict
 
@@ -15,21 +16,39 @@ from afcs_store.settings import Settings, load_settings
 from afcs_store.sources.record import Record
 from afcs_store.store import Store
 from afcs_store.synthesis.records import STAGES, Stage
-from afcs_store.workers.options import Progress
+from afcs_store.workers.options import Progress, WorkReport
 from afcs_store.workers.start import work
 
 
 @contextmanager
-def scratch_store(settings: Settings | None = None) -> Iterator[Store]:
-    """An empty store with these settings or the environment's, on an embedded server of its own."""
+def scratch_store(settings: Settings | None = None, keep: Path | None = None) -> Iterator[Store]:
+    """A store with these settings or the environment's, on an embedded server of its own.
+
+    It is empty and is thrown away, unless there is a folder to `keep` it in.
+    """
     settings = settings or load_settings()
-    with TemporaryDirectory(prefix="afcs-scratch-") as home:
+    if keep and keep.resolve() == Path(settings.home).resolve():
+        raise UsageError(f"{keep} holds your own store. Name another folder for the trial.")
+    with nullcontext(str(keep)) if keep else TemporaryDirectory(prefix="afcs-scratch-") as home:
         try:
             own = {"home": home, "database_url": embedded.start(Path(home))}
             with Store(**asdict(settings) | own) as store:
                 yield store
         finally:
             embedded.stop(Path(home))
+
+
+def work_through(
+    store: Store, records: Sequence[Record], recipes: Sequence[str], **options: Any
+) -> WorkReport:
+    """Ingest the records, and work until these recipes are done. `options` go to the worker."""
+    ingested = store.ingest_records(records, recipes=recipes)
+    if ingested.faults:
+        raise UsageError(f"{ingested.faults[0]}. Mend it or take it out.")
+    worked = work(store, recipes=recipes, **options)
+    if worked.stopped_by:
+        raise KeyboardInterrupt  # the worker took the signal, and half a trial measures nothing
+    return worked
 
 
 def run_trial(
@@ -39,15 +58,10 @@ def run_trial(
     stages: Sequence[Stage] = STAGES,
     progress: Progress | None = None,
 ) -> Trial:
-    """Ingest the records of one source into an empty store, and work until the stages are done."""
-    ingested = store.ingest_records(records, recipes=[recipe])
-    if ingested.faults:
-        raise UsageError(f"{ingested.faults[0]}. Mend it or take it out.")
+    """Run a recipe's stages on the records of one source, in an empty store."""
     started = time.monotonic()
-    worked = work(store, progress, recipes=[recipe], stages=stages)
+    worked = work_through(store, records, [recipe], progress=progress, stages=stages)
     seconds = time.monotonic() - started
-    if worked.stopped_by:
-        raise KeyboardInterrupt  # the worker took the signal, and half a trial measures nothing
     ledgers = coverage.ledgers_of(store.database, records[0].source, recipe)
     return Trial(
         recipe,

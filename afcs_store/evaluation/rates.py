@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from math import hypot, sqrt
 from typing import Self
 
+import numpy as np
 from msgspec import Struct
+from numpy.typing import ArrayLike
 
 Z = 1.96
+DRAWS = 2000
 
 
 class Estimate(Struct, frozen=True):
@@ -16,6 +19,24 @@ class Estimate(Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{self.share:.1%} (95% interval {self.low:.1%} to {self.high:.1%})"
+
+    @property
+    def brief(self) -> str:
+        return f"{self.share:.1%} ({self.low:.1%} to {self.high:.1%})"
+
+
+def bootstrap(amounts: ArrayLike, sizes: ArrayLike = 1) -> Estimate:
+    """The sum of `amounts` over the sum of `sizes`, with a percentile interval.
+
+    Each position is one unit that is drawn whole, such as a document with all its facts. For a
+    paired comparison, give each unit's difference. The draws are seeded.
+    """
+    above, below = np.broadcast_arrays(np.asarray(amounts, float), np.asarray(sizes, float))
+    chance = np.random.default_rng(0)
+    draws = (chance.integers(len(above), size=len(above)) for _ in range(DRAWS))
+    ratios = [above[drawn].sum() / below[drawn].sum() for drawn in draws]
+    low, high = np.quantile(ratios, [0.025, 0.975], method="inverted_cdf")
+    return Estimate(float(above.sum() / below.sum()), float(low), float(high))
 
 
 class Rate(Struct, frozen=True):

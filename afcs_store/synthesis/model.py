@@ -13,7 +13,7 @@ class Message(Struct, frozen=True):
 
 
 class Request(Struct, frozen=True, kw_only=True):
-    """One chat call. Requests from one prompt differ only in their last message."""
+    """One call. Requests from one prompt differ only in their last message."""
 
     messages: tuple[Message, ...]
     max_tokens: int
@@ -26,6 +26,13 @@ class Request(Struct, frozen=True, kw_only=True):
     """A JSON schema to hold the reply to, where the engine can."""
     probabilities: bool = False
     """Whether to fill `Reply.first_token`."""
+    raw: bool = False
+    """Whether to continue `text` with no chat template, as a base model needs."""
+
+    @property
+    def text(self) -> str:
+        """The messages end to end, without their roles."""
+        return "".join(message.content for message in self.messages)
 
 
 class Reply(Struct, frozen=True, kw_only=True):
@@ -39,7 +46,7 @@ class Reply(Struct, frozen=True, kw_only=True):
 
 
 class Model(Protocol):
-    """A chat model. Callers make many calls at once, and the engine batches them."""
+    """A language model. Callers make many calls at once, and the engine batches them."""
 
     @property
     def name(self) -> str: ...

@@ -54,7 +54,7 @@ class VllmEngine:
         self._ids = map(str, count())
 
     async def complete(self, request: Request) -> Reply:
-        prompt = self._template.encode(request.messages)
+        prompt = self._template.encode(request)
         check_fit(request, len(prompt), self._llm.model_config.max_model_len)
         try:
             results = self._llm.generate(tokens_input(prompt), _sampling(request), next(self._ids))

@@ -86,9 +86,12 @@ def generate(model, requests):
     tokenizer = AutoTokenizer.from_pretrained(model)
     for request in requests:
         chat = [{"role": message.role, "content": message.content} for message in request.messages]
-        prompt = tokenizer.apply_chat_template(
-            chat, add_generation_prompt=True, return_tensors="pt"
-        )["input_ids"]
+        if request.raw:
+            prompt = tokenizer(request.text, return_tensors="pt")["input_ids"]
+        else:
+            prompt = tokenizer.apply_chat_template(
+                chat, add_generation_prompt=True, return_tensors="pt"
+            )["input_ids"]
         output = network.generate(prompt, do_sample=False, max_new_tokens=request.max_tokens)
         yield tokenizer.decode(output[0, prompt.shape[1] :], skip_special_tokens=True)
 
@@ -203,10 +206,17 @@ def test_a_template_without_a_system_role_gets_the_text_in_the_first_turn(tmp_pa
     assert reply.prompt_tokens == len("user:b\n\na;assistant:")
 
 
+def test_a_base_model_continues_raw_text_and_refuses_a_chat(tmp_path):
+    model = save_model(tmp_path, template=None)
+    requests = [ask(text, raw=True) for text in ("Why?", "Name a colour.", "Why not?")]
+    assert [reply.text for reply in complete(model, requests)] == list(generate(model, requests))
+    [refusal] = complete(model, [ask("Why?")])
+    assert isinstance(refusal, EngineError)
+    assert "has no chat template" in str(refusal)
+
+
 def test_a_bad_start_says_why(tmp_path, tiny):
     with pytest.raises(EngineError, match=f"Cannot load {tmp_path}"):
         complete(str(tmp_path), [])
-    with pytest.raises(EngineError, match="has no chat template"):
-        complete(save_model(tmp_path, template=None), [])
     with pytest.raises(UsageError, match=r"tensor_parallel_size.*It takes device"):
         complete(tiny, [], tensor_parallel_size=2)

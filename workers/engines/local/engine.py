@@ -1,4 +1,4 @@
-"""The `local` engine: a chat model on transformers, with no server."""
+"""The `local` engine: a language model on transformers, with no server."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

@@ -53,7 +53,7 @@ class Scheduler:
         return bool(self._running or self._waiting)
 
     def _receive(self, call: Call[Request, Reply]) -> None:
-        prompt = self._template.encode(call.question.messages)
+        prompt = self._template.encode(call.question)
         try:
             check_fit(call.question, len(prompt), self._limits.context)
         except PromptTooLongError as error:

@@ -1,0 +1,1 @@
+"""Compares recipes at matched tokens, from their text alone."""

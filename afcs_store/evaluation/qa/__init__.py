@@ -1,0 +1,1 @@
+"""Closed-book question answering: the questions, the grades and the figures."""

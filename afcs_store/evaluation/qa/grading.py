@@ -1,0 +1,60 @@
+"""Grades an answer, by its aliases or by a judge."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from afcs_store.evaluation.matching import words
+from afcs_store.evaluation.qa.questions import Question
+from afcs_store.synthesis.asking import Asker
+from afcs_store.synthesis.english import stem
+
+Grade = Literal["correct", "incorrect", "not_attempted"]
+
+_GRADES: dict[str, Grade] = {
+    "CORRECT": "correct",
+    "INCORRECT": "incorrect",
+    "NOT_ATTEMPTED": "not_attempted",
+}
+_VERDICT = re.compile(rf"\W*({'|'.join(_GRADES)})\b")
+_DECLINING = re.compile(
+    r"\W*(?:$|unknown\W*$|I(?: do not| don['’]t| cannot| can['’]t|(?: am|['’]m) not sure)\b)",
+    re.IGNORECASE,
+)
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_POINT = re.compile(r"(?<=\d)\.(?=\d)")
+
+
+def plain_words(text: str) -> list[str]:
+    """A number is one word however it is grouped, so that 3.5 and 3,500 do not hold 3."""
+    return words(_POINT.sub("p", _THOUSANDS.sub("", text)))
+
+
+def phrase(text: str) -> str:
+    """With spaces at its ends, so that one phrase is in another only as whole words."""
+    return f" {' '.join(plain_words(text))} "
+
+
+def distinctive(aliases: Iterable[str]) -> list[str]:
+    """The phrases that mean something within any text. PopQA has "in" and "IN" for India."""
+    phrases = (phrase(alias) for alias in aliases)
+    return [p for p in phrases if re.search(r"\d|[^ -~]", p) or (len(p) > 4 and stem(p.strip()))]
+
+
+def by_alias(question: Question, answer: str) -> Grade:
+    """Correct if it holds an alias. One that is not distinctive must be its whole first clause."""
+    said, opening = phrase(answer), phrase(answer.partition(",")[0])
+    is_whole = opening.strip() and opening in map(phrase, question.aliases)
+    if is_whole or any(alias in said for alias in distinctive(question.aliases)):
+        return "correct"
+    return "not_attempted" if _DECLINING.match(answer) else "incorrect"
+
+
+async def by_judge(asker: Asker, question: Question, answer: str) -> Grade | None:
+    """`None` where the judge gave no usable reply."""
+    if not answer:
+        return "not_attempted"
+    values = {"question": question, "answer": " ".join(answer.split())}
+    reply = await asker.ask("grade", values, max_tokens=8)
+    verdict = _VERDICT.match(reply.text.upper().replace("NOT ATTEMPTED", "NOT_ATTEMPTED"))
+    return _GRADES[verdict[1]] if verdict else None

@@ -1,0 +1,110 @@
+"""A run's file: its protocol on the first line, then each answer and grade as it arrived."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+from filelock import FileLock, Timeout
+from msgspec import Struct
+
+from afcs_store.errors import UsageError
+from afcs_store.evaluation.qa.answering import Protocol
+from afcs_store.evaluation.qa.grading import Grade, by_alias
+from afcs_store.evaluation.qa.questions import Question
+
+
+class Answered(Struct, frozen=True, tag="answer"):
+    key: str
+    draw: int
+    question: str
+    answer: str
+
+
+class Judged(Struct, frozen=True, tag="grade"):
+    """Of a text and not of a draw, since sampling gives the same answer many times."""
+
+    key: str
+    answer: str
+    judge: str
+    grade: Grade
+
+
+@dataclass
+class Run:
+    """A request that failed leaves nothing here, so it is made again when the run resumes."""
+
+    protocol: Protocol
+    answers: dict[tuple[str, int], str] = field(default_factory=dict)
+    grades: dict[tuple[str, str, str], Grade] = field(default_factory=dict)
+    file: BinaryIO | None = None
+
+    def add(self, line: Answered | Judged) -> None:
+        if isinstance(line, Answered):
+            self.answers[line.key, line.draw] = line.answer
+        else:
+            self.grades[line.key, line.answer, line.judge] = line.grade
+        if self.file:
+            self.file.write(msgspec.json.encode(line) + b"\n")
+
+    def grade(self, question: Question, draw: int, judge: str | None) -> Grade | None:
+        """`None` where the answer or its grade is missing."""
+        if (answer := self.answers.get((question.key, draw))) is None:
+            return None
+        if judge:
+            return self.grades.get((question.key, answer, judge))
+        return by_alias(question, answer)
+
+
+def read_run(path: Path) -> Run:
+    try:
+        first, *rest = _whole_lines(path).splitlines() or [b""]
+        run = Run(msgspec.json.decode(first, type=Protocol))
+        for line in msgspec.json.Decoder(Answered | Judged).decode_lines(b"\n".join(rest)):
+            run.add(line)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}. Check the path.") from None
+    except ValueError as error:
+        raise UsageError(f"{path} is not a run of `afcs eval qa`: {error}. Name another.") from None
+    return run
+
+
+@contextmanager
+def open_run(path: Path | None, protocol: Protocol) -> Iterator[Run]:
+    """Resume the run in a file, or begin one. With no path, nothing is kept."""
+    if path is None:
+        yield Run(protocol)
+        return
+    with _appending(path) as file:
+        if not file.tell():
+            file.write(msgspec.json.encode(protocol) + b"\n")
+        run = read_run(path)
+        if run.protocol != protocol:
+            raise UsageError(
+                f"{path} was begun as {run.protocol}, and this is {protocol}. "
+                "Give the same options, or name another file."
+            )
+        file.truncate(len(_whole_lines(path)))
+        run.file = file
+        yield run
+
+
+@contextmanager
+def _appending(path: Path) -> Iterator[BinaryIO]:
+    try:
+        lock = FileLock(f"{path}.lock").acquire(blocking=False)
+        file = path.open("ab", buffering=0)
+    except Timeout:
+        raise UsageError(f"Another run is writing {path}. Wait, or name another file.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}. Name another file.") from None
+    with lock, file:
+        yield file
+
+
+def _whole_lines(path: Path) -> bytes:
+    """A run that was killed can end in half a line."""
+    data = path.read_bytes()
+    return data[: data.rfind(b"\n") + 1]
