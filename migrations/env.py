@@ -3,7 +3,8 @@
 import sqlalchemy as sa
 from alembic import context
 
-from afcs_store.db import cursors, embeddings, releases  # noqa: F401 (they add to the metadata)
+# They add their tables to the metadata.
+from afcs_store.db import cursors, declarations, embeddings, graph, releases  # noqa: F401
 from afcs_store.db.connection import create_engine, database_url
 from afcs_store.db.revisions import SCHEMA
 from afcs_store.db.tables import metadata

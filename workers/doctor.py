@@ -32,7 +32,7 @@ async def examine(**settings: Any) -> AsyncIterator[Check]:
             where = "outside" if store.settings.database_url else f"in {store.settings.home}"
             yield Check(name, True, f"PostgreSQL {version}, {where}")
             name = "engine"
-            setup = await Setup.of(store.settings)
+            setup = await Setup.of(store.settings, store.database)
             yield Check(name, True, f"{setup.choice.engine} with {setup.choice.model}")
             name = "pin"
             await Desk(store.database, setup, WorkOptions()).check_pins()

@@ -1,0 +1,91 @@
+"""`afcs work --ray` on a real Ray cluster, whose GPUs are only declared."""
+
+import json
+
+import pytest
+
+from afcs_store import Store
+from afcs_store.errors import UsageError
+from afcs_store.settings import Settings
+from afcs_store.workers import work
+from afcs_store.workers.ray import group_size
+from tests.cluster.hosts import finish, interrupt
+from tests.stores import assert_settled, biographies, contents, wait_until, write_records
+
+WORK = ["afcs", "work", "--ray", "--drain", "--json", "--concurrency=1"]
+
+
+@pytest.fixture
+def articles(store, tmp_path):
+    store.ingest(path := write_records(tmp_path / "articles.jsonl", biographies(24)))
+    return path
+
+
+def test_workers_and_nodes_come_and_go_and_the_corpus_is_that_of_one_worker(
+    store, articles, select, node1, model_on_node1, ray_cluster, empty_database_url
+):
+    def workers_are(count, without=()):
+        def pids():
+            assert driver.poll() is None, driver.stderr.read()
+            found = set(select("SELECT pid FROM workers"))
+            return len(found) == count and found.isdisjoint(without) and found
+
+        return wait_until(pids)
+
+    model_on_node1.hold = bool
+    ray_cluster("add head 0")
+    ray_cluster("add small 3")  # one GPU makes no group
+    driver = node1.spawn(*WORK, "--gpus-per-worker=2", "--lease=3")
+    first = workers_are(1)
+    ray_cluster("kill-worker")
+    second = workers_are(1, without=first)
+    ray_cluster("add large 4")
+    workers_are(3)
+    ray_cluster("kill small")
+    workers_are(2, without=second)
+    model_on_node1.hold = None
+
+    result = finish(driver)
+    assert "Worker 0 on small failed, and is replaced" in result.stderr
+    assert json.loads(result.stdout)["facts"] == select("SELECT count(*) FROM facts")[0]
+    assert_settled(store)
+    with Store(empty_database_url) as undisturbed:
+        undisturbed.ingest(articles)
+        work(undisturbed)
+        assert contents(store) == contents(undisturbed)
+    assert node1.calls_out() == 0
+
+
+def test_a_signal_a_budget_and_a_bad_setting_each_end_all_the_workers(
+    articles, select, node1, model_on_node1, ray_cluster
+):
+    ray_cluster("add head 2")
+    model_on_node1.hold = bool
+    driver = node1.spawn(*WORK)
+    wait_until(lambda: len(model_on_node1.held) == 2 or driver.poll() is not None)
+    assert driver.poll() is None, driver.stderr.read()
+    interrupt(driver)
+    assert json.loads(finish(driver, status=1).stdout)["stopped_by"] == "signal"
+    assert select("SELECT DISTINCT state, attempts FROM tasks") == [("pending", 0)]
+
+    model_on_node1.hold = None
+    report = json.loads(node1.run(*WORK, "--max-tokens=5000").stdout)
+    assert report["stopped_by"] == "budget"
+    assert [report["calls"]] == select("SELECT sum(calls) FROM usage")
+    assert select("SELECT DISTINCT state FROM tasks") == ["pending"]
+
+    refused = node1.run(*WORK, "--gpus-per-worker=2", "--model=other", status=1)
+    assert "failed 4 times in a row. This worker differs" in refused.stderr
+
+
+def test_with_no_cluster_and_no_gpu_it_says_so(store, node1, ray_folder):
+    refused = node1.run(*WORK, status=2, RAY_OVERRIDE_RESOURCES='{"GPU": 0}')
+    assert "has 0 GPUs where a worker takes 1" in refused.stderr
+    assert node1.calls_out() == 0
+
+
+def test_a_group_holds_all_the_gpus_of_one_engine():
+    sizes = {"tensor_parallel_size": 4, "pipeline_parallel_size": 2, "max_num_seqs": 512}
+    assert [group_size(Settings(engine_options=given)) for given in ({}, sizes)] == [1, 8]
+    with pytest.raises(UsageError, match="whole numbers"):
+        group_size(Settings(engine_options={"tensor_parallel_size": "two"}))

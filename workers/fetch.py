@@ -1,0 +1,84 @@
+"""Download all that a run needs, for machines that have no way out."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from afcs_store.db import binaries
+from afcs_store.embedders import DEFAULT_MODEL
+from afcs_store.errors import AfcsError
+from afcs_store.export.tokenizer import load_tokenizer
+from afcs_store.settings import Settings
+from afcs_store.workers.engines import choose_engine
+
+SMALL_FILES = (".json", ".jinja", ".txt", ".model", ".tiktoken", ".py")
+WEIGHTS = (".safetensors", ".bin")
+"""In order of preference. A repository often holds the same weights in several forms."""
+
+
+class Fetched(Struct, frozen=True):
+    kind: str
+    name: str
+    ok: bool
+    detail: str
+    """Where it is, or why it is not."""
+
+
+def fetch(settings: Settings, tokenizers: Sequence[str] = ()) -> Iterator[Fetched]:
+    """What is here already is not downloaded again, and one failure does not stop the rest."""
+    wanted = [] if settings.database_url else [("postgres", "PostgreSQL 18", _postgres)]
+    wanted += [(kind, name, _model) for kind, name in _models(settings)]
+    wanted += [("tokenizer", name, _tokenizer) for name in tokenizers]
+    for kind, name, download in wanted:
+        try:
+            yield Fetched(kind, name, True, str(download(name)))
+        except (AfcsError, OSError) as error:
+            yield Fetched(kind, name, False, str(error))
+
+
+def needed_files(files: Sequence[str]) -> list[str]:
+    """Configuration and tokenizer, and the weights once."""
+    top = [file for file in files if "/" not in file]
+    forms = ([file for file in top if file.endswith(suffix)] for suffix in WEIGHTS)
+    return [file for file in files if file.endswith(SMALL_FILES)] + next(filter(None, forms), [])
+
+
+def _models(settings: Settings) -> Iterator[tuple[str, str]]:
+    """A model that a server runs is the server's to download."""
+    if (settings.engine or ("server" if settings.server_url else None)) != "server":
+        yield "model", asyncio.run(choose_engine(settings)).model
+    if settings.verifier != "model":
+        yield "verifier", settings.nli_model
+    if not settings.embed_url:
+        yield "embedder", settings.embed_model or DEFAULT_MODEL
+
+
+def _postgres(_name: str) -> Path:
+    return binaries.install().parent
+
+
+def _model(name: str) -> Path:
+    from huggingface_hub import hf_hub_download, list_repo_files
+
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
+    # Not snapshot_download: it notes what it left out, and offline readers then refuse the folder.
+    download = partial(hf_hub_download, name)
+    try:
+        with ThreadPoolExecutor(8) as threads:
+            list(threads.map(download, needed_files(list_repo_files(name))))
+        return Path(download("config.json")).parent
+    except Exception as error:  # the hub and its HTTP client share no narrower class
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise AfcsError(
+            f"Cannot download {name}: {cause}. Check its name, the network and HF_TOKEN."
+        ) from error
+
+
+def _tokenizer(name: str) -> str:
+    """Loading it downloads just what an export reads."""
+    return f"{load_tokenizer(name).vocabulary.size:,} tokens"

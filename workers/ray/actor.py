@@ -1,0 +1,87 @@
+"""One worker as a Ray actor, and the orders that it is sent."""
+
+import asyncio
+import logging
+import os
+import socket
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, replace
+from logging.handlers import QueueHandler
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Self
+
+from msgspec import structs
+
+from afcs_store.db.connection import shared_url
+from afcs_store.errors import AfcsError
+from afcs_store.settings import Settings
+from afcs_store.store import Store
+from afcs_store.workers.options import WorkOptions, WorkReport
+from afcs_store.workers.start import work_async
+
+PASSED_ON = ("AFCS_", "OPENAI_API_KEY", "PGPASSWORD", "HF_TOKEN", "HF_HUB_OFFLINE")
+"""How the names of these variables begin. Every other is the node's own."""
+
+News = WorkReport | logging.LogRecord | None
+"""`None` says only that the actor has started."""
+
+
+@dataclass(frozen=True, repr=False)
+class Orders:
+    """These hold secrets, so they go as a call's argument: Ray keeps and logs a `runtime_env`."""
+
+    settings: Settings
+    options: WorkOptions
+    variables: dict[str, str]
+    log_level: int
+    only_host: str | None
+    """Set where the store is an embedded one that does not listen for other hosts."""
+
+    @classmethod
+    def of(cls, settings: Settings, options: WorkOptions) -> Self:
+        """An actor has another working folder, and may be on another host."""
+        prompts = settings.prompts and str(Path(settings.prompts).expanduser().absolute())
+        url = shared_url(settings)
+        is_private = not settings.database_url and "@/" in url  # a socket, not a host
+        return cls(
+            structs.replace(settings, database_url=url, prompts=prompts),
+            options,
+            {name: value for name, value in os.environ.items() if name.startswith(PASSED_ON)},
+            logging.getLogger("afcs_store").getEffectiveLevel(),
+            socket.gethostname() if is_private else None,
+        )
+
+    def with_options(self, **options: object) -> Self:
+        return replace(self, options=structs.replace(self.options, **options))
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._stop = asyncio.Event()
+
+    async def stop(self) -> None:
+        self._stop.set()
+
+    async def run(self, orders: Orders) -> AsyncIterator[News]:
+        """Yield log records and reports as they come. The last is the final report."""
+        yield None
+        if orders.only_host not in (None, socket.gethostname()):
+            raise AfcsError(
+                f"The embedded store serves only {orders.only_host}. "
+                "Run `afcs db start --listen` there, and start this again."
+            )
+        news: SimpleQueue[News] = SimpleQueue()
+        logger = logging.getLogger("afcs_store")
+        logger.addHandler(QueueHandler(news))
+        logger.setLevel(orders.log_level)
+        logger.propagate = False
+        os.environ.update(orders.variables, HF_HUB_DISABLE_TELEMETRY="1")
+        with Store(**structs.asdict(orders.settings)) as store:
+            options = structs.asdict(orders.options)
+            working = asyncio.create_task(work_async(store, news.put, self._stop, **options))
+            while not working.done() or not news.empty():
+                await asyncio.wait([working], timeout=0.25)
+                while not news.empty():
+                    yield news.get()
+            yield working.result()
