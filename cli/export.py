@@ -1,4 +1,4 @@
-"""`afcs export` and `afcs locate`, and the export options that `afcs run` shares."""
+"""`afcs export`, and the export options that `afcs run` shares."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-import msgspec
 
 from afcs_store.cli import output
 from afcs_store.export import ExportOptions, Manifest, Progress
@@ -56,7 +55,10 @@ def export_options(command: Command) -> Command:
             help="jsonl, parquet, chat, or the token formats olmo, megatron, datatrove and packed.",
         ),
         click.option(
-            "--tokenizer", help="A Hugging Face model, or a tokenizer.json or its folder."
+            "--tokenizer",
+            type=click.Path(),
+            metavar="NAME",
+            help="A Hugging Face model, or a tokenizer.json or its folder.",
         ),
         click.option(
             "--shard-size",
@@ -76,16 +78,26 @@ def export_options(command: Command) -> Command:
 @click.option("--eos-token", help="The token that ends each sample, if not the tokenizer's own.")
 @click.option("--sequence-length", type=int, help="Tokens in a packed window.  [default: 8192]")
 @click.option("--facts/--no-facts", default=True, help="Add the facts to a parquet release.")
-@click.option("--recipe", multiple=True, help="Only this recipe's samples. Can be repeated.")
+@click.option(
+    "--recipe",
+    multiple=True,
+    help="A recipe to export. Repeat it to mix several.  [default: the only one, or else afcs]",
+)
 @click.option("--where", metavar="SQL", help="A condition on the samples view.")
 @click.option(
     "--decontaminate",
     metavar="FILE",
+    type=click.Path(),
     multiple=True,
     help="Drop samples that ask this benchmark's questions. More files can follow it.",
 )
 @click.argument("more_benchmarks", metavar="", nargs=-1)
-@click.option("--since", metavar="RELEASE", help="Only what is new since this folder or id.")
+@click.option(
+    "--since",
+    metavar="RELEASE",
+    type=click.Path(),
+    help="Only what is new since this folder or id.",
+)
 @click.option("--tokens", type=TOKENS, help="A budget, such as 5B. Facts not yet stated go first.")
 @click.option("--share", type=float, help="Size the release as this share of a run: see --of.")
 @click.option("--of", type=TOKENS, help="The tokens of the whole run, such as 100B.")
@@ -98,7 +110,7 @@ def export_options(command: Command) -> Command:
 @click.option("--seed", default=0, show_default=True, help="Decides the order and any choice.")
 @click.option("--json", "as_json", is_flag=True, help="Print the manifest, on one line.")
 def export(folder: Path, more_benchmarks: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Write the current samples to DIR as a release that a trainer reads as it is."""
+    """Write the current samples to DIR, as shards for a trainer."""
     from afcs_store.store import Store
 
     if more_benchmarks and not options["decontaminate"]:
@@ -107,19 +119,6 @@ def export(folder: Path, more_benchmarks: tuple[str, ...], as_json: bool, **opti
     with Store() as store, progress_bar() as progress:
         manifest = store.export(folder, progress, **options)
     click.echo(manifest.to_json() if as_json else describe(manifest, folder))
-
-
-@click.command()
-@click.argument("shard", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.argument("position", type=click.IntRange(min=0))
-@output.json_option
-def locate(shard: Path, position: int, as_json: bool) -> None:
-    """Name the sample, facts and revision behind the token at POSITION of a token SHARD."""
-    from afcs_store.export import lineage
-
-    origin = lineage.locate(shard, position)
-    lines = (f"{name:<12}{value}" for name, value in msgspec.structs.asdict(origin).items())
-    click.echo(msgspec.json.encode(origin) if as_json else output.printable("\n".join(lines)))
 
 
 @contextmanager

@@ -14,7 +14,11 @@ if TYPE_CHECKING:
     from afcs_store.ingest import IngestReport
 
 recipe_option = click.option(
-    "--recipe", "recipes", metavar="NAME", multiple=True, help="A recipe. Can be repeated."
+    "--recipe",
+    "recipes",
+    metavar="NAME",
+    multiple=True,
+    help="A recipe, built in or declared in afcs.toml. Can be repeated.",
 )
 
 

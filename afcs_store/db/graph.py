@@ -67,9 +67,10 @@ path_documents = sa.Table(
 
 _LOCK = f"""
     SELECT {LOCK} WHERE EXISTS (
-        SELECT FROM afcs.documents WHERE id = ANY(%(ids)s) AND recipes && (%(names)s::text[]
-            || ARRAY(SELECT recipe FROM afcs.declarations WHERE settings ->> 'like' = ANY(%(names)s))
-        )
+        SELECT FROM afcs.documents
+        WHERE id = ANY(%(ids)s) AND recipes && (%(names)s::text[] || ARRAY(
+            SELECT recipe FROM afcs.declarations WHERE settings ->> 'like' = ANY(%(names)s)
+        ))
     )
 """
 _MARK_STALE = f"""

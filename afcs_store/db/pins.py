@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import select, text, update
 
-from afcs_store.db.driver import Connection, run
+from afcs_store.db.driver import Connection, column, run
 from afcs_store.db.tables import pins
 from afcs_store.errors import AfcsError
 
@@ -14,6 +14,14 @@ _RELEASE = """
     WHERE current AND recipe = ANY(%(recipes)s)
       AND NOT EXISTS (SELECT FROM afcs.usage WHERE recipe = p.recipe)
       AND NOT EXISTS (SELECT FROM afcs.tasks WHERE recipe = p.recipe AND state = 'running')
+"""
+# With one recipe there is nothing to choose from, and the samples need not be searched.
+_WITH_SAMPLES = """
+    SELECT recipe FROM (SELECT recipe, count(*) OVER () FROM afcs.pins GROUP BY recipe) p
+    WHERE CASE WHEN count = 1 THEN true ELSE EXISTS (
+        SELECT FROM afcs.samples WHERE current AND recipe = p.recipe OFFSET 0
+    ) END
+    ORDER BY recipe
 """
 
 
@@ -56,6 +64,10 @@ def hold(connection: Connection, wanted: Pin, *, replace: bool = False) -> int:
 def release_unused(connection: Connection, recipes: list[str]) -> None:
     """Unpin the recipes for which no model has answered yet, and none is being asked."""
     run(connection, _RELEASE, recipes=recipes)
+
+
+def recipes_with_samples(connection: Connection) -> list[str]:
+    return column(connection, _WITH_SAMPLES)
 
 
 def _differences(pinned: Pin, wanted: Pin) -> list[str]:

@@ -3,9 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from itertools import takewhile
-from threading import Event
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -24,14 +21,3 @@ def map_ahead(
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
-
-
-@contextmanager
-def in_background(items: Iterable[Item]) -> Iterator[Future[list[Item]]]:
-    """Collect items on a thread. Leaving the block stops it, so that Ctrl-C need not wait."""
-    stop = Event()
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            yield pool.submit(lambda: list(takewhile(lambda _: not stop.is_set(), items)))
-        finally:
-            stop.set()

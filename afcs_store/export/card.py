@@ -42,10 +42,11 @@ def _configs(release: Path, layouts: Sequence[Layout]) -> Iterator[str]:
 
 
 def _summary(manifest: Manifest) -> Iterator[str]:
+    origin = f"state {manifest.facts:,} facts from" if manifest.facts else "come from"
     yield (
         f"{manifest.samples:,} training samples ({manifest.tokens:,} tokens) in the format "
-        f"`{manifest.format}`. They state {manifest.facts:,} facts from {manifest.documents:,} "
-        "documents. `manifest.json` has the selection, the prompt versions and the checksums."
+        f"`{manifest.format}`. They {origin} {manifest.documents:,} documents. "
+        "`manifest.json` has the recipes, the selection, the prompt versions and the checksums."
     )
     if (vocabulary := manifest.tokenizer) and manifest.dtype:
         yield (
@@ -61,11 +62,11 @@ def _summary(manifest: Manifest) -> Iterator[str]:
 
 
 def _notices(manifest: Manifest) -> Iterator[str]:
-    models = ", ".join(sorted({pin.model for pin in manifest.models})) or "none"
+    models = ", ".join(sorted({pin.model for pin in manifest.models if pin.prompts}))
+    change = f"rewritten by a model ({models})" if models else "converted to plain Markdown"
     yield (
         f"`{SOURCES}` gives the title, URL, revision and licence of each source document. The text "
-        f"is changed: facts were extracted from the sources and rewritten by a model ({models}). "
-        "It can hold errors, and comes with no warranty."
+        f"is changed: the sources were {change}. It can hold errors, and comes with no warranty."
     )
     for name, count in manifest.licenses.items():
         if share_alike := SHARE_ALIKE.fullmatch(name):

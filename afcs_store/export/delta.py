@@ -11,7 +11,7 @@ from afcs_store.errors import UsageError
 from afcs_store.export.budget import parts_of
 from afcs_store.export.idset import IdSet, in_parts
 from afcs_store.export.manifest import read_manifest
-from afcs_store.export.options import SAMPLE_FORMATS, ExportOptions
+from afcs_store.export.options import WRITTEN_FORMATS, ExportOptions
 
 INHERITED = ("recipe", "where", "decontaminate", "validation")
 """Without these, all that the earlier release kept out of training would count as new."""
@@ -22,13 +22,14 @@ class Earlier(Struct, frozen=True):
 
     id: str | None = None
     options: ExportOptions = field(default_factory=ExportOptions)
+    recipes: tuple[str, ...] = ()
     held: IdSet = field(default_factory=IdSet)
     passed_over: IdSet = field(default_factory=IdSet)
 
     def continued(self, options: ExportOptions) -> ExportOptions:
         """The options of a release that adds to this one."""
         mixed = {name for part in parts_of(self.options.mix) for name in part.formats}
-        if 0 < len(mixed) < len(SAMPLE_FORMATS) and not options.mix:
+        if mixed and not mixed.issuperset(WRITTEN_FORMATS) and not options.mix:
             raise UsageError(
                 f"The mix of release {self.id} has only {', '.join(sorted(mixed))}, and all other "
                 "samples would count as new. Give --mix again."
@@ -49,7 +50,9 @@ def find_earlier(database: Database, folder: Path, options: ExportOptions) -> Ea
             f"{folder} holds the release {present.id}, which this one adds to and would replace. "
             "Export to another folder."
         )
-    earlier = Earlier(chain[0].id, msgspec.convert(chain[0].manifest["options"], ExportOptions))
+    recipes = sorted({name for release in chain for name in release.manifest["recipes"]})
+    last = msgspec.convert(chain[0].manifest["options"], ExportOptions)
+    earlier = Earlier(chain[0].id, last, tuple(recipes))
     for release in reversed(chain):
         for ids in releases.sample_ids(database, release.id, "stale"):
             earlier.held.difference_update(IdSet(ids))

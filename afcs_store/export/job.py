@@ -40,6 +40,14 @@ class Job(Struct, frozen=True):
         return tuple(name for part in parts_of(self.options.mix) for name in part.formats)
 
     @property
+    def where(self) -> str | None:
+        """A `qa` sample can be a whole conversation, which has no one question for a chat."""
+        where = self.options.where
+        if not (isinstance(self.format, TextFormat) and self.format.sample_formats):
+            return where
+        return f"question IS NOT NULL AND ({(where or 'true').strip().rstrip(';')}\n)"
+
+    @property
     def with_facts(self) -> bool:
         return isinstance(self.format, TextFormat) and self.format.with_facts and self.options.facts
 

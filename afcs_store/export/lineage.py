@@ -4,31 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from afcs_store.errors import UsageError
 from afcs_store.export.formats.format import Write, token_ends
 from afcs_store.export.formats.parquet import open_parquet
 
 COLUMNS = ("fact_ids", "document_id", "source", "source_id", "title", "url", "revision_id")
-
-
-class Origin(msgspec.Struct, frozen=True):
-    """A sample's place in its shard, in tokens and with the end exclusive, and its source."""
-
-    start: int
-    end: int
-    sample_id: int
-    fact_ids: list[int]
-    document_id: int
-    source: str
-    source_id: str
-    title: str
-    url: str | None
-    revision_id: int | None
 
 
 def lineage_path(shard: Path) -> Path:
@@ -53,18 +35,3 @@ def open_lineage(shard: Path) -> Iterator[Write]:
             position = int(ends[-1])
 
         yield write
-
-
-def locate(shard: Path, position: int) -> Origin:
-    """The sample that holds a token. `position` counts tokens from 0 at the start of the shard."""
-    path = lineage_path(Path(shard).absolute())
-    if not path.is_file():
-        raise UsageError(
-            f"{shard} has no lineage at {path}. "
-            "Give a token shard inside its release, such as DIR/tokens/train/part-00000.npy."
-        )
-    rows = pq.read_table(path, filters=[("start", "<=", position), ("end", ">", position)])
-    if not len(rows):
-        tokens = pq.read_table(path, columns=["end"])["end"][-1].as_py()
-        raise UsageError(f"{shard} has no token {position}. Give one from 0 to {tokens - 1}.")
-    return msgspec.convert(rows.to_pylist()[0], Origin)

@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from afcs_store.errors import UsageError
 
-SAMPLE_FORMATS = ("summary", "rewrite", "continuation", "qa")
+WRITTEN_FORMATS = ("summary", "rewrite", "continuation", "qa")
+SAMPLE_FORMATS = (*WRITTEN_FORMATS, "source")
 
 
 class ExportOptions(Struct, frozen=True, kw_only=True):
@@ -91,7 +92,7 @@ class ExportOptions(Struct, frozen=True, kw_only=True):
             if not 0 <= share <= 1:
                 yield f"--mix gives {name} a share of {share}. Give one from 0 to 1."
         total = round(sum(self.mix.values()), 6)
-        if total > 1 or (total < 1 and len(self.mix) == len(SAMPLE_FORMATS)):
+        if total > 1 or (total < 1 and self.mix.keys() >= set(WRITTEN_FORMATS)):
             yield f"The shares of --mix add up to {total}. Make them add up to 1."
         if self.mix and self.format == "chat":
             yield "--format chat holds only qa samples. Leave out --mix."

@@ -9,10 +9,9 @@ import pyarrow as pa
 
 from afcs_store.db import releases
 from afcs_store.db.driver import Database
-from afcs_store.db.selection import count_supported_facts
+from afcs_store.db.selection import supported_facts
 from afcs_store.errors import AfcsError
 from afcs_store.export import companions
-from afcs_store.export.ahead import in_background
 from afcs_store.export.card import write_card
 from afcs_store.export.delta import find_earlier, find_stale
 from afcs_store.export.folder import Draft, drafting
@@ -23,6 +22,7 @@ from afcs_store.export.idset import IdSet, in_parts
 from afcs_store.export.job import Job, prepare
 from afcs_store.export.manifest import Manifest, Pin, write_manifest
 from afcs_store.export.options import ExportOptions
+from afcs_store.export.recipes import fact_owners, with_recipe
 from afcs_store.export.samples import Samples
 from afcs_store.export.shards import open_splits
 from afcs_store.export.tally import Tally
@@ -44,12 +44,10 @@ def write_release(
     database: Database, folder: Path, options: ExportOptions, progress: Callable[[int, int], None]
 ) -> Manifest:
     earlier = find_earlier(database, folder, options)
-    job = prepare(folder, earlier.continued(options))
-    with (
-        drafting(job.folder) as draft,
-        in_background(count_supported_facts(database, job.options.recipe)) as supported,
-    ):
+    job = prepare(folder, with_recipe(database, earlier.continued(options), earlier.recipes))
+    with drafting(job.folder) as draft:
         samples = Samples(database, job, earlier, draft.scratch)
+        supported = supported_facts(database, fact_owners(database, job.options.recipe))
         tally = samples.tally
         steps = Steps(len(tally.selected) * (3 if job.with_facts else 2), progress)
         _write_shards(draft, job, job.format, samples.in_order(steps.advance), steps.advance)
@@ -60,7 +58,7 @@ def write_release(
             _write_shards(draft, job, FACTS, facts, lambda rows: None)
         stale = find_stale(database, earlier.held - tally.selected)
         licenses = _write_companions(draft, job, samples, stale)
-        manifest = _describe(job, samples, len(stale), licenses, sum(supported.result()))
+        manifest = _describe(job, samples, len(stale), licenses, supported)
         write_card(draft.release, manifest, [job.format, FACTS])
         manifest = manifest.sealed(draft.sync())
         write_manifest(draft.release, manifest)
@@ -95,7 +93,7 @@ def _describe(
     job: Job, samples: Samples, stale: int, licenses: dict[str, int], supported: int
 ) -> Manifest:
     tally, encoding = samples.tally, job.encoding
-    # Supported facts are counted as the export runs, and edits may retire some that it states.
+    # Supported facts are counted just after the selection, when an edit may have retired some.
     supported = max(len(tally.facts), supported)
     return Manifest(
         afcs_version=version("afcs-store"),

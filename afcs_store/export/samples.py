@@ -43,7 +43,7 @@ class Samples:
         self.stated = Spool(scratch / "stated")
         """For each batch of `documents`, one row with the facts that its samples state."""
         self.contaminated = Spool(scratch / "contaminated")
-        selection = select_documents(database, options.recipe, job.sample_formats, options.where)
+        selection = select_documents(database, options.recipe, job.sample_formats, job.where)
         with self.documents.writing() as write:
             for batch in selection:
                 self.tally.selected |= id_set(pc.list_flatten(batch["sample_ids"]))

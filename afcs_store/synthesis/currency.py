@@ -89,15 +89,17 @@ class Currency:
     """How often each gist has been written about from today's text, well or badly."""
 
 
-def decide(ledger: Ledger, realizations: int) -> Currency:
+def decide(ledger: Ledger, realizations: int, questions: int = 1) -> Currency:
     """Keep each sample that still stands, unless earlier ones already say what it says."""
-    if (key := (decide, realizations)) not in ledger.memo:
-        ledger.memo[key] = _decide(ledger, realizations)
+    if (key := (decide, realizations, questions)) not in ledger.memo:
+        ledger.memo[key] = _decide(
+            ledger, {False: realizations, True: max(realizations, questions)}
+        )
     currency: Currency = ledger.memo[key]
     return currency
 
 
-def _decide(ledger: Ledger, realizations: int) -> Currency:
+def _decide(ledger: Ledger, wanted: dict[Kind, int]) -> Currency:
     currency = Currency()
     standing = standing_samples(ledger)
     usable = usable_among(standing, ledger)
@@ -110,7 +112,7 @@ def _decide(ledger: Ledger, realizations: int) -> Currency:
     for sample in usable:
         gists = {(sample.format == "qa", ledger.facts[id].gist) for id in sample.states}
         is_new = not gists or any(gist not in kept for gist in gists)
-        is_wanted = any(currency.stated[gist] < realizations for gist in gists)
+        is_wanted = any(currency.stated[gist] < wanted[gist[0]] for gist in gists)
         if sample.hash in texts or sample.question in ambiguous:
             continue
         if is_new or (is_wanted and not any(_is_near(sample, o) for g in gists for o in kept[g])):

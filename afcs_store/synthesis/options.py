@@ -16,6 +16,8 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     threshold: Share = 0.7
     """The score from which a fact is `supported`."""
+    passage_threshold: Share = 0.98
+    """The score that a sentence of a passage needs, where the verifier reads it."""
     realizations: Count = 1
     """How many different passages should state each fact, or be written from each excerpt."""
     tries: Count = 4

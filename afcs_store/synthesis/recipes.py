@@ -42,7 +42,7 @@ _FOR_FACTS = tuple(name for name in Options.__struct_fields__ if name not in _FO
 
 
 def _without_repeats(ledger: Ledger, options: Options) -> list[Sample]:
-    return decide(ledger, options.realizations).samples
+    return decide(ledger, options.realizations, options.questions or 1).samples
 
 
 class Recipe(msgspec.Struct, frozen=True):
@@ -92,9 +92,10 @@ def _from_text(
     )
 
 
-def _in_styles(table: Mapping[str, styles.Style], *other_prompts: str) -> Recipe:
-    method = partial(styles.orders, table)
-    return _from_text(method, (*table, *other_prompts), "styles", "realizations")
+def _in_styles(
+    table: Mapping[str, styles.Style], *takes: str, also: tuple[str, ...] = ()
+) -> Recipe:
+    return _from_text(partial(styles.orders, table), (*table, *also), "realizations", *takes)
 
 
 _PAPER = Recipe(paper.STEPS, paper.PROMPTS, current=paper.deduplicated, takes_nli=False)
@@ -117,9 +118,9 @@ RECIPES = {
     "afcs-paper": _PAPER,
     "entity": replace(_PAPER, options=Options(extractor="triples")),
     "raw": replace(_from_text(raw.orders, ()), takes=(), reads=("text",)),
-    "wrap": _in_styles(wrap.STYLES),
-    "nemotron-cc": _in_styles(nemotron.STYLES),
-    "fact-qa": _in_styles(fact_qa.STYLES, fact_qa.QUESTIONS_PROMPT),
+    "wrap": _in_styles(wrap.STYLES, "styles"),
+    "nemotron-cc": _in_styles(nemotron.STYLES, "styles"),
+    "fact-qa": _in_styles(fact_qa.STYLES, also=(fact_qa.QUESTIONS_PROMPT,)),
     "chunk": _in_styles(chunk.CHUNK),
     "paragraph": _in_styles(chunk.PARAGRAPH),
     "entigraph": _from_text(

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from msgspec import Struct
 
-from afcs_store.db import tables
+from afcs_store.db import tables, totals
 from afcs_store.hashing import digest
 
 CONTEXT = bytes(16)
@@ -44,6 +44,7 @@ class Corpus:
             made = {"pin_id": self._pins[recipe], "recipe": recipe}
             document = _document(connection, title, f"# {letters}", columns)
             facts = _facts(connection, document, title, letters, made)
+            totals.add(connection, {(recipe, "facts", "status", "supported"): len(letters)})
             return _samples(connection, document, samples, facts, made)
 
     def set_current(self, ids: Iterable[int], current: bool) -> None:
@@ -103,7 +104,8 @@ def _facts(
         for at, letter in enumerate(letters)
     ]
     ids = _insert(connection, tables.facts, rows)
-    verdict = {"pin_id": made["pin_id"], "context": CONTEXT, "status": "supported", "failed": False}
+    verdict = {"pin_id": made["pin_id"], "status": "supported", "failed": False}
+    verdict["context"] = CONTEXT[: tables.SHORT_HASH]
     _insert(connection, tables.verdicts, [verdict | {"fact_id": fact_id} for fact_id in ids])
     return dict(zip(letters, ids, strict=True))
 

@@ -1,4 +1,4 @@
-"""`afcs export` and `afcs locate` pass their options on and print what came of them."""
+"""`afcs export` passes its options on and prints what came of them."""
 
 import json
 from collections.abc import Callable
@@ -8,7 +8,7 @@ import msgspec
 import pytest
 from click.testing import CliRunner, Result
 
-from afcs_store.cli.export import BYTES, TOKENS, export, locate
+from afcs_store.cli.export import BYTES, TOKENS, export
 from afcs_store.export import ExportOptions
 from afcs_store.store import Store
 from tests.export.releases import ids, texts
@@ -56,12 +56,6 @@ def test_a_run_an_edit_and_a_delta(afcs: Callable[..., Result], store: Store) ->
     assert set(ids(Path("delta"))) == after.keys() - before.keys()
     assert any("1851" in text for text in texts(Path("delta")))
     assert (first["coverage"], first["licenses"]) == (1, {"unspecified": 1})
-
-
-def test_locate_names_the_sample(runner: CliRunner, narrow: str) -> None:
-    runner.invoke(export, ["out", "--format=olmo", "--tokenizer", narrow, "--where", "id = 5"])
-    origin = json.loads(runner.invoke(locate, "out/tokens/train/part-00000.npy 3 --json").stdout)
-    assert (origin["sample_id"], origin["title"], origin["fact_ids"]) == (5, "Town1", [4, 5])
 
 
 @pytest.mark.parametrize("call", ["a b", "a --tokens lots", "a --shard-size 5XB", "a --mix qa"])

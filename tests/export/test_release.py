@@ -101,7 +101,8 @@ def test_recipe_and_where_choose_the_samples(towns: Corpus, out: Path) -> None:
     other = towns.add("Other", [Sample("It is 100% true: yes.", "a")], recipe="paper")
     assert export(towns.engine, out, ExportOptions(recipe=("paper",))).coverage == 1
     assert ids(out) == other
-    export(towns.engine, out, ExportOptions(where="text LIKE '%0\\% true: %' -- {odd}"))
+    odd = "text LIKE '%0\\% true: %' -- {odd}"
+    export(towns.engine, out, ExportOptions(recipe=("afcs", "paper"), where=odd))
     assert ids(out) == other
     towns.run("CREATE TABLE liked AS SELECT 'Town1' AS name")
     export(towns.engine, out, ExportOptions(where="title IN (SELECT name FROM liked);"))

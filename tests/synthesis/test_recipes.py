@@ -5,8 +5,10 @@ import json
 
 import pytest
 
+from afcs_store import Store, UsageError
 from afcs_store.synthesis.recipes import RECIPES
-from tests.stores import ARTICLE, assert_true_to_text, dump, execute
+from afcs_store.workers import work
+from tests.stores import ARTICLE, assert_true_to_text, biography, dump, execute
 
 EDITED = ARTICLE.replace("310 people", "877 people")
 SAMPLES = "SELECT id, text FROM samples ORDER BY id"
@@ -21,8 +23,8 @@ def small_excerpts(model, monkeypatch):
 
 
 def exported(folder):
-    files = folder.glob("**/train/*.jsonl.gz")
-    return [json.loads(line)["text"] for file in files for line in gzip.open(file)]  # noqa: SIM115
+    shards = (gzip.decompress(file.read_bytes()) for file in folder.glob("**/train/*.jsonl.gz"))
+    return [json.loads(line) for shard in shards for line in shard.splitlines()]
 
 
 @pytest.mark.parametrize("recipe", [name for name in RECIPES if name != "afcs"])
@@ -33,7 +35,7 @@ def test_a_recipe_exports_and_pays_only_for_an_edit(
     first = select(SAMPLES)
     assert select("SELECT stage, error FROM tasks") == select("SELECT * FROM failures") == []
     manifest = store.export(tmp_path / "out")
-    assert sorted(exported(tmp_path / "out")) == sorted(text for _, text in first)
+    assert sorted((int(each["id"]), each["text"]) for each in exported(tmp_path / "out")) == first
     assert list(manifest.recipes) == [recipe]
     assert any("310" in text for _, text in first)
 
@@ -61,3 +63,85 @@ def test_a_recipe_exports_and_pays_only_for_an_edit(
     put(ARTICLE)
     assert model.requests == []
     assert dump(store) == before
+
+
+def test_raw_is_the_text_and_needs_no_engine(store, put, model, select):
+    for code in ("one", "two"):  # in no segment
+        put(f"{ARTICLE}\n```\n{code}\n```", recipes=["raw"], drain=False)
+        with Store(engine="vllm", model="absent") as other:
+            work(other, recipes=["raw"])
+        [text] = select("SELECT text FROM documents")
+        assert select("SELECT format, text, model FROM samples") == [("source", text, "none")]
+        assert code in text
+    assert model.requests == []
+
+
+def test_entigraph_keeps_to_its_caps_and_gives_every_entity_a_turn(put, model, store):
+    put(biography(1), recipes=["entigraph"], drain=False)
+    with Store(recipes={"entigraph": {"pairs": 3, "triples": 1}}) as capped:
+        work(capped)
+    asked = [p.partition("around: ")[2].split("; ") for p in model.prompts() if "around: " in p]
+    assert sorted(map(len, asked)) == [2, 2, 2, 3]
+    paired = {name for group in asked if len(group) == 2 for name in group}
+    assert paired == {"Ada Brook", "Leeds", "Durham College", "Brook", "Varn Institute"}
+
+
+@pytest.mark.parametrize("recipe", ["wrap", "entigraph"])
+def test_a_silent_model_is_a_failure_that_retry_mends(store, put, model, select, recipe):
+    model.tamper = lambda body, reply: ""
+    put(biography(1), recipes=[recipe])
+    assert set(select("SELECT error FROM failures")) == {"empty reply"}
+    assert select("SELECT id FROM samples") == select("SELECT id FROM tasks") == []
+    model.tamper = None
+    assert store.retry()
+    work(store)
+    assert select("SELECT error FROM failures") == []
+    assert len(select("SELECT id FROM samples")) >= 4
+
+
+def test_a_rejected_sample_is_asked_for_again_and_its_text_stays_out(store, put, model, select):
+    put(biography(1), recipes=["wrap"])
+    assert store.reject("samples", where="style = 'wrap_easy'") == 1
+    work(store)
+    assert len(model.requests) == 5
+    assert len({body["seed"] for body in model.requests}) == 5
+    assert sorted(select("SELECT style FROM samples")) == ["wrap_hard", "wrap_medium", "wrap_qa"]
+
+
+def test_redo_and_prune_reach_the_entities(store, put, model, select):
+    put(biography(1), recipes=["entigraph"])
+    put(biography(2))
+    store.prune()
+    assert execute(store, "SELECT count(*) FROM afcs.listings") == [(1,)]
+    texts = sorted(select("SELECT text FROM samples"))
+    model.requests.clear()
+    store.redo("extract")
+    work(store)
+    assert model.prompts()[0].endswith("List the entities.")
+    assert sorted(select("SELECT text FROM samples")) == texts
+
+
+def test_an_export_mixes_recipes_only_on_request(store, put, tmp_path, caplog):
+    def recipes(folder="out", **options):
+        return list(store.export(tmp_path / folder, **options).recipes)
+
+    put(biography(1), recipes=["wrap"])
+    assert recipes("first") == ["wrap"]
+    put(biography(1), recipes=["raw"])
+    with pytest.raises(UsageError, match=r"samples of raw, wrap\. Choose with --recipe"):
+        recipes()
+    put(biography(2), recipes=["afcs"])
+    assert recipes() == ["afcs"]
+    assert "For raw, wrap, give --recipe" in caplog.text
+    assert recipes(since=str(tmp_path / "first")) == ["wrap"]
+    assert recipes(where="recipe <> 'afcs'") == ["raw", "wrap"]
+    options = {"recipe": ("raw", "wrap"), "mix": {"source": 0.5}, "tokens": 4000, "repeat": True}
+    sizes = store.export(tmp_path / "out", **options).recipes
+    assert sizes["raw"].tokens == pytest.approx(sizes["wrap"].tokens, rel=0.05)
+
+
+def test_a_chat_export_leaves_out_whole_conversations(store, put, tmp_path):
+    put(biography(1), recipes=["wrap", "fact-qa"])
+    manifest = store.export(tmp_path / "out", format="chat", recipe=("wrap", "fact-qa"))
+    assert list(manifest.recipes) == ["fact-qa"]
+    assert all(turn["content"] for chat in exported(tmp_path / "out") for turn in chat["messages"])

@@ -1,4 +1,4 @@
-"""Rephrasing: each excerpt goes to one prompt a style. Most of these recipes are a table of styles."""
+"""Rephrasing: each excerpt goes to one prompt a style. Most recipes here are a table of styles."""
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from functools import partial
