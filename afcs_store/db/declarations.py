@@ -21,7 +21,7 @@ declarations = sa.Table(
 
 _SETTINGS = """
     SELECT recipe, coalesce(p.options, d.settings), d.recipe IS NOT NULL
-    FROM afcs.declarations d FULL JOIN (SELECT * FROM afcs.pins WHERE current) p USING (recipe)
+    FROM public.declarations d FULL JOIN public.pins p USING (recipe)
     ORDER BY recipe
 """
 _IS_USED = "SELECT EXISTS (SELECT FROM afcs.documents WHERE %(name)s = ANY(recipes))"

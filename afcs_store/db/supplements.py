@@ -20,7 +20,8 @@ def completed(connection: Connection, ledgers: dict[Key, Ledger]) -> dict[Key, L
     def wanting(part: str) -> list[int]:
         return [id for id, name in others if part in recipes(name).reads]
 
-    texts = dict(run(connection, _TEXTS, ids=ids)) if (ids := wanting("text")) else {}
+    texts = run(connection, _TEXTS, ids=ids) if (ids := wanting("text")) else []
+    text_of: dict[int, str] = dict(texts)
     listings = graph.read_listings(connection, ids) if (ids := wanting("listings")) else {}
     paths = graph.read_paths(connection, ids) if (ids := wanting("paths")) else {}
 
@@ -28,7 +29,11 @@ def completed(connection: Connection, ledgers: dict[Key, Ledger]) -> dict[Key, L
         own = ledgers[id, name]
         if lender := recipes(name).options.facts_from:
             return replace(ledgers[id, lender], samples=own.samples, is_borrowed=True)
-        graphed = listings.get((id, name), []), paths.get((id, name), [])
-        return replace(own, text=texts.get(id, ""), listings=graphed[0], paths=graphed[1])
+        return replace(
+            own,
+            text=text_of.get(id, ""),
+            listings=listings.get((id, name), []),
+            paths=paths.get((id, name), []),
+        )
 
     return ledgers | {key: complete(*key) for key in others}

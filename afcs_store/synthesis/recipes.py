@@ -111,6 +111,7 @@ RECIPES = {
             "summary",
             "summary_rows",
             "rewrite",
+            "restate",
             "continuation",
             "question",
         ),

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-from jinja2.sandbox import SandboxedEnvironment, SecurityError
+from jinja2.sandbox import SandboxedEnvironment
 
 from afcs_store.errors import UsageError
 from afcs_store.hashing import digest
@@ -49,7 +49,7 @@ class Prompt:
             return turn
         try:
             return _CONTROL_TOKEN.sub(rf"\g<0>{JOINER}", turn.render(values))
-        except (jinja2.UndefinedError, SecurityError) as error:
+        except (jinja2.UndefinedError, jinja2.exceptions.SecurityError) as error:
             known = ", ".join(sorted(values))
             raise UsageError(f"Prompt {self._file}: {error}. It can use: {known}.") from None
 

@@ -54,6 +54,9 @@ CREATE TABLE afcs.path_documents (
 );
 CREATE INDEX ix_afcs_path_documents_document_id ON afcs.path_documents (document_id);
 
+CREATE VIEW declarations AS
+SELECT recipe, settings FROM afcs.declarations;
+
 CREATE VIEW sample_documents AS
 SELECT s.id AS sample_id, coalesce(d.document_id, s.document_id) AS document_id
 FROM afcs.samples s

@@ -99,7 +99,8 @@ def _still_whole(places: Run, earlier: Iterable[Sample | Listing], bases: Bases)
     read = {each.basis: each.segment_ids for each in sorted(earlier, key=lambda each: each.id)}
     whole: dict[int, Run] = {}
     for basis, ids in read.items():
-        run = places[indexes[ids[0]] :][: len(ids)] if ids[0] in indexes else []
+        start = indexes.get(ids[0], len(places))
+        run = places[start : start + len(ids)]
         if _ids(run) == ids and bases.of_text(run) == basis:
             whole.setdefault(ids[0], run)
     return whole
