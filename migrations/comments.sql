@@ -109,6 +109,9 @@ WITH described (view, columns, meaning) AS (VALUES
 ('pins', 'options', 'The recipe''s settings'),
 ('pins', 'pinned_at', 'When they were pinned'),
 
+('declarations', '', 'A recipe that a user has declared, as it was at its last ingest. Once it is pinned, the pin holds.'),
+('declarations', 'settings', 'Its table in afcs.toml, with the text of each prompt'),
+
 ('embedder', '', 'The model that embeds facts. There is no row until embedding is turned on.'),
 ('embedder', 'model dimensions', 'Its name, and the length of its vectors'),
 
