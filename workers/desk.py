@@ -6,13 +6,13 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 from uuid import uuid4
 
-from afcs_store.db import ledgers, pins, presence, queue, results, status
+from afcs_store.db import ledgers, pathfinding, pins, presence, queue, results, status
 from afcs_store.db.driver import Connection, Database, is_database_fault
 from afcs_store.db.queue import Claim
 from afcs_store.db.results import Outcome
 from afcs_store.errors import AfcsError
 from afcs_store.synthesis.ledger import Ledger
-from afcs_store.synthesis.recipes import RECIPES, Recipe
+from afcs_store.synthesis.recipes import Recipe
 from afcs_store.synthesis.records import STAGES
 from afcs_store.workers.options import WorkOptions
 from afcs_store.workers.setup import Setup
@@ -34,7 +34,7 @@ class Desk:
         self._worker, self._model = uuid4(), setup.choice.model
         self.transactions = Transactions(database, self._worker)
         self._transact = self.transactions.run
-        self._scope = queue.Scope(list(options.stages or STAGES), list(options.recipes or RECIPES))
+        self._scope = queue.Scope(list(options.stages or STAGES), setup.scope(options.recipes))
         self._recipes = {name: setup.recipe(name) for name in self._scope.recipes}
         self._pins = {name: setup.pin(name) for name in self._scope.recipes}
         self._loading: list[Claim] = []
@@ -125,7 +125,11 @@ class Desk:
         await self._transact(lambda on: presence.leave(on, self._worker), lane="heartbeat")
 
     async def has_work(self) -> bool:
-        return await self._transact(lambda on: queue.has_work(on, self._scope))
+        """An idle worker also finds the paths of `sog`, which queues their writing."""
+        scope = self._scope
+        return await self._transact(
+            lambda on: pathfinding.advance(on, scope.recipes) or queue.has_work(on, scope)
+        )
 
     async def backlog(self) -> dict[queue.TaskStage, int]:
         return await self._transact(lambda on: queue.backlog(on, self._scope))

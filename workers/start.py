@@ -38,7 +38,7 @@ async def work_async(
 async def _work(
     store: Store, options: WorkOptions, progress: Progress | None, stop: asyncio.Event
 ) -> WorkReport:
-    setup = await Setup.of(store.settings)
+    setup = await Setup.of(store.settings, store.database, options.recipes)
     desk = Desk(store.database, setup, options)
     # Loading a model takes minutes, so first find what would make it needless.
     await desk.check_pins()

@@ -51,6 +51,8 @@ class Asker:
     """Told the prompt and output tokens of each call as it ends."""
     usage: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     calls: list[Call] = field(default_factory=list)
+    embedder: Callable[[str], Awaitable[tuple[str, list[float], int]]] | None = None
+    """Gives its name, a text's vector and the tokens that it read."""
 
     async def ask(
         self,
@@ -92,6 +94,16 @@ class Asker:
         scores = await self.nli.entail(premise, claim)
         self._count(self.nli.name, scores.tokens, 0)
         return scores
+
+    async def embed(self, text: str) -> tuple[str | None, list[float]]:
+        """The embedder's name and the text's vector, or neither if the call failed."""
+        assert self.embedder is not None
+        try:
+            name, vector, tokens = await self.embedder(text)
+        except CallError:
+            return None, []
+        self._count(name, tokens, 0)
+        return name, vector
 
     @property
     def is_english(self) -> bool:
