@@ -17,7 +17,6 @@ from afcs_store.db.releases import id_array
 from afcs_store.errors import AfcsError, UsageError
 
 BATCH_SAMPLES = 10_000
-BATCH_FACTS = 1_000_000
 
 DOCUMENTS = pa.schema(
     {
@@ -109,13 +108,6 @@ READ_FACTS = """
 
 PINS = sa.text("SELECT id, recipe, model, verifier, prompts, options FROM afcs.pins")
 
-NEXT_FACT = "SELECT min(id) FROM afcs.facts WHERE id >= %(start)s"
-COUNT_FACTS = """
-    SELECT count(*) FROM public.facts
-    WHERE status = 'supported' AND id >= %(start)s AND id < %(end)s
-      AND (%(recipes)s::text[] = '{}' OR recipe = ANY(%(recipes)s::text[]))
-"""
-
 FIND_EDITED = """
     SELECT id FROM unnest(%(document_id)s::bigint[], %(fingerprint)s::bytea[]) was (id, fingerprint)
     WHERE was.fingerprint IS DISTINCT FROM
@@ -170,19 +162,6 @@ def supported_facts(database: Database, recipes: Sequence[str]) -> int:
     """Those that these recipes have made, or that all have."""
     with database.begin() as connection:
         return totals.read(connection, recipes or None).of("facts", "status")["supported"]
-
-
-def count_supported_facts(database: Database, recipes: Sequence[str]) -> Iterator[int]:
-    """The supported facts of these recipes, or of all, in each range of ids."""
-    end = 0
-    while True:
-        with database.begin() as connection:
-            (start,) = column(connection, NEXT_FACT, start=end)
-            if start is None:
-                return
-            end = start + BATCH_FACTS
-            (count,) = column(connection, COUNT_FACTS, start=start, end=end, recipes=list(recipes))
-        yield count
 
 
 def _read(

@@ -2,9 +2,9 @@
 
     python -m benchmarks.scale [PART]...
 
-The parts are calls, commands, whole, bytes, throughput and queue; with none, all run. The stores
-are the databases `small` and `large` of the embedded server under AFCS_HOME. The first run fills
-them, which takes 12 GB, and later runs use them again.
+The parts are calls, commands, pages, whole, bytes, throughput and queue; with none, all run. The
+stores are the databases `small` and `large` of the embedded server under AFCS_HOME. The first run
+fills them, which takes 12 GB, and later runs use them again.
 """
 
 import gc
@@ -22,7 +22,7 @@ from afcs_store import Store
 from afcs_store.cli import GC_THRESHOLD
 from afcs_store.db.connection import database_url
 from afcs_store.settings import load_settings
-from benchmarks.scale import articles, cases, churn, fill, throughput
+from benchmarks.scale import articles, cases, churn, fill, pages, throughput
 
 LARGE = 10_000_000
 THROUGHPUT_DOCUMENTS = 1000
@@ -154,6 +154,7 @@ def queue() -> Iterator[Row]:
 PARTS: dict[str, Callable[[], Iterable[Row]]] = {
     "calls": lambda: compare(cases.CALLS, runs=15),
     "commands": lambda: compare(cases.COMMANDS, runs=5),
+    "pages": lambda: compare(pages.PAGES, runs=15),
     "whole": lambda: compare(cases.WHOLE_STORE, runs=1),
     "bytes": sizes,
     "throughput": store_alone,

@@ -5,6 +5,7 @@ original's, and can be edited and worked on. Facts keep their words, and samples
 """
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -12,32 +13,38 @@ import msgspec
 import sqlalchemy as sa
 
 from afcs_store.db import ledgers, tables
-from afcs_store.db.driver import Connection, arrays, column, run
+from afcs_store.db.driver import Database, arrays, column, run
 from afcs_store.synthesis.currency import Bases
 from afcs_store.synthesis.entries import entries, entry_of
 from afcs_store.synthesis.ledger import Ledger
 
 COPIED = (
-    *("documents", "units", "segments", "edits", "edited_segments", "extractions", "plans"),
-    *("facts", "verdicts", "samples", "sample_facts", "tasks", "tallies"),
+    *(tables.facts, tables.samples, tables.verdicts, tables.sample_facts, tables.segments),
+    *(tables.extractions, tables.documents, tables.units, tables.plans, tables.tallies),
+    *(tables.tasks, tables.edits, tables.edited_segments),
 )
+SEQUENCES = [f"{table}_id_seq" for table in COPIED if "id" in table.c]
+WRITERS = 3
+"""Each takes a table, so that every table is still written in the order of its ids."""
 
-_SETUP = """
-    SET session_replication_role = replica;  -- no foreign keys or triggers: copies hold as they are
-    SET synchronous_commit = off;
-    SET temp_buffers = '1GB';
-    CREATE TEMPORARY TABLE hashes (old bytea PRIMARY KEY, new bytea);
-    CREATE TEMPORARY TABLE slots (old bigint PRIMARY KEY, new bigint);
-"""
+_SETUP = (
+    "CREATE SCHEMA seed",
+    "CREATE UNLOGGED TABLE seed.hashes (old bytea PRIMARY KEY, new bytea)",
+    "CREATE UNLOGGED TABLE seed.slots (old bigint PRIMARY KEY, new bigint)",
+)
+_IN_BULK = (
+    "SET LOCAL session_replication_role = replica",  # no foreign keys or triggers
+    "SET LOCAL synchronous_commit = off",
+)
 _MAPS = (
-    "TRUNCATE hashes, slots",
+    "TRUNCATE seed.hashes, seed.slots",
     """
-    INSERT INTO hashes
-    SELECT old, new FROM unnest(%(old)b::bytea[], %(new)b::bytea[]) pairs (old, new)
+    INSERT INTO seed.hashes
+    SELECT * FROM unnest(%(old)b::bytea[], %(new)b::bytea[])
     UNION ALL SELECT afcs.short(old), afcs.short(new)
-    FROM unnest(%(old)b::bytea[], %(new)b::bytea[]) pairs (old, new)
+    FROM unnest(%(old_contexts)b::bytea[], %(new_contexts)b::bytea[]) pairs (old, new)
     """,
-    "INSERT INTO slots SELECT * FROM unnest(%(old_slots)b::bigint[], %(new_slots)b::bigint[])",
+    "INSERT INTO seed.slots SELECT * FROM unnest(%(old_slots)b::bigint[], %(slots)b::bigint[])",
 )
 _MULTIPLY = (
     "UPDATE afcs.totals SET count = count * %(times)s",
@@ -54,7 +61,7 @@ _GIN = """
 _IDS = {"id", "document_id", "unit_id", "segment_id", "fact_id", "sample_id", "edit_id"}
 _ID_ARRAYS = {"segment_ids", "written_from", "states"}
 _HASHES = {"context", "old_context", "new_context", "basis"}
-_TITLE = "(SELECT title FROM seed_documents d WHERE d.id = seed.document_id) || ' ' || {copy}"
+_TITLE = "(SELECT title FROM seed.documents d WHERE d.id = original.document_id) || ' ' || {copy}"
 _QUESTION = f"'In ' || {_TITLE} || ': ' || question"
 _TEXT = f"""
     CASE WHEN text = '' THEN '' WHEN question <> '' THEN replace(text, question, {_QUESTION})
@@ -69,29 +76,35 @@ _CHANGED = {
 }
 
 
-def multiply(connection: Connection, times: int) -> Iterator[int]:
-    """Takes a connection in autocommit, and yields how often the store holds its rows so far."""
-    connection.exec_driver_sql(_SETUP)
-    seed = ledgers.load(connection, column(connection, "SELECT id FROM afcs.documents")).values()
-    copied = [tables.metadata.tables[f"afcs.{name}"] for name in COPIED]
-    numbered = [table.fullname for table in copied if "id" in table.c]
-    stride = max(column(connection, f"SELECT nextval('{name}_id_seq')")[0] for name in numbered)
-    for table in copied:
-        key = ", ".join(each.name for each in table.primary_key)
-        run(connection, f"CREATE TEMP TABLE seed_{table.name} AS TABLE {table} ORDER BY {key}")
-    run(connection, "CREATE UNIQUE INDEX ON seed_documents (id)")
-    with _without_text_indexes(connection):
+def multiply(database: Database, times: int) -> Iterator[int]:
+    """Yields how many times the store holds its rows so far."""
+    with database.begin() as connection:
+        ids = column(connection, "SELECT id FROM afcs.documents")
+        seed = ledgers.load(connection, ids).values()
+        stride = max(column(connection, f"SELECT nextval('{name}')")[0] for name in SEQUENCES)
+    _execute(database, (*_SETUP, *map(_snapshot, COPIED), "CREATE INDEX ON seed.documents (id)"))
+    with _without_text_indexes(database), ThreadPoolExecutor(WRITERS) as writers:
+        maps = _maps(seed, 2)
         for copy in range(2, times + 1):
-            maps = _maps(seed, copy)
-            for sql in _MAPS:
-                run(connection, sql, **maps)
-            for table in copied:
-                run(connection, _insert(table).format(copy=copy, shift=(copy - 1) * stride))
+            _execute(database, _MAPS, **maps)
+            inserts = (_insert(t).format(copy=copy, shift=(copy - 1) * stride) for t in COPIED)
+            written = writers.map(lambda sql: _execute(database, (*_IN_BULK, sql)), inserts)
+            maps = _maps(seed, copy + 1)
+            list(written)
             yield copy
-    for name in numbered:
-        run(connection, f"SELECT setval('{name}_id_seq', {times * stride})")
-    for sql in _MULTIPLY:
-        run(connection, sql, times=times)
+    moved = (f"SELECT setval('{name}', {times * stride})" for name in SEQUENCES)
+    _execute(database, (*moved, *_MULTIPLY, "DROP SCHEMA seed CASCADE"), times=times)
+
+
+def _execute(database: Database, statements: Iterable[str], **values: object) -> None:
+    with database.begin() as connection:
+        for sql in statements:
+            run(connection, sql, **values)
+
+
+def _snapshot(table: sa.Table) -> str:
+    key = ", ".join(each.name for each in table.primary_key)
+    return f"CREATE UNLOGGED TABLE seed.{table.name} AS TABLE {table} ORDER BY {key}"
 
 
 def _insert(table: sa.Table) -> str:
@@ -101,23 +114,24 @@ def _insert(table: sa.Table) -> str:
         if name in _ID_ARRAYS:
             return f"ARRAY(SELECT unnest({name}) + {{shift}})"
         if name in _HASHES:  # one of retired text has no new form
-            return f"coalesce((SELECT new FROM hashes WHERE old = {name}), {name})"
+            return f"coalesce((SELECT new FROM seed.hashes WHERE old = {name}), {name})"
         if name == "slot":
-            return "coalesce((SELECT new FROM slots WHERE old = slot), slot)"
+            return "coalesce((SELECT new FROM seed.slots WHERE old = slot), slot)"
         return _CHANGED.get((table.name, name), f'"{name}"')
 
     names = table.c.keys()
     quoted, values = ", ".join(f'"{name}"' for name in names), ", ".join(map(value, names))
-    return f"INSERT INTO {table} ({quoted}) SELECT {values} FROM seed_{table.name} seed"
+    return f"INSERT INTO {table} ({quoted}) SELECT {values} FROM seed.{table.name} original"
 
 
 def _maps(seed: Iterable[Ledger], copy: int) -> dict[str, list[object]]:
     """The new form of each hash that depends on the title."""
+    contexts: dict[bytes, bytes] = {}
     hashes: dict[bytes, bytes] = {}
     slots: dict[int, int] = {}
     for old in seed:
         new = _retitled(old, f"{old.title} {copy}")
-        hashes |= {old.places[id].context_hash: new.places[id].context_hash for id in new.places}
+        contexts |= {old.places[id].context_hash: new.places[id].context_hash for id in new.places}
         bases = Bases(new)
         for sample in old.samples:
             if sample.basis not in hashes and all(id in new.places for id in sample.segment_ids):
@@ -128,7 +142,11 @@ def _maps(seed: Iterable[Ledger], copy: int) -> dict[str, list[object]]:
                 key = old.plans[fact.slot].key_columns
                 both = (entries(each.place(fact), key) for each in (old, new))
                 slots |= {was.slot: now.slot for was, now in zip(*both, strict=True)}
-    return arrays("old new", hashes.items()) | arrays("old_slots new_slots", slots.items())
+    return {
+        **arrays("old new", (hashes | contexts).items()),
+        **arrays("old_contexts new_contexts", contexts.items()),
+        **arrays("old_slots slots", slots.items()),
+    }
 
 
 def _retitled(ledger: Ledger, title: str) -> Ledger:
@@ -140,11 +158,10 @@ def _retitled(ledger: Ledger, title: str) -> Ledger:
 
 
 @contextmanager
-def _without_text_indexes(connection: Connection) -> Iterator[None]:
+def _without_text_indexes(database: Database) -> Iterator[None]:
     """The other indexes stay, so that they come to the size that they would in use."""
-    indexes = run(connection, _GIN)
-    for name, _ in indexes:
-        run(connection, f"DROP INDEX afcs.{name}")
+    with database.begin() as connection:
+        indexes = dict(run(connection, _GIN))
+    _execute(database, (f"DROP INDEX afcs.{name}" for name in indexes))
     yield
-    for _, definition in indexes:
-        run(connection, definition)
+    _execute(database, indexes.values())

@@ -41,11 +41,9 @@ def grow(url: str, facts: int) -> None:
     times = round(facts / count_facts(url))
     if times < 2:
         return
-    engine = create_engine(url).execution_options(isolation_level="AUTOCOMMIT")
-    with engine.connect() as connection, connection.begin():
-        for done in copies.multiply(connection, times):
+    with Store(url) as store:
+        for done in copies.multiply(store.database, times):
             print(f"\rCopy {done} of {times}", end="\n" * (done == times), file=sys.stderr)
-    engine.dispose()
     _vacuum(url)
 
 

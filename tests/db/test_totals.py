@@ -23,7 +23,8 @@ COUNTED = """
     ) measures (measure, holds),
     LATERAL (VALUES
         ('section_type', section_type), ('value_type', value_type),
-        ('density', CASE WHEN density < 20 THEN '1-19' WHEN density < 100 THEN '20-99' ELSE '100+' END)
+        ('density', CASE WHEN density < 20 THEN '1-19' WHEN density < 100 THEN '20-99'
+                         ELSE '100+' END)
     ) groups (by, name)
     WHERE holds GROUP BY 1, 2, 3, 4
     UNION ALL SELECT '', 'documents', 'all', 'all', count(*) FROM documents
