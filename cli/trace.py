@@ -101,7 +101,7 @@ def _sample(sample: "SampleRow") -> Block:
         ("dropped", sample.dropped),
         ("states", _listed(sample.fact_ids)),
         ("releases", ", ".join(sample.release_ids)),
-        ("written", f"under pin {sample.pin_id}"),
+        ("written", f"by {sample.recipe}, under pin {sample.pin_id}"),
     ]
 
 

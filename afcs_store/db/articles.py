@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from afcs_store.db import history, lookups, traces
+from afcs_store.db import declarations, history, lookups, traces
 from afcs_store.db.driver import Connection, Database, Row, column, run
 from afcs_store.db.history import DocumentRow, FactRow
 from afcs_store.document.tree import SectionType
@@ -171,7 +171,8 @@ def _segments(
     connection: Connection, condition: str, id: int, recipe: str, **values: int | None
 ) -> list[SegmentRow]:
     rows = run(connection, _SEGMENTS.format(condition=condition), id=id, recipe=recipe, **values)
-    facts = history.facts_of(connection, (row[0] for row in rows), recipe)
+    lender = declarations.recipes(connection)(recipe).options.facts_from or recipe
+    facts = history.facts_of(connection, (row[0] for row in rows), lender)
     of = grouped(facts, lambda fact: fact.segment_id)
     used = set(column(connection, _WRITTEN_FROM, id=id, recipe=recipe))
     return [_segment(row, of.get(row[0], []), row[0] in used) for row in rows]

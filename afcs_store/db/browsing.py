@@ -1,5 +1,6 @@
-"""The lists that the web page goes through. Each reads a bounded stretch of an index."""
+"""The lists that the web page goes through. They page by key, so a late page is quick too."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -183,8 +184,8 @@ def rejected(
     database: Database, table: View, limit: int, before: int = LAST_ID
 ) -> list[FactRow | SampleRow]:
     """What users have overruled, the highest id first."""
-    read = {"facts": facts, "samples": samples}[table]
     with snapshot(database) as connection:
         ids = column(connection, _REJECTED.format(table=table), before=before, limit=limit)
-        found: list[FactRow | SampleRow] = [*read(connection, ids)]
+        found: Sequence[FactRow | SampleRow]
+        found = facts(connection, ids) if table == "facts" else samples(connection, ids)
     return sorted(found, key=lambda row: -row.id)

@@ -30,7 +30,7 @@ class Origin(msgspec.Struct, frozen=True, kw_only=True):
     revision_id: int | None
 
 
-def locate(shard: Path, position: int) -> Origin:
+def locate(shard: Path | str, position: int) -> Origin:
     """`position` counts from 0: tokens in a token shard, and lines or rows in a text shard."""
     path = Path(shard).absolute()
     if not path.is_file():

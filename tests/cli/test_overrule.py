@@ -38,10 +38,14 @@ def test_what_is_rejected_leaves_every_later_export_until_that_is_undone(store, 
     )
     for step in steps:
         step()
-        assert set(bad.values()).isdisjoint(exported(store).values())
+        texts = exported(store).values()
+        assert set(bad.values()).isdisjoint(texts)
+        assert view == "samples" or not any("310" in text for text in texts)
     afcs("reject", view, "--undo", "--where", WITH_310[view])
     work(store)
-    assert set(bad.values()) <= set(exported(store).values())
+    texts = exported(store).values()
+    assert any("310" in text for text in texts)
+    assert view == "facts" or set(bad.values()) <= set(texts)
 
 
 def test_ids_and_a_condition_add_up_and_only_changes_are_counted(put, afcs):

@@ -8,6 +8,7 @@ import pytest
 from afcs_store.export.origins import locate
 from afcs_store.workers import work
 from tests.export.vocabularies import byte_level
+from tests.ingest.pages import revision
 from tests.stores import ARTICLE, biography, execute
 
 STATING = "SELECT min(id) FROM samples WHERE text LIKE '%310%' AND format <> 'qa'"
@@ -17,9 +18,7 @@ FACT = "SELECT min(id) FROM facts WHERE statement LIKE '%310%'"
 @pytest.fixture
 def revise(store):
     def revise(text, revision_id):
-        record = {"id": 1, "title": "Ada Brook", "text": text, "revision_id": revision_id}
-        Path("page.jsonl").write_text(json.dumps(record))
-        store.ingest("page.jsonl")
+        store.ingest_records([revision(1, revision_id, text, title="Ada Brook")])
         work(store)
 
     return revise

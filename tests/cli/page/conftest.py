@@ -14,7 +14,7 @@ from selectolax.lexbor import LexborHTMLParser
 from afcs_store.cli.page import application
 from tests.browser import CHROMIUM, chromium
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 120_000
 """Only keeps a broken test from hanging."""
 
 

@@ -55,7 +55,7 @@ def article(put, model, drain):
 def test_text_stays_text_in_every_view(tab, url, store, model, drain, tmp_path):
     def tamper(body, reply):
         is_spoilt = rule_for(body["messages"]) is passage and "14" in reply
-        return f"{reply} {SCRIPT} It had 777 towers." if is_spoilt else reply
+        return f"Leeds had 777 {SCRIPT} towers. {reply}" if is_spoilt else reply
 
     model.tamper = tamper
     for text in (HOSTILE, HOSTILE.replace("Red", "Blue")):
@@ -85,7 +85,9 @@ def test_text_stays_text_in_every_view(tab, url, store, model, drain, tmp_path):
         expect(segment).to_have_attribute("aria-current", "true")
         check()
     tab.goto("problems")
-    for link in [each.get_attribute("href") for each in tab.locator(".chart a").all()]:
+    links = [each.get_attribute("href") for each in tab.locator(".chart a").all()]
+    assert {"drops" in link for link in links} == {True, False}
+    for link in links:
         tab.goto(link)
         check()
 

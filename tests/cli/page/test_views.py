@@ -1,5 +1,6 @@
 import pytest
 
+from afcs_store import Store
 from afcs_store.cli.page import views
 from afcs_store.db import articles, browsing
 from afcs_store.workers import work
@@ -108,7 +109,7 @@ def troubled(put, model):
         if rule is verify and ("310" in claim or "1971" in claim):
             return "no" if "310" in claim else "banana"
         if rule is passage and "Oslo" in reply:
-            return f"{reply} It had 777 towers."
+            return f"Oslo had 777 towers. {reply}"
         return "none" if rule is extract and "maps" in prompt.splitlines()[-1] else reply
 
     model.tamper = tamper
@@ -152,3 +153,11 @@ def test_a_recipe_without_facts_shows_its_samples_by_the_text(ask, put, store):
     chosen = ask(article.links(".segment")[0])
     [link] = chosen.links("#panel .sample header a")
     assert "Brook won 3 medals." in ask(link).texts("p.item")
+
+
+def test_a_recipe_that_borrows_facts_shows_them(ask, store, tmp_path):
+    with Store(recipes={"mine": {"facts_from": "afcs"}}) as declaring:
+        declaring.ingest(write_records(tmp_path / "one.jsonl", biographies(1)), recipes=["mine"])
+    work(store)
+    assert ask("documents/1?recipe=mine").texts(".key") == ask("documents/1").texts(".key")
+    assert "supported" in ask("documents/1?recipe=mine").texts(".key")[0]
