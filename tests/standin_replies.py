@@ -2,7 +2,7 @@
 
 import re
 
-from tests import standin_paper
+from tests import standin_baselines, standin_paper
 
 PRONOUN = re.compile(r"(?:He|She|It|They)\b")
 NAME = re.compile(r"(?!(?:The|A|An|In|On|He|She|It|They|His|Her|Its)\b)[A-Z]\w+(?: [A-Z]\w+)*")
@@ -59,7 +59,7 @@ def extract(prompt):
 
 
 def extract_missed(prompt):
-    values = list(filter(None, field(prompt, "Left out").split("; ")))
+    values = VALUE.findall(field(prompt, "Complete this part only"))[-1:]
     title = field(prompt, "Topic").split(", ")[0]
     return "\n".join(f"- {title} is with {value}." for value in values) or "none"
 
@@ -85,8 +85,7 @@ def passage(prompt):
 
 
 def rows(prompt):
-    cells = (re.sub(r": ", " ", row).replace("; ", ", and ") for row in bullets(prompt))
-    return " ".join(f"There is {row.removesuffix('.')}." for row in cells)
+    return " ".join(f"So it is that {row.replace(': ', ' ')}" for row in bullets(prompt))
 
 
 def question(prompt):
@@ -100,10 +99,12 @@ REPLIES = {
     "Does the source support": verify,
     "You join facts": passage,
     "You put table rows": rows,
+    "You mend the grammar": rows,
     "You say a text again": passage,
     "You continue a paragraph": passage,
     "You turn a fact with": question,
     **standin_paper.REPLIES,
+    **standin_baselines.REPLIES,
 }
 """By the opening words of the prompt."""
 

@@ -110,7 +110,7 @@ async def _verify(
     recipe = setup.recipe(name)
     async with _open(setup, nli=setup.uses_nli and recipe.takes_nli) as (asker, concurrency):
         decide = partial(claims.decide, asker, recipe=recipe, free_checks=free_checks)
-        decisions = await _each(decide, items, concurrency)
+        decisions = await each(decide, items, concurrency)
         return claims.report((asker.nli or asker.model).name, items, decisions)
 
 
@@ -123,15 +123,15 @@ async def _judge(
     setup = await Setup.of(settings)
     async with _open(setup, nli=False) as (asker, concurrency):
         judge = partial(is_covered, asker)
-        checked = await _each(judge, [case for case, _ in labelled], concurrency)
-        verdicts = {name: await _each(judge, each, concurrency) for name, each in cases.items()}
+        checked = await each(judge, [case for case, _ in labelled], concurrency)
+        verdicts = {name: await each(judge, own, concurrency) for name, own in cases.items()}
     labels = (label for _, label in labelled)
     return JudgeReport(
         model=setup.choice.model,
         check=Agreement.of(zip(labels, map(bool, checked), strict=True)),
         facts_of=facts_of,
-        covered={name: Rate.of(map(bool, each)) for name, each in verdicts.items()},
-        no_reply=sum(each.count(None) for each in verdicts.values()),
+        covered={name: Rate.of(map(bool, own)) for name, own in verdicts.items()},
+        no_reply=sum(own.count(None) for own in verdicts.values()),
     )
 
 
@@ -170,7 +170,7 @@ async def _open(setup: Setup, *, nli: bool) -> AsyncIterator[tuple[Asker, int]]:
             yield Asker(engine, setup.prompts), engine.concurrency
 
 
-async def _each(
+async def each(
     run: Callable[[Item], Awaitable[Outcome]], items: Sequence[Item], concurrency: int
 ) -> list[Outcome]:
     room = asyncio.Semaphore(concurrency)

@@ -48,6 +48,7 @@ class Wanted(Struct, frozen=True):
 
     answer: str | int | float | None = None
     statement: str | None = None
+    question: str | None = None
 
     def __post_init__(self) -> None:
         if self.answer is None and not self.statement:

@@ -9,7 +9,7 @@ from afcs_store.document.rows import LINE_BREAK, Cell, read_row
 from afcs_store.hashing import number
 from afcs_store.synthesis.ledger import Ledger, Place
 from afcs_store.synthesis.records import Fact
-from afcs_store.synthesis.terms import value_type
+from afcs_store.synthesis.terms import tokens, value_type
 
 MAX_KEY_COLUMNS = 4
 WIDE = 4
@@ -22,6 +22,7 @@ _MERE_HEADING = re.compile(
     r"(?:(?:personal|team|background|general|basic|career) )?(?:information|details|data)",
     re.IGNORECASE,
 )
+_NAMED = re.compile(r"[^\W\d][^:|]{0,30}: \S")
 _TOTAL = re.compile(r"\b(?:(?:sub)?totals?|average|overall|sum)\b", re.IGNORECASE)
 
 
@@ -52,7 +53,10 @@ class Entry(NamedTuple):
     def is_sentence(self) -> bool:
         words = self.value.split()
         is_series = LINE_BREAK in self.value or 4 * self.value.count(", ") >= len(words)
-        return len(words) >= SENTENCE_WORDS and not is_series
+        # A title or a citation is long too, but has few words of meaning in lower case.
+        common = [t for t in tokens(self.value) if not t.is_name and not t.is_number]
+        is_long = len(words) >= SENTENCE_WORDS and 3 * len(common) >= len(tokens(self.value))
+        return not is_series and (is_long or (len(common) > 2 and self.value.endswith(".")))
 
     def fill(self, pattern: str) -> str:
         return pattern.format(*(anchor.text for anchor in self.anchors), value=self.value)
@@ -149,16 +153,40 @@ def _headless_row(place: Place, labels: tuple[Anchor, ...]) -> Iterator[Entry]:
 
 def _field(place: Place, labels: tuple[Anchor, ...]) -> Iterator[Entry]:
     """Each line of a field is a value. "Born" can hold a name, a date and a place."""
-    text = place.segment.text
-    label, whole = read_row(text)
+    label, whole = read_row(place.segment.text)
+    lines = list(_lines(place.segment.text, whole))
+    if len(lines) > 1 and all(_NAMED.match(line.text) for line in lines):
+        yield from _small_row(place, (*labels, Anchor("", label.text)), lines)
+        return
+    name = label.text
+    if labels and value_type(name) == "date":  # years under a heading such as "Youth career"
+        name, labels = labels[-1].text, (*labels[:-1], Anchor("", name))
+    for index, line in enumerate(lines):
+        shape = (place.segment.labels, min(index, 3), value_type(line.text))
+        slot = number(place.context_hash, name, shape)
+        yield Entry(place, name, line, labels, (label.start, line.end), slot)
+
+
+def _lines(text: str, whole: Cell) -> Iterator[Cell]:
     start = whole.start
-    for index, line in enumerate(re.split(rf"{LINE_BREAK}(?!\()", text[whole.start : whole.end])):
-        value = line.replace(r"\|", "|").replace(LINE_BREAK, " ")
-        cell = Cell(value, start, start + len(line))
-        shape = (place.segment.labels, min(index, 3), value_type(value))
-        slot = number(place.context_hash, label.text, shape)
-        yield Entry(place, label.text, cell, labels, (label.start, cell.end), slot)
-        start = cell.end + len(LINE_BREAK)
+    for line in re.split(rf"{LINE_BREAK}(?!\()", text[whole.start : whole.end]):
+        yield Cell(line.replace(r"\|", "|").replace(LINE_BREAK, " "), start, start + len(line))
+        start += len(line) + len(LINE_BREAK)
+
+
+def _small_row(place: Place, labels: tuple[Anchor, ...], lines: list[Cell]) -> Iterator[Entry]:
+    """A field such as "Team: Osk · Apps: 3", in which a leading name says what the rest is of."""
+    anchors = tuple(anchor for anchor in labels if anchor.text)
+    start = read_row(place.segment.text)[0].start
+    first, *rest = (value_type(line.text.partition(": ")[2]) for line in lines)
+    leads = first != "number" and set(rest) == {"number"}
+    for index, line in enumerate(lines):
+        name, _, value = line.text.partition(": ")
+        cell = Cell(value, line.start + len(name) + 2, line.end)
+        slot = number(place.context_hash, name, place.segment.labels, len(anchors))
+        yield Entry(place, name, cell, anchors, (start, line.end), slot)
+        if index == 0 and leads:
+            anchors = (*anchors, Anchor(name, value))
 
 
 def _item(place: Place, labels: tuple[Anchor, ...]) -> Iterator[Entry]:

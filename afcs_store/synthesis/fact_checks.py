@@ -4,24 +4,28 @@ import re
 
 from msgspec.structs import replace
 
+from afcs_store.document.rows import read_row
 from afcs_store.synthesis.english import PRONOUN
 from afcs_store.synthesis.grammar import BOUND
 from afcs_store.synthesis.ledger import Place
-from afcs_store.synthesis.qualifiers import governing, qualifiers
+from afcs_store.synthesis.plain import LISTED
+from afcs_store.synthesis.qualifiers import governing, qualifiers, unquotes
 from afcs_store.synthesis.records import Fact, new_fact
-from afcs_store.synthesis.references import antecedent, refers_back
+from afcs_store.synthesis.references import antecedent, is_in_reach
 from afcs_store.synthesis.terms import (
     holds,
     loops,
     numbers,
     share_known,
+    spans,
     specifics,
     terms,
     year_of,
 )
 
-LISTED = "is listed under"
-"""The only words that plain wording adds to those of its source."""
+_POINTS_OUT = re.compile(r"\bhere\b(?![^\"]*\")|:$")
+_COPULA = re.compile(r"(?:is|are|was|were)(?: also)?")
+_JOINS = re.compile(r"^ ?[,(]|\b(?:is|are|was|were|been|becomes?|became|remain\w*|as|called)\b")
 
 
 def fact_fault(fact: Fact, place: Place) -> str | None:
@@ -30,43 +34,86 @@ def fact_fault(fact: Fact, place: Place) -> str | None:
     if fact.plain:
         is_intact = terms(fact.statement) <= known | terms(LISTED)
         return None if is_intact else "heading or caption changed"
+    if fact.slot is None:
+        return _reading_fault(fact, place)
     # Whether "more than 70" agrees with 73 is for the verifier to say.
-    if not specifics(BOUND.sub("", fact.statement)) <= known:
-        return "name or number not in source"
-    return _reading_fault(fact, place) if fact.slot is None else None
+    if unknown := numbers(BOUND.sub("", fact.statement)) - known:
+        return None if unknown <= terms(whole_infobox(place)) else "name or number not in source"
+    return None
+
+
+def whole_infobox(place: Place) -> str:
+    """All the fields beside this one, or nothing for any other kind of unit."""
+    fields = place.unit.segments if place.unit.section_type == "infobox" else ()
+    return " ".join(": ".join(cell.text for cell in read_row(each.text)) + "." for each in fields)
 
 
 def _reading_fault(fact: Fact, place: Place) -> str | None:
     evidence = place.segment.text[fact.start : fact.end]
-    if not numbers(fact.statement) <= terms(place.source):
+    if not specifics(fact.statement) <= terms(place.source):
         return "name or number not in source"
     if not holds(evidence, fact.value):
         return "value not in evidence"
-    if PRONOUN.match(fact.subject) or not (terms(fact.subject) or fact.subject == "There"):
+    return (
+        _subject_fault(fact, place)
+        or _wording_fault(fact, evidence, place)
+        or _qualifier_fault(fact, evidence, place)
+    )
+
+
+def _subject_fault(fact: Fact, place: Place) -> str | None:
+    is_pointer = re.match(r"Th(?:is|ese|ose)\b", fact.subject) and not specifics(fact.subject)
+    is_empty = not terms(fact.subject) and fact.subject != "There"
+    if is_pointer or is_empty or PRONOUN.match(fact.subject):
         return "subject not named"
     if share_known(fact.subject, terms(place.source)) < 0.5:
         return "subject not in context"
-    if terms(fact.value) <= terms(fact.subject) or loops(fact.statement):
-        return "repeats itself"
-    if place.unit.is_prose and _borrows(fact, evidence, terms(f"{place.topic}\n{evidence}")):
-        return "says more than its sentence"
-    if lost := governing(evidence, fact.value) - qualifiers(fact.statement):
-        return f"{min(lost)} lost"
-    if "negation" in qualifiers(fact.statement) - qualifiers(place.source):
-        return "negation added"
+    if place.unit.is_prose and not is_in_reach(fact.subject, place):
+        return "sentence is about another subject"
     if fact.antecedent not in (None, antecedent(fact, place)):
         return "pronoun may point elsewhere"
+    return None
+
+
+def _wording_fault(fact: Fact, evidence: str, place: Place) -> str | None:
+    if _POINTS_OUT.search(fact.statement):
+        return "makes no sense alone"
+    if terms(fact.value) <= terms(fact.subject) or loops(fact.statement):
+        return "repeats itself"
+    own = terms(f"{place.topic}\n{evidence}")
+    if place.unit.is_prose and (_borrows(fact, evidence, own) or _equates(fact, evidence)):
+        return "says more than its sentence"
+    return None
+
+
+def _qualifier_fault(fact: Fact, evidence: str, place: Place) -> str | None:
+    if lost := governing(evidence, fact.value) - qualifiers(fact.statement):
+        return f"{min(lost)} lost"
+    if unquotes(fact.statement, evidence, fact.value):
+        return "attribution lost"
+    if "negation" in qualifiers(fact.statement) - qualifiers(place.source):
+        return "negation added"
     return None
 
 
 def _borrows(fact: Fact, sentence: str, own: frozenset[str]) -> bool:
     """Whether the fact takes more from earlier sentences than what its own refers to."""
     said = f"{fact.predicate} {fact.value}"
-    if share_known(said, own) < 0.7:
+    if len(terms(said) - own) > 1 and share_known(said, own) < 0.8:
         return True
-    if PRONOUN.search(sentence):
-        return not numbers(said) <= own
-    return not specifics(said) <= own or not (terms(fact.subject) <= own or refers_back(sentence))
+    return not (numbers if PRONOUN.search(sentence) else specifics)(said) <= own
+
+
+def _equates(fact: Fact, sentence: str) -> bool:
+    """Whether the fact turns "A consists of B" into "A is B", which an NLI model lets pass."""
+    if not _COPULA.fullmatch(fact.predicate):
+        return False
+    gaps = [
+        sentence[min(subject[1], value[1]) : max(subject[0], value[0])]
+        for subject in spans(sentence, fact.subject)
+        for value in spans(sentence, fact.value)
+    ]
+    return bool(gaps) and not any(_JOINS.search(gap) or not terms(gap) for gap in gaps)
 
 
 def with_years(facts: list[Fact]) -> list[Fact]:

@@ -17,6 +17,11 @@ _PAST = (
     "|sold|sent|spent|went|came|built|grew|fell|found|kept|paid|rose|stood|taught|told|beat"
     "|bought|brought|chose|drew|sang|spoke"
 )
+_PLURAL = (
+    "include|contain|consist|provide|remain|occur|exist|become|make|take|tend|vary|differ|require"
+    "|allow|involve|produce|represent|serve|appear|lack|live|grow|eat|lie|come|give|receive"
+)
+"""Common verbs in the present plural, which no ending marks."""
 _MORE_SUBJECT = r" (?!that)[a-z]{4,}(?: [a-z]+)? (?:is|are|was|were)\b"  # "the nested dolls were"
 _NAME = r"(?:[A-Z]\S* )*[A-Z][^\s']*"
 _PRESENT = r"[a-z]{2,}[^\Wsu]s"
@@ -24,8 +29,9 @@ _PRESENT = r"[a-z]{2,}[^\Wsu]s"
 BOUND = re.compile(
     r"\b(?:than|over|under|above|below|before|after|at least|at most|up to|prior to)"
     r"(?: [A-Z][a-z]+| the| \W)? [$€£]?\d[\w.,%]*(?:(?: [A-Z][a-z]+)?(?: ?,)? \d+)?"
+    r"|\b\d{3}0'?s\b|\b\d\d?(?:st|nd|rd|th)[ -]century"
 )
-"""A number or date that is a limit and not a value."""
+"""A number or date that is a limit or a period, and not a value."""
 
 _PREPOSITION = re.compile(rf" (?:{_PREPOSITIONS}) ")
 _OPENING = re.compile(
@@ -34,7 +40,7 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _SUBJECTS = (
-    re.compile(rf"(.+?),? (?:{_AUXILIARIES}|(?:{_PAST})(?!{_MORE_SUBJECT}))\b(?!-)"),
+    re.compile(rf"(.+?),? (?:{_AUXILIARIES}|{_PLURAL}|(?:{_PAST})(?!{_MORE_SUBJECT}))\b(?!-)"),
     # A word in -s is a verb after a name or "the" and one noun, or before an article or a number.
     re.compile(rf"({_NAME}|(?:The|An?) [a-z]+) {_PRESENT} (?!(?:of|{_AUXILIARIES})\b)"),
     re.compile(rf"(.+?) {_PRESENT} (?:(?:an?|the|its|his|her|their)\b|\d)"),
@@ -59,6 +65,10 @@ def phrase_starts(predicate: str) -> list[int]:
     verb = _VERB.match(predicate)
     after_prepositions = [match.end() for match in _PREPOSITION.finditer(predicate)]
     return after_prepositions[::-1] + ([verb.end()] if verb else [])
+
+
+def ends_in_preposition(text: str) -> bool:
+    return bool(_PREPOSITION.fullmatch(f" {text.rpartition(' ')[2]} "))
 
 
 def unit_opening(text: str) -> str:

@@ -7,13 +7,21 @@ import re
 
 from msgspec.structs import replace
 
+from afcs_store.synthesis import plain
 from afcs_store.synthesis.asking import Asker
 from afcs_store.synthesis.entries import Entry
-from afcs_store.synthesis.fact_checks import LISTED
 from afcs_store.synthesis.questions import ask_question
 from afcs_store.synthesis.records import Fact, Plan, new_fact
 from afcs_store.synthesis.sample_checks import question_fault
-from afcs_store.synthesis.terms import share_known, share_named, spans, specifics, terms
+from afcs_store.synthesis.terms import (
+    holds,
+    share_known,
+    share_named,
+    spans,
+    specifics,
+    terms,
+    value_type,
+)
 
 ROWS_FOR_A_QUESTION = 12
 """With fewer rows, so few get a question that a pattern would save nothing."""
@@ -34,7 +42,7 @@ async def make_plan(asker: Asker, entries: list[Entry], key_columns: tuple[int, 
         return plan  # there is nothing to tie the value to, so a model would invent something
     values: dict[str, object] = {
         "topic": place.topic,
-        "lead_in": place.context.lead_in,
+        "lead_in": _lead_in(example),
         "anchors": example.anchors,
         "label": example.label,
         "value": example.value,
@@ -64,20 +72,8 @@ def planned_fact(entry: Entry, plan: Plan) -> Fact:
 
 
 def plain_fact(entry: Entry) -> Fact:
-    """Wording that only restates the row under its headers, and so is true if the row is."""
-    place = entry.place
-    where = place.heading
-    row = ", ".join(map(str, entry.anchors))
-    if place.unit.section_type == "infobox":
-        field = " ".join(filter(None, (entry.label, row and f"({row})")))
-        statement = f"For {where}, {field or 'there'} is {entry.value}."
-    elif entry.label and row:
-        statement = f"In {where}, the {entry.label} for {row} is {entry.value}."
-    else:
-        under = ", ".join(filter(None, (where, row, entry.label)))
-        statement = f"{entry.value.removesuffix('.')} {LISTED} {under}."
-    subject = ", ".join((place.topic, *(anchor.text for anchor in entry.anchors)))
-    return replace(_fact(entry, subject, statement), plain=True)
+    subject = ", ".join((entry.place.topic, *(anchor.text for anchor in entry.anchors)))
+    return replace(_fact(entry, subject, plain.statement(entry)), plain=True)
 
 
 def _fact(entry: Entry, subject: str, statement: str) -> Fact:
@@ -85,6 +81,12 @@ def _fact(entry: Entry, subject: str, statement: str) -> Fact:
     predicate = entry.label or (path[-1] if path else "includes")
     fact = new_fact(entry.place.id, entry.evidence, (subject, predicate, entry.value), statement)
     return replace(fact, slot=entry.slot)
+
+
+def _lead_in(example: Entry) -> str:
+    """Not a date of validity, which a model takes for a cell. `_qualified` adds that."""
+    lead_in = example.place.context.lead_in
+    return "" if _AS_OF.match(lead_in) else lead_in
 
 
 def _clarity(entry: Entry) -> tuple[bool, bool]:
@@ -95,15 +97,21 @@ def _clarity(entry: Entry) -> tuple[bool, bool]:
 
 
 def _wording_fault(sentence: str, example: Entry) -> str | None:
-    shown = (example.place.topic, example.place.context.lead_in, example.label, example.value)
-    known = terms("\n".join((*shown, *map(str, example.anchors))))
+    parts = (example.place.topic, _lead_in(example), example.label, example.value)
+    shown = "\n".join((*parts, *map(str, example.anchors)))
+    known = terms(shown)
     if not specifics(sentence) <= known:
         return "wording adds a name or number"
-    if len(terms(sentence) - known) > 2 or re.search(r"[|?]|^\w+:", sentence):
+    if len(terms(sentence) - known) > 2 or set(sentence) & set("|?:") - set(shown):
         return "wording is no plain statement"
     # A verifier will pass "born in" for "Alma mater", and "scored 12" fits any column of numbers.
     if share_named(example.label.rpartition(" / ")[2], sentence) < 0.5:
         return "wording lacks the header"
+    # The first name is what the row is about. Any other takes its role from its header.
+    for index, anchor in enumerate(example.anchors):
+        is_role = index and value_type(anchor.text) != "date" and holds(sentence, anchor.text)
+        if is_role and share_named(anchor.label, sentence) < 0.5:
+            return "wording lacks the header"
     return None
 
 

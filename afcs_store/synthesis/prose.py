@@ -3,6 +3,7 @@
 A call reads a single sentence, so a reply has no ids to get wrong and an edit pays for no more.
 """
 
+import asyncio
 import re
 from typing import NamedTuple
 
@@ -13,14 +14,19 @@ from afcs_store.synthesis.fact_checks import fact_fault, with_years
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.records import Drop, Fact, new_fact
 from afcs_store.synthesis.references import antecedent, referents, with_name
-from afcs_store.synthesis.terms import mentions, share_known, terms
+from afcs_store.synthesis.terms import mentions, specifics, terms
 from afcs_store.synthesis.triples import triple_of
 
 MAX_CHARACTERS = 900
 """Of the text in one call. A longer sentence is read in parts."""
+LONG_FACT = 16
+"""In words. A longer fact is kept only if it says something that the shorter ones do not."""
 
 _LINE = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +(.*\w.*)")
-_CLAUSE_BREAK = re.compile(r", (?!\d)|[;:()—]| (?:and|but|which|who|while|when) ")
+_CLAUSE_BREAK = re.compile(
+    r"(?:, (?!\d)|[;:] |—| (?:and|but|which|who|while|when) )(?![^()]{0,30}\))|\((?=[^()]{40})"
+)
+"""A short aside stays with what it follows."""
 _NO_FACT = re.compile(r"\W*none\W*", re.IGNORECASE)
 
 
@@ -60,24 +66,39 @@ def in_parts(sentence: Sentence) -> list[Sentence]:
 
 
 async def read(asker: Asker, sentence: Sentence) -> Reading:
-    """Read a sentence, and go back to it once for whatever the first reply left out."""
-    before = _before(sentence, asker)
-    first = await _ask(asker, "extract", sentence, before)
-    missed = _missed(sentence, first.facts)
-    second = Reading([], [], None)
-    if missed or first.error or Drop("cut off") in first.drops or (first.drops and not first.facts):
-        second = await _ask(asker, "extract_missed", sentence, before, missed)
-    facts = with_years(_distinct(first.facts + second.facts))
-    return Reading(facts, first.drops + second.drops, first.error and second.error)
+    """Read a sentence, and ask for one more fact about each part that the reply left out."""
+    text = sentence.text.strip()
+    values = {"topic": sentence.place.topic, "before": _before(sentence, asker), "sentence": text}
+    # Each fact repeats its subject, so a sentence full of values takes more than its own length.
+    budget = min(40 + len(text) // 4 + 18 * len(mentions(text)), 800)
+    first = parse_facts(await asker.ask("extract", {**values}, max_tokens=budget), sentence)
+
+    async def follow_up(part: str) -> Reading:
+        shown: dict[str, object] = {**values, "missed": part}
+        budget = 35 + len(part) // 4
+        answer = await asker.ask("extract_missed", shown, max_tokens=budget, stop=("\n",))
+        reading = parse_facts(answer, sentence)
+        new = terms(part) - terms("\n".join(fact.statement for fact in first.facts))
+        if reading.facts and not new & terms(reading.facts[0].statement):
+            return Reading([], [Drop("repeated line")], None)
+        return reading
+
+    says_nothing = not (first.facts or first.drops)
+    missed = [] if says_nothing and not mentions(text) else _missed(sentence, first.facts)
+    readings = [first, *await asyncio.gather(*map(follow_up, missed))]
+    return Reading(
+        with_years(_distinct([fact for reading in readings for fact in reading.facts])),
+        [drop for reading in readings for drop in reading.drops],
+        first.error if all(reading.error for reading in readings) else None,
+    )
 
 
 def _missed(sentence: Sentence, facts: list[Fact]) -> list[str]:
-    """The names, dates and numbers that no fact holds, and the clauses that they hardly touch."""
+    """The clauses with a name, date or number that no fact holds, or with several other words."""
     held = terms(sentence.place.context.title).union(*(terms(fact.statement) for fact in facts))
-    clauses = [clause.strip(" .") for clause in _CLAUSE_BREAK.split(sentence.text) if facts]
-    untouched = [c for c in clauses if len(terms(c) - held) > 1 and share_known(c, held) < 0.5]
-    held = held.union(*map(terms, untouched))
-    return untouched + [name for name in mentions(sentence.text) if not terms(name) <= held]
+    clauses = (clause.strip(" .") for clause in _CLAUSE_BREAK.split(sentence.text))
+    missed = (c for c in clauses if specifics(c) - held or len(terms(c) - held) > 2)
+    return list(dict.fromkeys(missed))
 
 
 def _before(sentence: Sentence, asker: Asker) -> str:
@@ -85,25 +106,6 @@ def _before(sentence: Sentence, asker: Asker) -> str:
     context = sentence.place.context
     earlier = referents(sentence.text, context.before) if asker.is_english else context.before
     return "; ".join(filter(None, (*earlier, context.lead_in, sentence.about)))[-MAX_CHARACTERS:]
-
-
-async def _ask(
-    asker: Asker,
-    prompt: str,
-    sentence: Sentence,
-    before: str,
-    missed: list[str] | None = None,
-) -> Reading:
-    values: dict[str, object] = {
-        "topic": sentence.place.topic,
-        "before": before,
-        "sentence": sentence.text.strip(),
-        "missed": missed,
-    }
-    # Each fact repeats its subject, so a sentence full of values takes more than its own length.
-    budget = 40 + len(sentence.text) // 4 + 18 * len(missed or mentions(sentence.text))
-    answer = await asker.ask(prompt, values, max_tokens=min(budget, 800))
-    return parse_facts(answer, sentence)
 
 
 def parse_facts(answer: Answer, sentence: Sentence) -> Reading:
@@ -128,7 +130,7 @@ def parse_facts(answer: Answer, sentence: Sentence) -> Reading:
 
 
 def _fact(line: str, sentence: Sentence) -> Fact | None:
-    line = with_name(line, sentence.place.context.before)
+    line = with_name(line, sentence.place)
     if not (triple := triple_of(line, sentence.text)):
         return None
     fact = new_fact(sentence.place.id, (sentence.start, sentence.end), triple, line)
@@ -136,5 +138,11 @@ def _fact(line: str, sentence: Sentence) -> Fact | None:
 
 
 def _distinct(facts: list[Fact]) -> list[Fact]:
-    """The first of those that say the same in other words."""
-    return list({(f.value, terms(f.statement)): f for f in reversed(facts)}.values())[::-1]
+    """Without those that say the same in other words, or that only join shorter ones."""
+    kept: dict[frozenset[str], list[Fact]] = {}
+    for fact in sorted(facts, key=lambda fact: len(terms(fact.statement))):
+        said = terms(fact.statement)
+        is_joined = fact.statement.count(" ") >= LONG_FACT and said <= frozenset().union(*kept)
+        if not is_joined and all(fact.value != other.value for other in kept.get(said, ())):
+            kept.setdefault(said, []).append(fact)
+    return [fact for fact in facts if fact in kept.get(terms(fact.statement), ())]

@@ -1,6 +1,7 @@
 """Negation, hedges, attribution and conditions: the words whose loss turns a truth into a lie."""
 
 import re
+from functools import lru_cache
 
 from afcs_store.synthesis.english import NEGATION
 from afcs_store.synthesis.terms import spans
@@ -9,32 +10,52 @@ _KINDS = {
     "negation": NEGATION,
     "hedge": re.compile(
         r"\b(?:[Pp]robabl[ey]|[Pp]ossibl[ey]|[Pp]erhaps|(?:un)?likely|may|might|maybe|seem(?:s|ed)?"
-        r"|[Pp]resumably|[Aa]pparently|[Aa]rguably|appear(?:s|ed)? to|could have"
-        r"|(?:thought|believed|estimated|expected|presumed|assumed) to)\b"
+        r"|[Pp]resumably|[Aa]pparently|[Aa]rguably|[Pp]otentially|appear(?:s|ed)? to"
+        r"|[cw]ould have|considered|regarded|reckoned|deemed|viewed as|seen as"
+        r"|(?:thought|believed|estimated|expected|presumed|assumed|planned|intended) to)\b"
     ),
     "attribution": re.compile(
-        r"\b(?:according to|alleged(?:ly)?|reported(?:ly| to)|supposedly|purportedly|said to"
-        r"|claim(?:s|ed)? (?:to|that)|rumou?red|accused|denie[sd]"
-        r"|(?:argue|believe|suggest|state|speculate|assert|propose|say|said|think|thought|report"
-        r"|contend|maintain|hold|held|wrote|predict)(?:s|e?d)? that)\b",
+        r"\b(?:according to|alleged(?:ly)?|reported(?:ly| to)|supposedly|purported(?:ly)?|rumou?red"
+        r"|claim(?:s|ed|ing)? (?:to|that)|accus(?:ed|ing)|denie[sd]|proposed to|sa(?:y|ys|id|ying)"
+        r"|(?:criticism|theory|view|belief|hypothesis|idea|speculation|suggestion)s? that"
+        r"|(?:argu|believ|suggest|stat|speculat|assert|propos|think|thought|report|contend|maintain"
+        r"|hold|held|wrote|writ|predict|felt|conclud|declar|insist|theori[sz]|estimat|recall|opin)"
+        r"(?:e?s|e?d|e|ing)?(?: that|:|,? (?=[\"“])))(?!\w)",
         re.IGNORECASE,
     ),
     "condition": re.compile(r"\b(?:if|unless|provided that|as long as)\b", re.IGNORECASE),
 }
 _CLAUSE_BREAK = re.compile(r"[,;:()—]|\b(?:but|although|while|whereas|because)\b")
 _SENTENCE_BREAK = re.compile(r";|\b(?:but|although|whereas)\b")
+_TRAILING_SOURCE = re.compile(r", according to |[\"”],? (?:\w+ ){0,3}(?:said|says|wrote)\b")
+_SPEECH = re.compile(
+    r'["“](?=\w)(?:[^"“”]* (?:is|are|was|were)|(?:[^"“”\s]+ ){3,}?[a-z]+ [a-z]+) [^"“”]*["”]'
+)
+"""A quoted clause, or six quoted words or more. The lower-case words tell it from a title."""
 
 
-def qualifiers(text: str) -> set[str]:
-    return {kind for kind, words in _KINDS.items() if words.search(text)}
+@lru_cache(20_000)
+def qualifiers(text: str) -> frozenset[str]:
+    return frozenset(kind for kind, words in _KINDS.items() if words.search(text))
 
 
-def governing(sentence: str, value: str) -> set[str]:
-    """The qualifiers that stand before a value and reach it.
+def governing(sentence: str, value: str) -> frozenset[str]:
+    """The qualifiers that reach a value.
 
     Negation and hedges end with their clause. Attribution and conditions reach over commas.
     """
     end = max((end for _, end in spans(sentence, value)), default=len(sentence))
     near = qualifiers(_CLAUSE_BREAK.split(sentence[:end])[-1])
     far = qualifiers(_SENTENCE_BREAK.split(sentence[:end])[-1])
+    if _TRAILING_SOURCE.search(_SENTENCE_BREAK.split(sentence[end:])[0]):
+        far |= {"attribution"}
     return near | (far & {"attribution", "condition"})
+
+
+def unquotes(statement: str, sentence: str, value: str) -> bool:
+    """Whether a statement gives somebody's quoted words as its own."""
+    speech = (match[0] for match in _SPEECH.finditer(sentence))
+    if not any(any(spans(quoted, value)) for quoted in speech):
+        return False
+    is_marked = "attribution" in qualifiers(statement) or re.search('["“]', statement)
+    return not is_marked and not any(spans(_SPEECH.sub("", sentence), value))

@@ -15,6 +15,13 @@ TOP_P = 0.7
 """Embellishments begin with an unlikely word, and each one costs a whole sample."""
 CHARACTERS_PER_TOKEN = 4
 """For the part of a sample that code wrote, which no engine has counted."""
+MAX_ANSWER = 80
+
+
+def is_askable(fact: Fact) -> bool:
+    """Not where the answer is long, or where the question would be "What does it use?"."""
+    is_vague = fact.slot is None and fact.value_type == "text" and len(terms(fact.predicate)) < 2
+    return len(fact.value) <= MAX_ANSWER and not is_vague
 
 
 async def ask_question(asker: Asker, fact: Fact, place: Place, variant: int | None) -> Answer:

@@ -7,6 +7,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.utils import default_process
 
 from afcs_store.synthesis.english import PRONOUN
+from afcs_store.synthesis.grammar import ends_in_preposition
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.qualifiers import qualifiers
 from afcs_store.synthesis.records import Fact
@@ -52,10 +53,10 @@ def passage_fault(sentences: Sequence[str], source: str, originals: Sequence[str
         return "loops"
     if PRONOUN.match(text) and not re.match(r"It (?:is|was) .*\bthat\b", sentences[0]):
         return "opens with a pronoun"
-    if any(is_copy(text, original) for original in originals):
-        return "copies its source"
     if fault := addition_fault(text, source):
         return fault
+    if any(is_copy(text, original) for original in originals):
+        return "copies its source"
     if any(share_known(sentence, terms(source)) < 0.5 for sentence in sentences):
         return "strays from its source"
     return None
@@ -78,7 +79,8 @@ def question_fault(question: str, fact: Fact, place: Place) -> str | None:
         return "does not name its subject"
     if not numbers(fact.statement) <= numbers(f"{question} {fact.value}"):
         return "leaves out a number"
-    if not (_fits_answer(question, fact) and _keeps_to(question, fact, place)):
+    fits = _fits_answer(question, fact) and _keeps_to(question, fact, place)
+    if not fits or _fills_the_blank(question, fact):
         return "asks for something else"
     return None
 
@@ -90,6 +92,17 @@ def _keeps_to(question: str, fact: Fact, place: Place) -> bool:
     if said:
         return 2 * len(said & terms(question)) >= len(said)
     return terms(question) <= known | _ASKING_WORDS
+
+
+def _fills_the_blank(question: str, fact: Fact) -> bool:
+    """Whether something else stands where the answer did, as in "designed by the town?"."""
+    before, _, after = fact.statement.rpartition(fact.value)
+    lead = " ".join(before.split()[-2:])
+    if not ends_in_preposition(lead) or f"{lead} " not in question:
+        return False
+    follows = question.rpartition(f"{lead} ")[2]
+    is_asked = re.match(r"(?:wh\w+|how)\b", follows, re.IGNORECASE)
+    return not is_asked and not terms(follows) <= terms(after)
 
 
 def _fits_answer(question: str, fact: Fact) -> bool:

@@ -15,6 +15,7 @@ from afcs_store.synthesis.terms import (
     share_known,
     share_named,
     spans,
+    specifics,
     terms,
     tokens,
 )
@@ -34,7 +35,7 @@ def states(heading: str, sentences: Sequence[str], fact: Fact, rivals: Sequence[
         if fact.slot is None:
             is_said = _says(sentence, so_far, fact)
         else:
-            is_said = numbers(fact.subject) <= terms(so_far) and _labels(sentence, fact, rivals)
+            is_said = _names_row(so_far, fact) and _labels(sentence, fact, rivals)
         is_clear = not any(_gives_to(sentence, fact, rival) for rival in rivals)
         if (is_named or is_implied) and is_said and is_clear:
             return True
@@ -69,6 +70,12 @@ def _says(sentence: str, so_far: str, fact: Fact) -> bool:
         and numbers(fact.statement) <= terms(so_far)
         and share_known(fact.statement, terms(so_far)) >= 0.6
     )
+
+
+def _names_row(text: str, fact: Fact) -> bool:
+    """Whether the text has what picks out the fact's row. A long name may lose one word."""
+    missing = specifics(fact.subject) - terms(text)
+    return len(missing) <= len(specifics(fact.subject)) // 6 and not missing & numbers(fact.subject)
 
 
 def _labels(sentence: str, fact: Fact, rivals: Sequence[Fact]) -> bool:

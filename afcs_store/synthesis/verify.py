@@ -9,7 +9,7 @@ from afcs_store.document.rows import read_row
 from afcs_store.hashing import number
 from afcs_store.synthesis.asking import Asker, Job
 from afcs_store.synthesis.entries import entry_of
-from afcs_store.synthesis.fact_checks import fact_fault, with_years
+from afcs_store.synthesis.fact_checks import fact_fault, whole_infobox, with_years
 from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.plans import plain_fact
@@ -75,7 +75,8 @@ def premises(fact: Fact, place: Place) -> list[str]:
     context = place.context
     if not place.unit.is_prose:
         parts = (f"{place.topic}.", context.lead_in, *place.segment.labels, _row(fact, place))
-        return [" ".join(filter(None, parts))]
+        box = whole_infobox(place)
+        return [" ".join(filter(None, parts)), *([f"{place.topic}. {box}"] if box else ())]
     evidence = place.segment.text[fact.start : fact.end]
     head, unread, read = f"{place.topic}.", list(context.before), [evidence]
     is_open = fact.antecedent is not None
@@ -111,7 +112,7 @@ async def _verify_slot(
 ) -> list[Result]:
     """Give facts that share a wording one verdict, and plain wording if it is against them."""
     pending = [fact for fact in facts if fact.status == "pending"]
-    faults = {fact.id: fact_fault(fact, ledger.place(fact)) for fact in pending}
+    faults = {fact.id: _planned_fault(fact, ledger) for fact in pending}
     status, score = _earlier_judgement(facts) or await _judge_rows(asker, pending, ledger, options)
     results: list[Result] = []
     for fact in pending:
@@ -128,6 +129,15 @@ async def _verify_slot(
         if reason and (entry := entry_of(fact, ledger)):
             results += with_years([plain_fact(entry)])
     return results
+
+
+def _planned_fault(fact: Fact, ledger: Ledger) -> str | None:
+    """A plan's wording can hold a name from a heading that has since been edited."""
+    place, plan = ledger.place(fact), ledger.plans.get(fact.slot or 0)
+    has_moved = plan and plan.context != place.context_hash
+    if has_moved and not specifics(fact.statement) <= terms(place.source):
+        return "heading or caption changed"
+    return fact_fault(fact, place)
 
 
 def _earlier_judgement(facts: list[Fact]) -> Judgement | None:

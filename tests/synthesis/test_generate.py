@@ -51,8 +51,8 @@ def test_a_passage_is_kept_under_its_title_with_the_facts_that_it_states(written
     ("reply", "reason"),
     [
         ("", "empty reply"),
-        (GOOD + " So it went" * 40, "cut off"),
-        ("Ada Brook settled in 1957. Ada Brook settled in 1957.", "loops"),
+        (GOOD[:-1] + ", and so it went" * 40, "cut off"),
+        ("Ada Brook settled in Calder in 1957, " * 2, "loops"),
         (TEXT, "copies its source"),
         ("- Ada Brook settled in Calder in 1957.", "is a record, not prose"),
         ("Ada Brook settled in Calder in 1975.", "adds a name or number"),
@@ -60,13 +60,33 @@ def test_a_passage_is_kept_under_its_title_with_the_facts_that_it_states(written
         ("The facts say that Ada Brook settled in Calder in 1957.", "speaks of its prompt"),
         ("Ada Brook never settled in Calder in 1957.", "negation added"),
         ("Tom Vane settled in Osk, and Ada Brook in Calder in 1957.", "hedge lost"),
-        ("Ada Brook settled in 1957. She was a shy and gifted painter.", "strays from its source"),
+        ("Ada Brook, a shy and gifted young painter, came in 1957.", "strays from its source"),
         ("Ada Brook settled.", "states none of its facts"),
     ],
 )
 def test_a_bad_passage_is_dropped_and_counted(written, reply, reason):
     select = written({passage: reply})
     assert (select("SELECT text FROM samples"), select(DROPS)) == ([], [reason])
+
+
+@pytest.mark.parametrize(
+    ("ending", "reason"),
+    [
+        ("So it went" + " and went" * 60, "cut off"),
+        ("She was a shy and gifted painter.", "strays from its source"),
+        ("Ada Brook left in 1975.", "adds a name or number"),
+    ],
+)
+def test_a_passage_that_goes_astray_keeps_its_sound_opening(written, ending, reason):
+    select = written({passage: f"{GOOD} {ending}"})
+    assert select("SELECT text FROM samples") == [f"Settlers\n{GOOD}"]
+    assert (select(STATED), select(DROPS)) == (["Osk", "1957"], [f"passage shortened ({reason})"])
+
+
+@pytest.mark.parametrize(("share", "formats"), [(0.001, ["qa", "qa"]), (0, [])])
+def test_a_fact_that_no_passage_states_gets_a_question(written, share, formats):
+    select = written({passage: "Nothing."}, question_share=share)
+    assert select("SELECT format FROM samples") == formats
 
 
 def test_swapped_values_are_caught(written):
@@ -94,7 +114,7 @@ def test_a_fact_stated_twice_shares_one_sample(written, model):
 def test_realizations_sets_how_often_a_fact_is_stated(written, model):
     both = {"summary": 1, "continuation": 1}
     select = written({}, realizations=2, tries=8, passages=both)
-    assert select("SELECT format FROM samples ORDER BY 1") == ["continuation", "summary"]
+    assert select("SELECT count(*) FROM sample_facts GROUP BY fact_id") == [2, 2]
 
 
 def ask(written, reply):
@@ -125,6 +145,14 @@ def test_a_question_has_the_value_as_its_answer(written):
 def test_a_bad_question_is_dropped_and_counted(written, reply, reason):
     select = ask(written, reply)
     assert (select("SELECT text FROM samples"), select(DROPS)) == ([], [reason])
+
+
+def test_a_question_that_puts_something_else_in_the_blank_is_dropped(written):
+    text = "Osk Hall was modeled after Tarn Hall."
+    reply = "Which hall was modeled after Osk Hall?"
+    facts = {"Osk": f"- {text}"}
+    select = written({question: reply}, text, facts, passages={}, question_share=1)
+    assert select(DROPS) == ["asks for something else"]
 
 
 def test_a_question_that_two_rows_fit_is_dropped(written):
@@ -158,3 +186,15 @@ GOALS = (
 def test_a_number_counts_only_under_its_own_row_and_header(written, reply, stated, drops):
     select = written({rows: reply}, GOALS, cell_question_share=0)
     assert (select(STATED), select(DROPS)) == (stated, drops)
+
+
+def test_rows_that_free_wording_fails_on_are_restated(written, model):
+    select = written({}, GOALS, cell_question_share=0, tries=2)
+    assert len(select(STATED)) == 6
+    assert "- For Club Osk, the League goals is 7 and the Cup goals is 2." in model.prompts(rows)[0]
+    model.requests.clear()
+    written({rows: "Nothing."}, GOALS.replace("Cup", "Away"), cell_question_share=0, tries=2)
+    systems = [
+        b["messages"][0]["content"] for b in model.requests if rule_for(b["messages"]) is rows
+    ]
+    assert [system.split()[1] for system in systems] == ["put", "mend", "mend"]

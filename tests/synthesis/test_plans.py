@@ -64,14 +64,14 @@ def test_what_the_wording_leaves_out_of_the_row_is_added(put, wording, goals):
 def test_a_bad_plan_gives_way_to_plain_wording(put, select, wording, goals, sentence, fallback):
     wording(sentence)
     put(CAREER)
-    assert goals()[2] == "In Ada Brook, the Goals for Club Calder, Season 2003–04 is 3."
+    assert goals()[2] == "In Ada Brook, the Goals for Club Calder and Season 2003–04 is 3."
     assert select("SELECT fallback FROM plans WHERE label = 'Goals'") == [fallback]
 
 
 def test_wording_that_the_verifier_refuses_gives_way_too(put, wording, goals):
     wording("Ada Brook missed 7 goals for Osk in 2001–02.", verdict="no")
     put(CAREER)
-    assert goals()[0] == "In Ada Brook, the Goals for Club Osk, Season 2001–02 is 7."
+    assert goals()[0] == "In Ada Brook, the Goals for Club Osk and Season 2001–02 is 7."
     assert len(goals()) == 3
 
 
@@ -107,3 +107,40 @@ def test_a_wide_row_with_no_header_is_one_fact(put, select):
     put("| | | | | |\n|---|---|---|---|---|\n| Vowels | a | e | i | o |\n| Stops | p | t | | k |")
     supported = "SELECT value FROM facts WHERE status = 'supported' ORDER BY char_start"
     assert select(supported) == ["a, e, i, o", "p, t, k"]
+
+
+def test_a_second_key_must_keep_its_header(put, select, wording):
+    wording("Ada Brook scored 7 goals in 2001 for Osk Park.")
+    put("| Year | Venue | Goals |\n|---|---|---|\n| 2001 | Osk Park | 7 |\n| 2001 | Tarn | 3 |")
+    assert select("SELECT fallback FROM plans WHERE label = 'Goals'") == [
+        "wording lacks the header"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fields", "statements"),
+    [
+        ("| Alma mater | Calder College |", ["The alma mater of Ada Brook is Calder College."]),
+        ("| Known for | Mosses |", ["Ada Brook is known for Mosses."]),
+        (
+            "| 2007 | Team: Osk · Apps: 3 |",
+            [
+                "For 2007, the team of Ada Brook is Osk.",
+                "For 2007 and Team Osk, the apps of Ada Brook is 3.",
+            ],
+        ),
+    ],
+)
+def test_plain_wording_of_a_field_is_a_sentence(put, select, model, fields, statements):
+    model.tamper = lambda body, reply: "" if rule_for(body["messages"]) is plan else reply
+    put(f"| Infobox | Ada Brook |\n| --- | --- |\n{fields}")
+    assert select("SELECT statement FROM facts ORDER BY id") == statements
+
+
+def test_a_citation_is_one_fact_and_a_short_sentence_is_read(put, select):
+    citation = "Tom Vane, Ines Quarrel and Lars Imre: Northern Mosses, Calder Press, Osk, 1970"
+    put(f"- {citation}\n- Tarn hosts a yearly sheep fair.")
+    assert select("SELECT value FROM facts ORDER BY char_start") == [
+        citation,
+        "a yearly sheep fair",
+    ]

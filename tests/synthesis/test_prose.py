@@ -70,6 +70,13 @@ def test_a_bad_line_is_counted_and_the_good_one_kept(put, select, replying, line
             "- The moa lived in Fiji.",
             "attribution lost",
         ),
+        (
+            "The moa lived in Fiji, according to Owen.",
+            "- The moa lived in Fiji.",
+            "attribution lost",
+        ),
+        ('Owen left, since "the moa is a myth".', "- The moa is a myth.", "attribution lost"),
+        ("The moa is considered a ratite.", "- The moa is a ratite.", "hedge lost"),
         ("If it is cold, the moa nests in May.", "- The moa nests in May.", "condition lost"),
     ],
 )
@@ -78,6 +85,37 @@ def test_a_fact_that_drops_its_qualifier_is_refused(put, select, replying, sente
     put(sentence)
     assert select("SELECT id FROM facts") == []
     assert select("SELECT reason FROM drops") == [reason]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "is_kept"),
+    [
+        ("Corvane is a network. It grew in 1980.", "Ada Brook grew in 1980.", False),
+        ("Corvane is a network. It grew in 1980.", "Corvane grew in 1980.", True),
+        ("Tom Vane kept bees in 1980.", "Ada Brook kept bees in 1980.", False),
+        ("Brook kept bees in 1980.", "Ada Brook kept bees in 1980.", True),
+        ("She kept bees in 1980.", "Ada Brook kept bees in 1980.", True),
+        ("Tom Vane left. In 1979 he met Osk. He farmed in 1980.", "Tom Vane farmed in 1980.", True),
+        ("Osk consists of eight boroughs.", "Osk is eight boroughs.", False),
+        ("Osk, a borough, has a quay.", "Osk is a borough.", True),
+        ("Tom Vane was born here in 1961.", "Tom Vane was born here in 1961.", False),
+        ("Osk, regarded as a port, burned in 1902.", "Osk burned in 1902.", True),
+    ],
+)
+def test_a_fact_needs_the_subject_and_verb_of_its_sentence(
+    put, select, replying, text, line, is_kept
+):
+    replying(f"- {line}")
+    put(text)
+    assert select("SELECT statement FROM facts") == [line] * is_kept
+
+
+def test_a_long_fact_that_only_joins_shorter_ones_is_left_out(put, select, replying):
+    first = "Ada Brook founded the Calder Herbarium at the old quay in 1957"
+    second = "Tom Vane closed the Osk Mill at the new weir in 1960"
+    replying(f"- {first}.\n- {second}.\n- {first}, and {second}.")
+    put(f"{first}, and {second}.")
+    assert select("SELECT value FROM facts ORDER BY id") == ["1957", "1960"]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +138,7 @@ def test_values_that_no_fact_holds_get_a_second_call(put, select, replying, mode
     replying("- Ada Brook founded the Calder Herbarium.", GOOD)
     put(SENTENCE)
     assert [prompt.splitlines()[-1] for prompt in model.prompts(extract_missed)] == [
-        "Left out: 1957"
+        f"Complete this part only: {SENTENCE[:-1]}"
     ]
     assert select("SELECT value FROM facts ORDER BY id") == ["the Calder Herbarium", "1957"]
 
@@ -175,4 +213,4 @@ def test_text_without_spaces_gives_facts_and_samples(store, select, tmp_path):
 def test_a_clause_that_no_fact_touches_gets_a_second_call(put, replying, model):
     replying(GOOD)
     put("Ada Brook founded the Calder Herbarium in 1957 and collected rare mosses.")
-    assert model.prompts(extract_missed)[0].endswith("Left out: collected rare mosses")
+    assert model.prompts(extract_missed)[0].endswith("this part only: collected rare mosses")
