@@ -1,7 +1,7 @@
 """A worker's speed over the last minute."""
 
-import time
 from collections import deque
+from time import monotonic
 
 from afcs_store.db.presence import Vitals
 from afcs_store.workers.options import WorkReport
@@ -12,10 +12,10 @@ WINDOW = 60
 class Pace:
     def __init__(self, report: WorkReport) -> None:
         self._report = report
-        self._marks = deque([(time.monotonic(), report.jobs, report.output_tokens)])
+        self._marks = deque([(monotonic(), report.jobs, report.output_tokens)])
 
     def vitals(self) -> Vitals:
-        report, now = self._report, time.monotonic()
+        report, now = self._report, monotonic()
         self._marks.append((now, report.jobs, report.output_tokens))
         while self._marks[1][0] < now - WINDOW:
             self._marks.popleft()

@@ -23,7 +23,7 @@ _EVICT = f"""
     SELECT pg_terminate_backend(a.pid) FROM pg_stat_activity a
     WHERE a.datname = current_database() AND a.usename = current_user
       AND a.xact_start < clock_timestamp() - {_LEASE} AND starts_with(a.application_name, %(label)s)
-      AND NOT EXISTS (
+      AND a.application_name <> current_setting('application_name') AND NOT EXISTS (
           SELECT FROM afcs.workers w
           WHERE a.application_name = %(label)s || w.id AND w.alive_until > clock_timestamp()
       )
@@ -62,7 +62,7 @@ def label(connection: Connection, id: UUID) -> None:
 
 
 def evict_stalled(connection: Connection, lease: float) -> int:
-    """End the old transactions of workers that have fallen silent, and count them.
+    """End the old transactions of other workers that have fallen silent, and count them.
 
     A worker that is frozen, or whose machine is gone, closes no connection. Its locks would keep
     its tasks from every other worker, and hold up each ingest of its documents.
