@@ -14,6 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from psycopg import pq
+
 from afcs_store.db import cluster, listening
 from afcs_store.errors import AfcsError
 
@@ -73,6 +75,10 @@ def _keep_running(folder: Path, lock: int) -> str:
     sockets = _socket_folder(lock)
     if _await_lock_or_server(folder, sockets, lock):
         _launch(folder, sockets, lock)
+    return _local_url(folder, sockets)
+
+
+def _local_url(folder: Path, sockets: Path) -> str:
     return f"postgresql://{cluster.USER}@/postgres?host={sockets}&port={_port(folder)}"
 
 
@@ -189,16 +195,14 @@ def _is_ready(folder: Path, sockets: Path) -> bool:
         return False
     if status[-1:] != [b"ready"]:
         return False
-    path = sockets / f".s.PGSQL.{_port(folder)}"
-    if not path.exists():
+    if not (sockets / f".s.PGSQL.{_port(folder)}").exists():
         raise AfcsError(
             f"The server of {folder.parent} is running, but its socket is not in {sockets}: it "
             "was deleted, or the server is in another container. Stop the server where it runs, "
             f"with `kill -INT {int(status[0])}`, and try again."
         )
-    # The file still says "ready" while the processes of a crashed server are ending.
-    with socket.socket(socket.AF_UNIX) as probe:
-        return probe.connect_ex(str(path)) == 0
+    # The file still says "ready" while a crashed server is ending, or is recovering by itself.
+    return pq.PGconn.ping(_local_url(folder, sockets).encode()) == pq.Ping.OK
 
 
 def _launch(folder: Path, sockets: Path, lock: int) -> None:

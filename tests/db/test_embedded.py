@@ -114,6 +114,15 @@ def test_committed_rows_survive_kill_9(home: Path) -> None:
     assert ask(embedded.start(home), "SELECT array_agg(note) FROM notes") == ["kept", "late"]
 
 
+def test_a_server_that_is_recovering_by_itself_is_waited_for(home: Path) -> None:
+    with psycopg.connect(embedded.start(home)) as victim:
+        os.kill(victim.info.backend_pid, signal.SIGKILL)
+        victim.close()
+    while b"terminating any other" not in (home / "postgres/server.log").read_bytes():
+        time.sleep(0.001)
+    assert ask(embedded.start(home), "TABLE notes") == "kept"
+
+
 def test_a_server_that_lost_its_socket_is_reported_at_once(home: Path) -> None:
     sockets = Path(str(ask(embedded.start(home), "SHOW unix_socket_directories")))
     hidden = (sockets / ".s.PGSQL.5432").rename(sockets / "hidden")
