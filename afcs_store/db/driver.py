@@ -52,8 +52,9 @@ def copy(connection: Connection, table: sa.Table, columns: str, rows: Sequence[R
     statement = f"COPY {table.fullname} ({quoted}) FROM STDIN (FORMAT binary)"
     with _cursor(connection) as cursor, cursor.copy(statement) as stream:
         stream.set_types(types)
-        for row in rows:
-            stream.write_row(_for_driver(row))
+        has_arrays = any(name.endswith("[]") for name in types)
+        for row in map(_for_driver, rows) if has_arrays else rows:
+            stream.write_row(row)
 
 
 def update(connection: Connection, table: sa.Table, columns: str, rows: Sequence[Row]) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
@@ -40,6 +41,7 @@ class Outcome(NamedTuple):
     error: str | None = None
 
 
+_INHERITED = {"document_id": "claim.document_id", "recipe": "claim.recipe", "pin_id": "pin_id"}
 _KNOWN_FACTS = """
     SELECT segment_id, recipe, subject, predicate, value, rejected, slot, plain, antecedent
     FROM afcs.facts WHERE segment_id = ANY(%(ids)s) AND NOT superseded
@@ -117,17 +119,10 @@ def _insert(connection: Connection, table: Table, found: list[tuple[Outcome, Kin
     if not found:
         return
     own = [name for name in found[0][1].__struct_fields__ if name in table.c and name != "id"]
-    claimed = [name for name in ("document_id", "recipe") if name in table.c]
-    pinned = ["pin_id"] if "pin_id" in table.c else []
-    rows = [
-        (
-            *[getattr(record, name) for name in own],
-            *[getattr(outcome.claim, name) for name in claimed],
-            *[getattr(outcome, name) for name in pinned],
-        )
-        for outcome, record in found
-    ]
-    copy(connection, table, " ".join(own + claimed + pinned), rows)
+    inherited = {name: path for name, path in _INHERITED.items() if name in table.c}
+    of_record, of_outcome = attrgetter(*own), list(map(attrgetter, inherited.values()))
+    rows = [(*of_record(record), *[get(o) for get in of_outcome]) for o, record in found]
+    copy(connection, table, " ".join([*own, *inherited]), rows)
 
 
 def _unknown(

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from itertools import chain, takewhile
 from multiprocessing import Manager
 from threading import Barrier
 from typing import NamedTuple
@@ -103,7 +104,8 @@ def work(url: str, barrier: Barrier) -> Spent:
         clock, pin_id = Clock(connection, barrier), _pin(connection)
         while _has_work(connection):
             with clock.turn():
-                claimed = [each for _ in range(CLAIMS_PER_TURN) for each in claim(connection)]
+                claims = takewhile(bool, (claim(connection) for _ in range(CLAIMS_PER_TURN)))
+                claimed = list(chain.from_iterable(claims))
             outcomes = asyncio.run(run_jobs(claimed, pin_id))
             with clock.turn():
                 for start in range(0, len(outcomes), TASKS_PER_COMMIT):
