@@ -5,8 +5,8 @@ import zlib
 
 from aiohttp import web
 
-WIDTH = 64
-SYNONYMS = {"movie": "film", "prizes": "medals", "charts": "maps", "staff": "employs"}
+WIDTH = 384
+SYNONYMS = {"movie": "film", "staff": "employs"}
 
 
 def vector(text, width=WIDTH):

@@ -6,10 +6,9 @@ from contextlib import contextmanager
 from afcs_store.db import nearest_index, words
 from afcs_store.db.driver import Connection, Database, column, run
 from afcs_store.db.reading import Rows, query
+from afcs_store.db.words import Filters
 
 Vector = list[float]
-Filters = Mapping[str, str]
-"""Columns of the facts view, and the values that they must have."""
 
 CANDIDATES = 100
 """How many facts each way of looking offers for ranking, unless the page is longer."""
@@ -63,12 +62,12 @@ def _relevance(
     most = max(limit, CANDIDATES)
     with _planned(connection, _FOLLOW_INDEXES):
         weights = words.weigh(connection, text)
-        found = words.candidates(connection, weights, _conditions(filters), filters, limit, most)
+        found = words.candidates(connection, weights, filters, limit, most)
     if vector is None:
         return words.scores(connection, weights, list(found))
     literal = str(vector)
     ids = list(found.union(_nearest(connection, literal, filters, limit, most)))
-    cosines = dict(run(connection, _COSINES, vector=literal, ids=ids))
+    cosines: dict[int, float] = dict(run(connection, _COSINES, vector=literal, ids=ids))
     # For a fact that still waits for its vector, its words speak for its meaning too.
     return {
         id: (1 - MEANING) * share + MEANING * min(max(cosines.get(id, share * MEANING), 0), 1)
@@ -80,7 +79,7 @@ def _nearest(
     connection: Connection, vector: str, filters: Filters, wanted: int, most: int
 ) -> list[int]:
     """An index scan gives up after some thousands of vectors. A short page is then made exactly."""
-    conditions, values = _conditions(filters), {"vector": vector, "most": most, **filters}
+    conditions, values = words.conditions(filters), {"vector": vector, "most": most, **filters}
     if "title" not in filters and nearest_index.exists(connection):
         scan = {"hnsw.iterative_scan": "relaxed_order", "hnsw.ef_search": str(CANDIDATES)}
         with _planned(connection, _FOLLOW_INDEXES | scan | {"enable_sort": "off"}):
@@ -88,10 +87,6 @@ def _nearest(
         if len(found) >= wanted:
             return found
     return column(connection, _EXACTLY_NEAREST.format(conditions=conditions), **values)
-
-
-def _conditions(filters: Filters) -> str:
-    return " AND ".join(f"{name} = %({name})s" for name in filters) or "true"
 
 
 @contextmanager

@@ -6,10 +6,12 @@ so on until there are enough. No step reads more than a few hundred facts that p
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from afcs_store.db.driver import Connection, column, run
 
+Filters = Mapping[str, str]
+"""Columns of the facts view, and the values that they must have."""
 Weights = dict[str, float]
 """A query's stems, rarest first, each with its share of the query's weight."""
 
@@ -38,13 +40,14 @@ _FREQUENCIES = f"""
     ) size (total)
 """
 # Materialized, so that it is planned for all its rows and read only as far as needed. A plan that
-# counts on an early match would parse every statement when there is none.
+# counts on an early match, or starts from a filter as wide as a section type, parses every
+# statement on its way. Only a title is narrow enough to start from.
 _MATCHING = """
     WITH matching AS MATERIALIZED (
-        SELECT id FROM public.facts
-        WHERE public.afcs_words(statement) @@ %(query)s::text::tsquery AND {conditions}
+        SELECT {columns} FROM public.facts
+        WHERE public.afcs_words(statement) @@ %(query)s::text::tsquery AND {title}
     )
-    SELECT id FROM matching LIMIT %(most)s
+    SELECT id FROM matching WHERE {conditions} LIMIT %(most)s
 """
 _WORDS_OF_FACTS = """
     SELECT id, tsvector_to_array(public.afcs_words(statement)),
@@ -65,22 +68,21 @@ def weigh(connection: Connection, text: str) -> Weights:
 
 
 def candidates(
-    connection: Connection,
-    weights: Weights,
-    conditions: str,
-    values: Mapping[str, object],
-    wanted: int,
-    most: int,
+    connection: Connection, weights: Weights, filters: Filters, wanted: int, most: int
 ) -> set[int]:
     """The facts that hold most of the weight: at least `wanted`, if so many hold any word."""
     asked = list(weights.items())[:ASKED_WORDS]
     whole = sum(weight for _, weight in asked)
     queries = [holding(asked, share * whole) for share in SHARES]
     queries.append(" | ".join(map(_quoted, weights)))
-    sql = _MATCHING.format(conditions=conditions)
+    sql = _MATCHING.format(
+        columns=", ".join(["id", *filters]),
+        title=conditions(filters.keys() & {"title"}),
+        conditions=conditions(filters),
+    )
     found: set[int] = set()
     for query in filter(None, dict.fromkeys(queries)):
-        found.update(column(connection, sql, query=query, most=most, **values))
+        found.update(column(connection, sql, query=query, most=most, **filters))
         if len(found) >= wanted:
             break
     return found
@@ -106,6 +108,10 @@ def scores(connection: Connection, weights: Weights, fact_ids: list[int]) -> dic
         return held * (0.9 + 0.1 * focus)  # of two that hold the same, the one that says least else
 
     return {row[0]: score(*row[1:]) for row in run(connection, _WORDS_OF_FACTS, ids=fact_ids)}
+
+
+def conditions(names: Iterable[str]) -> str:
+    return " AND ".join(f"{name} = %({name})s" for name in names) or "true"
 
 
 def _quoted(word: str) -> str:

@@ -85,7 +85,7 @@ class _Encoder:
 
 def _pooling_of(model: str) -> dict[str, Any]:
     """How sentence-transformers makes one vector of a text's many, where the model says."""
-    from transformers.utils import cached_file
+    from transformers.utils.hub import cached_file
 
     path = cached_file(model, "1_Pooling/config.json", _raise_exceptions_for_missing_entries=False)
     return dict(json.loads(Path(path).read_bytes())) if path else {}

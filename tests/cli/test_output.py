@@ -32,3 +32,13 @@ def test_a_formula_stays_text_in_csv_and_a_number_stays_a_number(capsys):
 def test_counts_come_largest_first_with_the_rest_summed():
     assert counted({"a": 1, "b": 3000, "c": 2, "d": 0}, most=1) == "3,000 b, 3 other"
     assert counted({"a": 0}) == "none"
+
+
+def test_values_of_every_type_are_readable_and_inert_in_csv(afcs):
+    query = """SELECT jsonb '{"a": null}', '\\x1b'::bytea, ARRAY['=A', 'B'], ARRAY[1, NULL],
+        -0.50, 0.123456789::float8, NULL, '＝1', E'\\t=1' AS "=name" """
+    header, row = csv.reader(afcs("sql", query, "--csv").stdout.splitlines())
+    assert header[-1] == "'=name"
+    expected = ['{"a": null}', "1b", "'=A > B", "[1, null]", "-0.50", "0.123456789", ""]
+    assert row == [*expected, "'＝1", "'\t=1"]
+    assert "Choose one" in afcs("sql", query, "--csv", "--json", status=2).stderr
