@@ -41,7 +41,7 @@ def entities(prompt):
 
 
 def relations(prompt):
-    names = after(prompt, "Retell this around: ").split("; ")
+    names = after(prompt, "Entities: ").split("; ")
     told = (f"{each}." for each in statements(prompt) if any(name in each for name in names))
     return f"{' and '.join(names)}\n{' '.join(told)}"
 
@@ -58,7 +58,7 @@ def chunk_passage(prompt):
 
 
 def chunk_questions(prompt):
-    pairs = map(asked, statements(f"{prompt}\n\n")[:2])
+    pairs = map(asked, statements(prompt)[:2])
     return json.dumps([{"question": question, "answer": answer} for question, answer in pairs])
 
 

@@ -41,6 +41,11 @@ class Prompt:
         except jinja2.TemplateSyntaxError as error:
             raise UsageError(f"Prompt {file} is not a Jinja template: {error}") from None
 
+    @property
+    def examples(self) -> list[str]:
+        """The fixed replies that it shows."""
+        return [turn for role, turn in self._turns if role == "assistant" and isinstance(turn, str)]
+
     def render(self, **values: object) -> tuple[Message, ...]:
         return tuple(Message(role, self._fill(turn, values).strip()) for role, turn in self._turns)
 

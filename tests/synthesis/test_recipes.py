@@ -8,6 +8,9 @@ import pytest
 from afcs_store import Store, UsageError
 from afcs_store.synthesis.recipes import RECIPES
 from afcs_store.workers import work
+from tests.standin_baselines import chunk_passage, relations
+from tests.standin_paper import after
+from tests.standin_replies import rule_for
 from tests.stores import ARTICLE, assert_true_to_text, biography, dump, execute
 
 EDITED = ARTICLE.replace("310 people", "877 people")
@@ -80,7 +83,7 @@ def test_entigraph_keeps_to_its_caps_and_gives_every_entity_a_turn(put, model, s
     put(biography(1), recipes=["entigraph"], drain=False)
     with Store(recipes={"entigraph": {"pairs": 3, "triples": 1}}) as capped:
         work(capped)
-    asked = [p.partition("around: ")[2].split("; ") for p in model.prompts() if "around: " in p]
+    asked = [after(prompt, "Entities: ").split("; ") for prompt in model.prompts(relations)]
     assert sorted(map(len, asked)) == [2, 2, 2, 3]
     paired = {name for group in asked if len(group) == 2 for name in group}
     assert paired == {"Ada Brook", "Leeds", "Durham College", "Brook", "Varn Institute"}
@@ -97,6 +100,26 @@ def test_a_silent_model_is_a_failure_that_retry_mends(store, put, model, select,
     work(store)
     assert select("SELECT error FROM failures") == []
     assert len(select("SELECT id FROM samples")) >= 4
+
+
+def test_a_reply_about_the_prompts_example_is_asked_for_again(put, model, select):
+    replies = iter(["Ada Brook joined the Brenmoor Institute."])
+    model.tamper = lambda body, reply: next(replies, reply)
+    put(biography(1), recipes=["wrap"])
+    assert select("SELECT reason, count FROM drops") == [("copies the prompt's example", 1)]
+    assert select("SELECT count(*) FROM samples WHERE text !~ 'Brenmoor'") == [4]
+    put("Ada Brook left the Brenmoor Institute.")
+    assert select("SELECT count(*) FROM samples WHERE text ~ 'Brenmoor'") == [4]
+
+
+def test_a_stray_quotation_mark_costs_no_passage(put, model, select):
+    text = 'Ada Brook wrote "Under Ice", a book.'
+    broken = f'{{"output_type": "continuation", "text": "{text}"}}'
+    model.tamper = lambda body, ok: broken if rule_for(body["messages"]) is chunk_passage else ok
+    put(biography(1), recipes=["chunk"])
+    assert select("SELECT format, text FROM samples WHERE format <> 'qa'") == [
+        ("continuation", text)
+    ]
 
 
 def test_a_rejected_sample_is_asked_for_again_and_its_text_stays_out(store, put, model, select):

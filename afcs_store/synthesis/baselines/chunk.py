@@ -1,5 +1,9 @@
 """The paper's two generation prompts, with a chunk or a paragraph in place of the fact."""
 
+import re
+
+from msgspec.structs import replace
+
 from afcs_store.synthesis.asking import GENERATION_TEMPERATURE, Answer
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
@@ -11,11 +15,14 @@ from afcs_store.synthesis.records import Format
 
 TOKENS = 256
 
+_LOOSE_FIELD = re.compile(r'"(output_type|text)":\s*"(.*?)(?:"(?=,\s*"text"|\s*})|\Z)', re.DOTALL)
+"""For JSON that was cut off, or that has a quotation mark without its backslash."""
+
 
 async def _passage(format: Format, answer: Answer, attempt: Attempt) -> list[Draft]:
-    found = next(objects(answer.text), {})
+    found = next(objects(answer.text), None) or dict(_LOOSE_FIELD.findall(answer.text))
     chosen = next((name for name in FIELDS if name == found.get("output_type")), format)
-    text = cleanup.prose(Answer(text=found.get("text", "")), attempt.asker.language)
+    text = cleanup.prose(replace(answer, text=found.get("text", "")), attempt.asker.language)
     return [cleanup.drafted(chosen, text, answer, attempt)]
 
 

@@ -69,7 +69,8 @@ def pairs(answer: Answer) -> dict[str, str]:
         tagged = _ANSWER.split(entry)
         question, *rest = tagged if tagged[1:] else re.split(r"(?<=[?？])", entry, maxsplit=1)
         reply = rest[0].strip().partition("\n\n")[0] if rest else ""
-        if question.strip() and reply:
+        is_only_options = not tagged[1:] and reply.startswith("A)")
+        if question.strip() and reply and not is_only_options:
             found.setdefault(" ".join(question.split()), " ".join(reply.split()))
     return found
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from afcs_store.hashing import digest, number
@@ -12,6 +12,8 @@ from afcs_store.synthesis.currency import usable_among
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.records import Drop, Format, Result, Sample
+from afcs_store.synthesis.templates import Prompt
+from afcs_store.synthesis.terms import mentions
 
 
 class Draft(NamedTuple):
@@ -38,7 +40,19 @@ class Attempt(NamedTuple):
         excerpt = self.order.excerpt
         values = {"title": excerpt.title, "text": excerpt.text} | values
         seed = number(excerpt.basis, prompt, self.order.part, self.number) % 2**31
-        return await self.asker.ask(prompt, values, max_tokens=max_tokens, seed=seed, **decoding)
+        answer = await self.asker.ask(prompt, values, max_tokens=max_tokens, seed=seed, **decoding)
+        echoed = (
+            name for name in _example_names(self.asker.prompts[prompt]) if name in answer.text
+        )
+        is_echo = any(name not in str(values) for name in echoed)
+        return Answer(fault="copies the prompt's example") if is_echo else answer
+
+
+@cache
+def _example_names(prompt: Prompt) -> set[str]:
+    """Those of two words or more, which no reply has by chance."""
+    found = (name for example in prompt.examples for name in mentions(example))
+    return {name for name in found if " " in name and name.replace(" ", "").isalpha()}
 
 
 class Order(NamedTuple):

@@ -44,7 +44,7 @@ def test_a_reply_that_was_cut_off_keeps_what_it_finished():
         "Question: Who?\nAnswer: Ada\nQuestion: Where?\nAnswer: Leeds",
         "Some questions.\n- Question: Who? Answer: Ada\n- Question: Where? Answer: Leeds\n\nEnjoy!",
         "1. **Question 1:** Who?\n   **Answer:** Ada\n\n2. Q: Where?\nA: Leeds\nQ: Who? A: Bo",
-        "1. Who?\nAda\n2. Where? Answer: Leeds\n3. Why?",
+        "1. Who?\nAda\n2. Where? Answer: Leeds\n3. Why? A) Cold B) Wet",
     ],
 )
 def test_pairs_are_read_in_the_shapes_that_models_give_them(reply):
