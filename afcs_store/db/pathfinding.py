@@ -9,7 +9,7 @@ from afcs_store.synthesis.baselines import sog
 from afcs_store.synthesis.baselines.sog import Paragraph
 from afcs_store.synthesis.options import Options
 
-PARAGRAPHS_PER_TRANSACTION = 512
+PARAGRAPHS_PER_TRANSACTION = 256
 CANDIDATES = 200
 """For each entity. One such as "United States" is in millions of paragraphs."""
 

@@ -80,7 +80,7 @@ def load_prompts(folder: str | None = None) -> dict[str, Prompt]:
 
 def read_prompt(file: Traversable) -> str:
     try:
-        return file.read_text(encoding="utf-8-sig")
+        return file.read_text(encoding="utf-8-sig").replace("\0", "")  # the store holds no NUL
     except UnicodeDecodeError:
         raise UsageError(f"Prompt {file} is not UTF-8. Save it as UTF-8.") from None
     except OSError as error:

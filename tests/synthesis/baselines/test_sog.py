@@ -1,11 +1,9 @@
 """Paths across documents: where they lead, and what an edit to any of their documents does."""
 
-from random import Random
-
 import pytest
 
 from afcs_store import Store
-from afcs_store.db import documents
+from afcs_store.db import documents, reconcile
 from afcs_store.workers import work
 from tests.stores import execute, wait_until, write_records
 
@@ -111,21 +109,18 @@ def test_a_reply_about_text_that_has_since_changed_is_never_current(
     assert len(select(SAMPLES)) == len(TEXTS)
 
 
-def test_writers_of_documents_on_each_others_paths_never_deadlock(
-    corpus, store, tmp_path, background, select
+def test_writers_of_documents_on_each_others_paths_take_turns(
+    corpus, store, put, background, select
 ):
     work(store)
-    first = select(SAMPLES)
-
-    def toggle(id):
-        """Neither call tries again, so a deadlock would be raised."""
-        path = write_records(tmp_path / f"{id}.jsonl", {id: TEXTS[id]})
-        own = select("SELECT id FROM documents WHERE source_id = :id", id=id)
-        for _ in range(Random(id).randint(8, 12)):
-            with store.database.begin() as connection:
-                documents.remove(connection, own)
-            assert not store.ingest(path).failed
-
-    for writer in [background(toggle, id) for id in TEXTS]:
-        writer.result()
-    assert select(SAMPLES) == first
+    [lakes] = select("SELECT id FROM documents WHERE source_id = 'lakes'")
+    waiting = "SELECT 1 FROM pg_locks WHERE NOT granted"
+    with store.database.begin() as connection:
+        reconcile.lock(connection, [lakes])
+        other = background(store.remove, "survey")  # it would raise a deadlock, not retry
+        wait_until(lambda: other.done() or execute(store, waiting))
+        assert not other.done()
+        assert put("It is on no path.", id="apart", recipes=["raw"], drain=False).new == 1
+        documents.remove(connection, [lakes])
+    assert other.result() == 1
+    assert select("SELECT id FROM samples WHERE text ~ 'cold lakes'") == []
