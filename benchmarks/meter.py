@@ -64,7 +64,7 @@ class Meter:
         return self.edit("from scratch", unseen)
 
     async def _drain(self) -> float:
-        self._desk.is_patient = True
+        self._desk.transactions.is_patient = True
         loop = Loop(self._desk, StandIn(), None, self._setup.prompts, WorkOptions(), None)
         report = await loop.run()
         if report.failed_tasks:

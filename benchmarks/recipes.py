@@ -26,7 +26,10 @@ from benchmarks.recipe_figures import Cost, Figure, dump, fact_figures, sample_f
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ARTICLES = "wikipedia/finewiki_derived/000_00000.parquet"
-TUNED_ON = {"Yoshua Bengio", "Matryoshka doll", "Foobar", "Ciro Immobile"}
+TUNED_ON = {
+    *("Yoshua Bengio", "Matryoshka doll", "Foobar", "Ciro Immobile", "Brian May", "Squirrel"),
+    *("Eurovision Song Contest 2023", "Angela Merkel"),
+}
 
 
 class Part(NamedTuple):
@@ -50,7 +53,7 @@ PARTS = {
     "verify-vitaminc": Part(60, "verify_vitaminc_real"),
     "verify-infotabs": Part(60, "verify_infotabs"),
 }
-DENSITY_CUTS = ((2, 0), (6, 2), (16, 12))
+DENSITY_CUTS = ((2, 0), (6, 2), (14, 14))
 """Sentences and rows, taken in turn, that aim at the three density buckets."""
 LONGEST_ROW = 200
 """Characters. One list item can be as long as a page, and would use up the run's time."""
@@ -84,10 +87,10 @@ def with_segments(record: Record, document: Document, starts: set[int]) -> Recor
 
 
 def opening(document: Document, sentences: int, rows: int) -> Iterator[int]:
-    """Where the first sentences start, and the first infobox fields, list items and table rows."""
-    left = Counter(prose=sentences, infobox=rows, list=rows, table=rows)
+    """Where the first sentences start, and the first fields, items, rows and numeric sentences."""
+    left = Counter(prose=sentences, numeric=rows // 2, infobox=rows, list=rows, table=rows)
     for unit in document.units:
-        kind = "prose" if unit.is_prose else unit.section_type
+        kind = unit.section_type
         taken = [s for s in unit.segments if unit.is_prose or len(s.text) <= LONGEST_ROW]
         taken = taken[: left[kind]]
         left[kind] -= len(taken)

@@ -21,8 +21,7 @@ LANGUAGES = dict(
 )
 PRONOUN = re.compile(r"\b(?:he|she|it|they|his|her|its|their|him|them)\b", re.IGNORECASE)
 NEGATION = re.compile(
-    r"\b(?:not(?! only)|no(?!\.)|never|neither|nor|none|cannot|without|unable)\b|n['’]t\b",
-    re.IGNORECASE,
+    r"\b(?:not(?! only)|no(?!\.)|never|neither|nor|none|cannot|without|unable)\b|n['’]t\b"
 )
 
 _FUNCTION_WORDS = frozenset(

@@ -8,8 +8,8 @@ from afcs_store.document.rows import read_row
 from afcs_store.synthesis.english import PRONOUN
 from afcs_store.synthesis.grammar import BOUND
 from afcs_store.synthesis.ledger import Place
-from afcs_store.synthesis.plain import LISTED
-from afcs_store.synthesis.qualifiers import governing, qualifiers, unquotes
+from afcs_store.synthesis.plain import OWN_WORDS
+from afcs_store.synthesis.qualifiers import governing, qualifiers, unquotes, widens_superlative
 from afcs_store.synthesis.records import Fact, new_fact
 from afcs_store.synthesis.references import antecedent, is_in_reach
 from afcs_store.synthesis.terms import (
@@ -32,7 +32,7 @@ def fact_fault(fact: Fact, place: Place) -> str | None:
     """Why the source cannot support the fact, whatever a verifier might say."""
     known = terms(place.source)
     if fact.plain:
-        is_intact = terms(fact.statement) <= known | terms(LISTED)
+        is_intact = terms(fact.statement) <= known | terms(OWN_WORDS)
         return None if is_intact else "heading or caption changed"
     if fact.slot is None:
         return _reading_fault(fact, place)
@@ -91,7 +91,9 @@ def _qualifier_fault(fact: Fact, evidence: str, place: Place) -> str | None:
         return f"{min(lost)} lost"
     if unquotes(fact.statement, evidence, fact.value):
         return "attribution lost"
-    if "negation" in qualifiers(fact.statement) - qualifiers(place.source):
+    if widens_superlative(fact.statement, evidence):
+        return "restriction lost"
+    if "negation" in qualifiers(fact.statement) and "negation" not in qualifiers(place.source):
         return "negation added"
     return None
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from math import ceil
 
+from msgspec.structs import replace
+
 from afcs_store.synthesis.asking import Job
 from afcs_store.synthesis.currency import Bases, Currency, Kind, decide
 from afcs_store.synthesis.ledger import Ledger, grouped
@@ -23,17 +25,37 @@ def generate(ledger: Ledger, options: Options) -> Iterator[Job]:
     currency = decide(ledger, options.realizations, questions)
     bases = Bases(ledger)
     if any(options.passages.values()):
-        due = _due(ledger, currency, False, options.realizations, options.tries)
-        for tries, facts in grouped(due, lambda fact: currency.tries[False, fact.gist]).items():
-            misses = min(tries - currency.stated[False, fact.gist] for fact in facts)
-            size = FACTS_PER_PASSAGE[min(max(misses, 0), len(FACTS_PER_PASSAGE) - 1)]
-            # What is left over lies far apart, and a writer would invent a link.
-            sentences = 1 if misses > 0 else SEGMENTS_PER_PASSAGE
-            for passage in _in_passages(facts, size, sentences, ledger):
-                yield partial(write_passage, passage, tries, ledger, bases, options)
+        yield from _passages(ledger, currency, bases, options)
     for fact in _due(ledger, currency, True, questions, tries=questions):
         if is_askable(fact) and _wants_question(fact, currency, options):
             yield partial(write_question, fact, currency.tries[True, fact.gist], ledger, bases)
+
+
+def _passages(ledger: Ledger, currency: Currency, bases: Bases, options: Options) -> Iterator[Job]:
+    due = _due(ledger, currency, False, options.realizations, options.tries)
+    by_start = grouped(ledger.supported if due else (), lambda fact: ledger.place(fact).position)
+    for tries, facts in grouped(due, lambda fact: currency.tries[False, fact.gist]).items():
+        misses = min(tries - currency.stated[False, fact.gist] for fact in facts)
+        size = FACTS_PER_PASSAGE[min(max(misses, 0), len(FACTS_PER_PASSAGE) - 1)]
+        # What is left over lies far apart, and a writer would invent a link.
+        sentences = 1 if misses > 0 else SEGMENTS_PER_PASSAGE
+        for passage in _in_passages(facts, size, sentences, ledger):
+            # A writer that keeps copying or garbling a fact can still go on from it.
+            opens = size == 1 and options.passages.get("continuation")
+            sequel = _sequel(passage[0], tries, by_start, ledger) if opens else []
+            chosen = replace(options, passages={"continuation": 1}) if sequel else options
+            yield partial(write_passage, passage + sequel, tries, ledger, bases, chosen)
+
+
+def _sequel(fact: Fact, tries: int, by_start: dict[int, list[Fact]], ledger: Ledger) -> list[Fact]:
+    """A fact from a sentence next to this one's, and another at each try."""
+    place = ledger.place(fact)
+    if not place.unit.is_prose:
+        return []
+    at = place.unit.segments.index(place.segment)
+    beside = place.unit.segments[at + 1 : at + 2] + place.unit.segments[max(at - 1, 0) : at]
+    found = [other for segment in beside for other in by_start[segment.start]]
+    return [found[tries % len(found)]] if found else []
 
 
 def _due(ledger: Ledger, currency: Currency, kind: Kind, wanted: int, tries: int) -> list[Fact]:

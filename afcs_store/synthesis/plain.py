@@ -4,18 +4,21 @@ import re
 from collections.abc import Sequence
 
 from afcs_store.synthesis.entries import Anchor, Entry
+from afcs_store.synthesis.ledger import grouped
+from afcs_store.synthesis.terms import numbers
 
-LISTED = "is listed under"
+OWN_WORDS = "is listed under, include"
 """The only words of meaning that plain wording adds to those of its source."""
 
-_PARTICIPLE = re.compile(r"(?:\w+ed|Written|Known|Built|Made) (?:by|for|in|at|on|as|after|to)")
+_VERB = re.compile(r"(?:\w+ed|born|written|known|built|made)(?: (?:by|for|in|at|on|as|to))?|in \w+")
+_AUXILIARY = {"died": "", "known": "is ", "located": "is ", "based": "is "}
 
 
 def statement(entry: Entry) -> str:
     """One entry in a sentence that can be read alone."""
     where, row = entry.place.heading, _row(entry.anchors)
     if entry.place.unit.section_type == "infobox" and entry.label:
-        return _sentence(row and f"for {row}", _field(entry, where))
+        return _sentence(_opening(entry.anchors), _field(entry.label, [entry.value], where))
     if entry.label and row:
         return _sentence(f"in {where}", f"the {_header(entry.label)} for {row} is {entry.value}")
     return _listed(entry, where)
@@ -30,28 +33,37 @@ def line(entries: Sequence[Entry]) -> str:
         where = (place.context.section_path or (place.context.title,))[-1]
         return " ".join(_listed(entry, where) for entry in told)
     if place.unit.section_type == "infobox":
-        clauses = [_field(entry, place.context.title) for entry in told]
+        fields = grouped(told, lambda entry: entry.label).items()
+        title = place.context.title
+        clauses = [_field(label, [e.value for e in same], title) for label, same in fields]
     else:
         clauses = [f"the {_header(entry.label) or 'entry'} is {entry.value}" for entry in told]
-    row = _row(fullest.anchors)
-    return _sentence(row and f"for {row}", _series(clauses))
+    return _sentence(_opening(fullest.anchors), _series(clauses))
 
 
-def _field(entry: Entry, owner: str) -> str:
-    label = entry.label.replace("(s)", "").rstrip("*")
+def _field(label: str, values: Sequence[str], owner: str) -> str:
+    label = label.replace("(s)", "").rstrip("*")
     label = label.lower() if label[1:].islower() else label
-    if _PARTICIPLE.fullmatch(entry.label):
-        return f"{owner} is {label} {entry.value}"
-    return f"the {label} of {owner} is {entry.value}"
+    if _VERB.fullmatch(label):
+        return f"{owner} {_AUXILIARY.get(label.split()[0], 'was ')}{label} {_series(values)}"
+    is_plural = re.search(r"[^sui]s$", label) and not values[0][0].isdigit()
+    return f"the {label} of {owner} {'include' if is_plural else 'is'} {_series(values)}"
 
 
 def _listed(entry: Entry, where: str) -> str:
     under = ", ".join(filter(None, (where, _row(entry.anchors), entry.label)))
-    return f"{entry.value.removesuffix('.')} {LISTED} {under}."
+    return f"{entry.value.removesuffix('.')} is listed under {under}."
 
 
 def _header(label: str) -> str:
     return label.replace(" / ", " ")
+
+
+def _opening(anchors: Sequence[Anchor]) -> str:
+    if not anchors:
+        return ""
+    is_group = not anchors[0].label and not numbers(anchors[0].text)
+    return f"{'under' if is_group else 'for'} {_row(anchors)}"
 
 
 def _row(anchors: Sequence[Anchor]) -> str:

@@ -102,17 +102,23 @@ def _wording_fault(sentence: str, example: Entry) -> str | None:
     known = terms(shown)
     if not specifics(sentence) <= known:
         return "wording adds a name or number"
-    if len(terms(sentence) - known) > 2 or set(sentence) & set("|?:") - set(shown):
+    has_marks = any(mark in sentence and mark not in shown for mark in ("|", "?", ":", ", and "))
+    if has_marks or len(terms(sentence) - known) > 2:
         return "wording is no plain statement"
     # A verifier will pass "born in" for "Alma mater", and "scored 12" fits any column of numbers.
     if share_named(example.label.rpartition(" / ")[2], sentence) < 0.5:
         return "wording lacks the header"
-    # The first name is what the row is about. Any other takes its role from its header.
+    return "wording lacks the header" if _misplaces_key(sentence, example) else None
+
+
+def _misplaces_key(sentence: str, example: Entry) -> bool:
+    """The first key is what the row is about. Any other, or a place, needs its header."""
     for index, anchor in enumerate(example.anchors):
-        is_role = index and value_type(anchor.text) != "date" and holds(sentence, anchor.text)
-        if is_role and share_named(anchor.label, sentence) < 0.5:
-            return "wording lacks the header"
-    return None
+        is_place = re.search(rf"\b(?:in|at) {re.escape(anchor.text)}", sentence)
+        has_role = (index or is_place) and value_type(anchor.text) != "date"
+        if has_role and holds(sentence, anchor.text) and share_named(anchor.label, sentence) < 0.5:
+            return True
+    return False
 
 
 def _pattern(sentence: str, example: Entry) -> str:
@@ -153,6 +159,9 @@ def _qualified(pattern: str, example: Entry) -> str:
     title = example.place.context.title
     missing = [] if share_known(title, terms(example.fill(pattern))) >= 0.5 else [_literal(title)]
     *upper, _ = example.label.split(" / ")
+    if example.place.unit.section_type == "table":  # "Semi-final 1" changes what every cell says
+        context = example.place.context
+        upper[:0] = filter(None, (*context.section_path[-1:], context.caption))
     missing += [_literal(part) for part in upper if share_named(part, pattern) < 1]
     if _AS_OF.match(lead_in := example.place.context.lead_in):
         missing.append(_literal(lead_in.rstrip(":. ")))

@@ -20,10 +20,9 @@ _KINDS = {
         r"|(?:criticism|theory|view|belief|hypothesis|idea|speculation|suggestion)s? that"
         r"|(?:argu|believ|suggest|stat|speculat|assert|propos|think|thought|report|contend|maintain"
         r"|hold|held|wrote|writ|predict|felt|conclud|declar|insist|theori[sz]|estimat|recall|opin)"
-        r"(?:e?s|e?d|e|ing)?(?: that|:|,? (?=[\"“])))(?!\w)",
-        re.IGNORECASE,
+        r"(?:e?s|e?d|e|ing)?(?: that|:|,? (?=[\"“])))(?!\w)"
     ),
-    "condition": re.compile(r"\b(?:if|unless|provided that|as long as)\b", re.IGNORECASE),
+    "condition": re.compile(r"\b(?:if|unless|provided that|as long as)\b"),
 }
 _CLAUSE_BREAK = re.compile(r"[,;:()—]|\b(?:but|although|while|whereas|because)\b")
 _SENTENCE_BREAK = re.compile(r";|\b(?:but|although|whereas)\b")
@@ -32,11 +31,17 @@ _SPEECH = re.compile(
     r'["“](?=\w)(?:[^"“”]* (?:is|are|was|were)|(?:[^"“”\s]+ ){3,}?[a-z]+ [a-z]+) [^"“”]*["”]'
 )
 """A quoted clause, or six quoted words or more. The lower-case words tell it from a title."""
+_SUPERLATIVE = re.compile(r"(?:\bthe|'s) (?:first|last|only|most|\w{3,}est)\b")
 
 
 @lru_cache(20_000)
 def qualifiers(text: str) -> frozenset[str]:
-    return frozenset(kind for kind, words in _KINDS.items() if words.search(text))
+    if "\n" in text:  # its lines have mostly been seen
+        return frozenset().union(*map(qualifiers, text.split("\n")))
+    # Three times as fast as ignoring case. Only a hedge needs it: "May" is none.
+    lower = text.lower()
+    found = [k for k, words in _KINDS.items() if words.search(text if k == "hedge" else lower)]
+    return frozenset(found)
 
 
 def governing(sentence: str, value: str) -> frozenset[str]:
@@ -44,6 +49,8 @@ def governing(sentence: str, value: str) -> frozenset[str]:
 
     Negation and hedges end with their clause. Attribution and conditions reach over commas.
     """
+    if not qualifiers(sentence) and not _TRAILING_SOURCE.search(sentence):
+        return frozenset()
     end = max((end for _, end in spans(sentence, value)), default=len(sentence))
     near = qualifiers(_CLAUSE_BREAK.split(sentence[:end])[-1])
     far = qualifiers(_SENTENCE_BREAK.split(sentence[:end])[-1])
@@ -59,3 +66,10 @@ def unquotes(statement: str, sentence: str, value: str) -> bool:
         return False
     is_marked = "attribution" in qualifiers(statement) or re.search('["“]', statement)
     return not is_marked and not any(spans(_SPEECH.sub("", sentence), value))
+
+
+def widens_superlative(statement: str, sentence: str) -> bool:
+    """Whether "the first mayor of Osk to be born there" has become "the first mayor of Osk"."""
+    ending = " ".join(statement.rstrip(".").split()[-2:])
+    restricted = rf"{re.escape(ending)} (?:to|that|who|since|outside|among|of|in(?! \d))\b"
+    return bool(_SUPERLATIVE.search(statement) and re.search(restricted, sentence))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from afcs_store.hashing import number
 from afcs_store.synthesis.english import PRONOUN
@@ -91,6 +92,7 @@ def antecedent(fact: Fact, place: Place) -> int | None:
     return 0
 
 
+@lru_cache(5000)
 def _subject(sentence: str) -> str:
     clause = split_opening(re.sub(r" ?\([^()]*\)", "", sentence))[1]
     subject = (before_verb(clause) or "").partition(", ")[0]

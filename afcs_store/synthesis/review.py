@@ -13,7 +13,7 @@ from afcs_store.synthesis.qualifiers import qualifiers
 from afcs_store.synthesis.records import Fact
 from afcs_store.synthesis.sample_checks import passage_fault
 from afcs_store.synthesis.stating import has_stray_number, misattributes, states
-from afcs_store.synthesis.terms import holds, numbers, terms
+from afcs_store.synthesis.terms import follows, holds, numbers, terms
 from afcs_store.synthesis.verifier import judge
 
 FREE_WORDS = 2
@@ -107,14 +107,14 @@ class Review:
 
         An NLI model is cheap, so it reads every one that goes beyond a single fact or row.
         """
-        source = self._brief.source
-        # In prose the title is one more subject, which a writer can put in the wrong place.
-        own = terms(sentence) - terms(self._brief.topic if self._is_rows else "")
-        if asker.nli:
-            lines = (self._brief.opening, *self._brief.facts)
+        source, lines = self._brief.source, (self._brief.opening, *self._brief.facts)
+        own = terms(sentence) - terms(self._brief.topic)
+        if not asker.nli:
+            is_doubtful = len(own - terms(source)) > FREE_WORDS
+        elif self._is_rows:
             is_doubtful = not any(own <= terms(line) for line in lines)
         else:
-            is_doubtful = len(own - terms(source)) > FREE_WORDS
+            is_doubtful = not any(follows(sentence, line) for line in lines)
         if not is_doubtful:
             return True
         claim = _HE_OR_SHE.sub(lambda _: self._rivals[0].subject, sentence)

@@ -37,7 +37,7 @@ def addition_fault(text: str, source: str) -> str | None:
         return "speaks of its prompt"
     if not specifics(text) <= terms(source):
         return "adds a name or number"
-    if added := qualifiers(text) - qualifiers(source):
+    if added := qualifiers(text) and qualifiers(text) - qualifiers(source):
         return f"{min(added)} added"
     return None
 
@@ -89,6 +89,8 @@ def _keeps_to(question: str, fact: Fact, place: Place) -> bool:
     """Whether it has half of the predicate or, where that is only "is", adds nothing."""
     known = terms(f"{place.topic} {fact.subject}")
     said = terms(fact.statement) - terms(fact.value) - known
+    if fact.slot is None and fact.value_type == "text":  # any drift changes what answers it
+        return said - _ASKING_WORDS == terms(question) - known - _ASKING_WORDS
     if said:
         return 2 * len(said & terms(question)) >= len(said)
     return terms(question) <= known | _ASKING_WORDS
@@ -98,6 +100,8 @@ def _fills_the_blank(question: str, fact: Fact) -> bool:
     """Whether something else stands where the answer did, as in "designed by the town?"."""
     before, _, after = fact.statement.rpartition(fact.value)
     lead = " ".join(before.split()[-2:])
+    if lead.endswith(" by") and "by" not in question.lower().rstrip("?").split():
+        return bool(re.search(r" (?:do|does|did) ", question))  # the doer has become the object
     if not ends_in_preposition(lead) or f"{lead} " not in question:
         return False
     follows = question.rpartition(f"{lead} ")[2]
@@ -109,6 +113,8 @@ def _fits_answer(question: str, fact: Fact) -> bool:
     """Whether the question word fits the answer, where the question is English and has one."""
     if re.search(r"\bhow (?:many|much|long|old|far|tall|high)\b", question, re.IGNORECASE):
         return bool(numbers(fact.value))
+    if re.search(r"\b(?:what|which) year\b", question, re.IGNORECASE) and not numbers(fact.value):
+        return False
     if re.search(r"^when\b|\b(?:what|which) (?:year|date|day)\b", question, re.IGNORECASE):
         return fact.value_type == "date" or (
             fact.value_type == "text" and bool(numbers(fact.value))

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from afcs_store.synthesis import english
 
@@ -27,9 +29,10 @@ _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _SENTENCE_END = re.compile(r"""(?:^|[.!?:\n])[\s"“'‘(]*$""")
 _YEAR = re.compile(r"1\d{3}|20\d\d")
 _CACHE = 20_000  # a task compares each of its sentences and facts many times
+_RUNS = 100_000  # of characters between spaces: most of a language's text is among so many
 
 
-class Token(NamedTuple):
+class Token(Struct, frozen=True, gc=False):
     """A word or number in its comparable form, and where it stands in the text."""
 
     term: str
@@ -39,44 +42,57 @@ class Token(NamedTuple):
     is_name: bool = False
 
 
+class _Piece(NamedTuple):
+    """A token as far as its own run of characters between spaces can tell."""
+
+    term: str
+    start: int
+    end: int
+    is_number: bool = False
+    is_name: bool = False
+    may_be_day: bool = False
+    may_open: bool = False
+    """Whether it is no name after all, if it opens a sentence."""
+
+
 @lru_cache(_CACHE)
 def tokens(text: str) -> tuple[Token, ...]:
     """The words that carry meaning, with every date in the order day, month, year."""
     found: list[Token] = []
-    for match in _TOKEN.finditer(text):
-        start, end = match.span()
-        if match["iso"]:
-            year, month, day = map(int, match["iso"].split("-"))
-            found.append(Token(str(day), start, end, is_number=True))
-            found.append(Token(english.MONTHS[month - 1], start, end, is_name=True))
-            found.append(Token(str(year), start, end, is_number=True))
-        elif match["number"]:
-            number = Token(_number(match["number"]), start, end, is_number=True)
-            found.insert(len(found) - _follows_its_month(found, number), number)
-        elif term := _word(match[0]):
-            is_name = match[0][0].isupper() and not _is_opener(text, start, match[0])
-            is_number = term.isdecimal()
-            found.append(Token(term, start, end, is_number, is_name and not is_number))
+    at = 0
+    for run in text.split(" "):
+        for term, start, end, is_number, is_name, may_be_day, may_open in _pieces(run):
+            if may_open and _SENTENCE_END.search(text[max(0, at + start - 4) : at + start]):
+                is_name = False
+            token = Token(term, at + start, at + end, is_number, is_name)
+            if may_be_day and _follows_its_month(found, token):
+                found.insert(-1, token)
+            else:
+                found.append(token)
+        at += len(run) + 1
     return tuple(found)
 
 
 @lru_cache(_CACHE)
 def terms(text: str) -> frozenset[str]:
-    return frozenset(token.term for token in tokens(text))
+    return frozenset(chain.from_iterable(map(_run_terms, text.split())))
 
 
+@lru_cache(_CACHE)
 def specifics(text: str) -> frozenset[str]:
     """The numbers and names, which no rewording may change."""
-    return frozenset(token.term for token in tokens(text) if token.is_number or token.is_name)
+    return frozenset([token.term for token in tokens(text) if token.is_number or token.is_name])
 
 
+@lru_cache(_CACHE)
 def numbers(text: str) -> frozenset[str]:
-    return frozenset(token.term for token in tokens(text) if token.is_number)
+    return frozenset([token.term for token in tokens(text) if token.is_number])
 
 
 def share_known(text: str, known: frozenset[str]) -> float:
     """The share of the text's terms that are among the known ones."""
-    return len(terms(text) & known) / len(terms(text)) if terms(text) else 1.0
+    own = terms(text)
+    return len(own & known) / len(own) if own else 1.0
 
 
 def share_named(label: str, text: str) -> float:
@@ -90,49 +106,57 @@ def share_named(label: str, text: str) -> float:
     return sum(map(is_named, wanted)) / len(wanted) if wanted else 1.0
 
 
-def spans(text: str, phrase: str) -> Iterator[tuple[int, int]]:
+@lru_cache(_CACHE)
+def spans(text: str, phrase: str) -> tuple[tuple[int, int], ...]:
     """Each place where the text has the phrase's terms in a row."""
-    wanted = [token.term for token in tokens(phrase)]
-    if not wanted:  # a value such as "No" or "A" is all function words
-        for match in re.finditer(rf"(?<!\w){re.escape(phrase)}(?!\w)", text, re.IGNORECASE):
-            yield match.span()
-        return
-    found = tokens(text)
-    for index, token in enumerate(found):
-        if token.term == wanted[0]:
-            run = found[index : index + len(wanted)]
-            if [token.term for token in run] == wanted:
-                yield min(token.start for token in run), max(token.end for token in run)
+    if not terms(phrase):  # a value such as "No" or "A" is all function words
+        matches = re.finditer(rf"(?<!\w){re.escape(phrase)}(?!\w)", text, re.IGNORECASE)
+        return tuple(match.span() for match in matches)
+    if not terms(phrase) <= terms(text):
+        return ()
+    wanted, found = [token.term for token in tokens(phrase)], tokens(text)
+    runs = [found[at : at + len(wanted)] for at, t in enumerate(found) if t.term == wanted[0]]
+    return tuple(
+        (min([token.start for token in run]), max([token.end for token in run]))
+        for run in runs
+        if [token.term for token in run] == wanted
+    )
 
 
 def holds(text: str, value: str) -> bool:
     """Whether the text has the value: a short one exactly, a clause with a few words changed."""
-    if any(spans(text, value)):
+    if spans(text, value):
         return True
-    if not terms(value) or value_type(value) in ("date", "number"):
+    if not terms(value) or share_known(value, terms(text)) < 0.75:
         return False
-    return specifics(value) <= terms(text) and share_known(value, terms(text)) >= 0.75
+    return value_type(value) not in ("date", "number") and specifics(value) <= terms(text)
+
+
+def follows(text: str, original: str) -> bool:
+    """Whether the text has only terms of the original, and in the same order."""
+    remaining = (token.term for token in tokens(original))
+    return all(token.term in remaining for token in tokens(text))
 
 
 def loops(sentence: str) -> bool:
     """Whether a run of six words comes twice."""
     words = sentence.casefold().split()
-    runs = [tuple(words[start : start + 6]) for start in range(len(words) - 5)]
+    runs = list(zip(*[words[start:] for start in range(6)], strict=False))
     return len(set(runs)) < len(runs)
 
 
-def mentions(text: str) -> list[str]:
+@lru_cache(_CACHE)
+def mentions(text: str) -> tuple[str, ...]:
     """The dates, numbers and names in a text, as they are written there."""
     runs: list[tuple[int, int]] = []
-    for token in sorted(tokens(text), key=lambda token: token.start):
-        if not (token.is_number or token.is_name):
-            continue
+    specific = [token for token in tokens(text) if token.is_number or token.is_name]
+    for token in sorted(specific, key=lambda token: token.start):
         gap = text[runs[-1][1] : token.start] if runs else None
-        if gap in ("", " ", "-", "–", " of ") or (gap == ", " and _YEAR.fullmatch(token.term)):
+        if gap in ("", " ", "-", "–", ".", " of ") or (gap == ", " and _YEAR.fullmatch(token.term)):
             runs[-1] = (runs[-1][0], token.end)
         else:
             runs.append((token.start, token.end))
-    return [text[start:end] for start, end in runs]
+    return tuple(text[start:end] for start, end in runs)
 
 
 @lru_cache(_CACHE)
@@ -159,6 +183,32 @@ def year_of(value: str) -> str | None:
     return years[0] if value_type(value) == "date" and has_month and len(years) == 1 else None
 
 
+@lru_cache(_RUNS)
+def _pieces(run: str) -> tuple[_Piece, ...]:
+    """No token holds a space, and most runs have been seen before, so this is what is cached."""
+    found = []
+    for match in _TOKEN.finditer(run):
+        span = match.span()
+        if match["iso"]:
+            year, month, day = map(int, match["iso"].split("-"))
+            found.append(_Piece(str(day), *span, is_number=True))
+            found.append(_Piece(english.MONTHS[month - 1], *span, is_name=True))
+            found.append(_Piece(str(year), *span, is_number=True))
+        elif match["number"]:
+            term = _number(match["number"])
+            found.append(_Piece(term, *span, is_number=True, may_be_day=len(term) <= 2))
+        elif word := _word(match[0]):
+            is_name = match[0][0].isupper() and not word.isdecimal()
+            may_open = is_name and english.can_open(match[0])
+            found.append(_Piece(word, *span, word.isdecimal(), is_name, may_open=may_open))
+    return tuple(found)
+
+
+@lru_cache(_RUNS)
+def _run_terms(run: str) -> tuple[str, ...]:
+    return tuple(piece.term for piece in _pieces(run))
+
+
 def _number(written: str) -> str:
     plain = _THOUSANDS.sub("", written).replace("−", "-")
     return (plain.lstrip("0") or "0") if plain.isdecimal() else plain
@@ -172,13 +222,8 @@ def _word(written: str) -> str | None:
     return "may" if written == "May" else english.stem(word)
 
 
-def _is_opener(text: str, start: int, word: str) -> bool:
-    """Whether a word has its capital only because it opens a sentence."""
-    return english.can_open(word) and bool(_SENTENCE_END.search(text[max(0, start - 4) : start]))
-
-
 def _follows_its_month(before: list[Token], number: Token) -> bool:
-    if not before or len(number.term) > 2 or before[-1].term not in english.MONTHS:
+    if not before or before[-1].term not in english.MONTHS:
         return False
     has_day = len(before) > 1 and before[-2].is_number and len(before[-2].term) <= 2
     is_adjacent = number.start - before[-1].end <= 2

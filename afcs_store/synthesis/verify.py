@@ -3,7 +3,9 @@
 import asyncio
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
+
+from msgspec.structs import replace
 
 from afcs_store.document.rows import read_row
 from afcs_store.hashing import number
@@ -21,7 +23,7 @@ from afcs_store.synthesis.verifier import Judgement, judge
 ROWS_PER_SLOT = 3
 """How many rows check the wording that a plan gives to all."""
 
-_SPACE_BY_LETTER = re.compile(r"(?<=[^\W\d]) | (?=[^\W\d])")
+_SPACE_BY_LETTER = re.compile(r" (?:(?=[^\W\d])|(?<=[^\W\d] ))")
 
 
 def verify(ledger: Ledger, options: Options) -> Iterator[Job]:
@@ -52,7 +54,7 @@ async def ask_verifier(asker: Asker, fact: Fact, place: Place, options: Options)
     verdict = partial(Verdict, fact_id=fact.id, context=place.context_hash)
     tried = premises(fact, place)
     # An edit nearby often leaves the text that supported the fact as it was.
-    if unchanged := set(map(_hash, tried)) & set(fact.premises):
+    if unchanged := set(fact.premises) and set(map(_hash, tried)) & set(fact.premises):
         return verdict(status="supported", score=fact.score, premise=min(unchanged))
     for premise in tried:
         status, score = await judge(asker, premise, fact.statement, options.threshold)
@@ -64,6 +66,7 @@ async def ask_verifier(asker: Asker, fact: Fact, place: Place, options: Options)
     )
 
 
+@lru_cache(1000)  # the facts of a sentence mostly share one
 def _hash(premise: str) -> int:
     """Blind to the case of headings and to spaces around words, some of which FineWiki loses."""
     topic, _, text = premise.partition(". ")
@@ -113,6 +116,8 @@ async def _verify_slot(
     """Give facts that share a wording one verdict, and plain wording if it is against them."""
     pending = [fact for fact in facts if fact.status == "pending"]
     faults = {fact.id: _planned_fault(fact, ledger) for fact in pending}
+    if facts[0].slot in ledger.plans:  # plain wording is at hand, so a plan must be beyond doubt
+        options = replace(options, threshold=max(options.threshold, options.passage_threshold))
     status, score = _earlier_judgement(facts) or await _judge_rows(asker, pending, ledger, options)
     results: list[Result] = []
     for fact in pending:

@@ -198,3 +198,12 @@ def test_rows_that_free_wording_fails_on_are_restated(written, model):
         b["messages"][0]["content"] for b in model.requests if rule_for(b["messages"]) is rows
     ]
     assert [system.split()[1] for system in systems] == ["put", "mend", "mend"]
+
+
+def test_a_fact_that_the_writer_only_copies_opens_a_continuation(written):
+    copy = "Tom Vane probably settled in Osk."
+    formats = {"summary": 1, "continuation": 1e-9}
+    select = written({passage: "In 1957, Ada Brook settled in Calder."}, passages=formats, tries=3)
+    assert select("SELECT text FROM samples WHERE format = 'continuation'") == [
+        f"Settlers\n{copy} In 1957, Ada Brook settled in Calder."
+    ]

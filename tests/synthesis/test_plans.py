@@ -109,6 +109,12 @@ def test_a_wide_row_with_no_header_is_one_fact(put, select):
     assert select(supported) == ["a, e, i, o", "p, t, k"]
 
 
+def test_a_planned_cell_names_the_section_of_its_table(put, wording, goals):
+    wording("Ada Brook scored 7 goals for Osk in 2001–02.")
+    put(f"## Cup 2\n{CAREER}")
+    assert goals()[2] == "Ada Brook scored 3 goals for Calder in 2003–04 (Cup 2)."
+
+
 def test_a_second_key_must_keep_its_header(put, select, wording):
     wording("Ada Brook scored 7 goals in 2001 for Osk Park.")
     put("| Year | Venue | Goals |\n|---|---|---|\n| 2001 | Osk Park | 7 |\n| 2001 | Tarn | 3 |")
@@ -121,6 +127,11 @@ def test_a_second_key_must_keep_its_header(put, select, wording):
     ("fields", "statements"),
     [
         ("| Alma mater | Calder College |", ["The alma mater of Ada Brook is Calder College."]),
+        (
+            "| Awards | Gold · Ivy |",
+            [f"The awards of Ada Brook include {a}." for a in ("Gold", "Ivy")],
+        ),
+        ("| Died | 1990 |", ["Ada Brook died 1990."]),
         ("| Known for | Mosses |", ["Ada Brook is known for Mosses."]),
         (
             "| 2007 | Team: Osk · Apps: 3 |",
