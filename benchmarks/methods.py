@@ -35,17 +35,17 @@ def parts(
         yield f"Articles, by the facts of {name}", compare
 
 
-def headline(name: str, comparison: Comparison) -> list[object]:
+def headline(
+    comparisons: dict[str, Comparison], recipes: Sequence[str], measure: str
+) -> Iterator[list[object]]:
     """A recipe that has fewer tokens than the budget is marked."""
-    first, *others = scores = comparison.scores
-    found = [score.coverage[figures.ALL] for score in scores]
-    cells = [
-        each.estimate.brief + ("†" if score.all_tokens < comparison.budget else "")
-        for score, each in zip(scores, found, strict=True)
-    ]
-    best = max(others, key=lambda score: score.coverage[figures.ALL].covered, default=first)
-    against = figures.misses(first, best), best.lead.brief
-    return [name, f"{found[0].facts:,}", f"{comparison.budget:,}", *cells, *against]
+    yield ["", "Facts", "Tokens", *recipes, "Misses for each of the best other's"]
+    for name, comparison in comparisons.items():
+        first, *others = found = [getattr(score, measure) for score in comparison.scores]
+        marks = ("†" * (score.all_tokens < comparison.budget) for score in comparison.scores)
+        cells = (each.estimate.brief + mark for each, mark in zip(found, marks, strict=True))
+        best = max(others, key=lambda each: each.covered, default=first)
+        yield [name, first.facts, f"{comparison.budget:,}", *cells, figures.misses(first, best)]
 
 
 def save(comparison: Comparison, stem: Path) -> None:
@@ -66,18 +66,19 @@ def main(articles: int, recipes: Sequence[str], tokenizer: str, **options: objec
     """
     study = Study(**options)
     dense = study.articles(articles)
-    header = ["", "Facts", "Tokens", *recipes, "Misses for each of the best other's", "Lead"]
-    at_least, at_first = [header], [header]
+    least, own = {}, {}
     with study.store([*study.records, *dense], recipes) as store:
         for name, compare in parts(store, study, recipes, [each.source_id for each in dense]):
-            least = compare(tokenizer=tokenizer)
-            first = compare(tokenizer=tokenizer, tokens=least.scores[0].all_tokens)
-            at_least.append(headline(name, least))
-            at_first.append(headline(name, first))
-            print_markdown(f"### {name}\n\n{first.summary}", figures.table(first))
-            save(first, study.home / "methods" / name.lower().split()[-1])
-        print_markdown("### Coverage at the smallest recipe's tokens", at_least)
-        print_markdown(f"### Coverage at the tokens of {recipes[0]} († has fewer)", at_first)
+            least[name] = compare(tokenizer=tokenizer)
+            own[name] = compare(tokenizer=tokenizer, tokens=least[name].scores[0].all_tokens)
+            print_markdown(f"### {name}\n\n{own[name].summary}", figures.table(own[name]))
+            save(own[name], study.home / "methods" / name.lower().split()[-1])
+        for heading, comparisons, measure in (
+            ("Coverage at the smallest recipe's tokens", least, "overall"),
+            (f"Coverage at the tokens of {recipes[0]} († has fewer)", own, "overall"),
+            ("The same without copying", own, "own_words"),
+        ):
+            print_markdown(f"### {heading}", headline(comparisons, recipes, measure))
         made = ("Recipe", "Samples", "Without a usable reply", "Failed tasks")
         print_markdown("### All that the store holds", [made, *store.sql(_MADE)])
         usage = store.sql("SELECT * FROM usage ORDER BY recipe, stage, model")

@@ -48,11 +48,10 @@ class Study:
     @cached_property
     def gold(self) -> dict[str, list[Passage]]:
         """From the test split. A smaller size takes the first of a larger size's items."""
-        tables = self.read("tables_wtq", "test")
-        small = [t for t in tables if sum(len(c) for row in t.grid for c in row) <= LARGEST_TABLE]
+        tables = list(filter(_is_small_with_header, self.read("tables_wtq", "test")))
         parts = {
             "SQuAD": in_turns(self.read("recall_squad", "test"))[: self.squad],
-            "WikiTableQuestions": small[: self.tables],
+            "WikiTableQuestions": tables[: self.tables],
             "InfoTabS": self.read("tables_infotabs", "test")[: self.infoboxes],
         }
         return {name: passages for name, passages in parts.items() if passages}
@@ -94,6 +93,13 @@ def in_turns(passages: Iterable[Passage]) -> list[Passage]:
         return seen[passage.title]
 
     return sorted(passages, key=turn)
+
+
+def _is_small_with_header(table: Passage) -> bool:
+    """Some grids have data where the header should be, and nothing can be asked of those."""
+    header = table.grid[0]
+    is_named = len(set(header)) == len(header) and not any(name[:1].isdigit() for name in header)
+    return is_named and sum(len(cell) for row in table.grid for cell in row) <= LARGEST_TABLE
 
 
 def _start_over(store: Store, recipe: str) -> None:

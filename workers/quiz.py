@@ -56,7 +56,11 @@ def evaluate_qa(
     with open_run(Path(run) if run else None, _protocol(choice.model, asking)) as own:
         asyncio.run(_answer(settings, questions, own, samples, progress))
         if judge:
-            elsewhere = {"engine": "server", "server_url": judge_url, "engine_options": {}}
+            elsewhere: dict[str, Any] = {
+                "engine": "server",
+                "server_url": judge_url,
+                "engine_options": {},
+            }
             judging = replace(settings, model=judge, **(elsewhere if judge_url else {}))
             asyncio.run(_grade(judging, questions, own, samples))
     return figures.report(questions, own, samples, judge, other)

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from afcs_store import Store
 from afcs_store.db.comparison import ids_of
 from afcs_store.evaluation.qa.questions import Question
-from afcs_store.evaluation.rates import Estimate, bootstrap
+from afcs_store.evaluation.rates import Estimate, Rate, bootstrap
 from afcs_store.hashing import digest
 from benchmarks.learning.questions import groups
 from benchmarks.learning.training import Outcome, Training, train_and_ask
@@ -58,23 +58,29 @@ def outcome(
 def rows(outcomes: dict[str, Outcome], part: slice) -> Iterator[list[str]]:
     """Each difference is taken question by question."""
     *_, last = outcomes
-    gains = (f"Less {UNTRAINED}", f"{last} less this")
-    yield ["", "Accuracy", *gains, "Log-likelihood of an answer's token", *gains]
-    for name, own in outcomes.items():
-        cells = [name]
-        for measure, show in enumerate((lambda estimate: estimate.brief, _plain)):
-            this, untrained, best = (
-                np.array(each[measure][part], float)
-                for each in (own, outcomes[UNTRAINED], outcomes[last])
-            )
-            cells.append(show(bootstrap(this)))
-            cells.append("" if name == UNTRAINED else show(bootstrap(this - untrained)))
-            cells.append("" if name == last else show(bootstrap(best - this)))
-        yield cells
+    correct = {name: np.array(each.correct[part], int) for name, each in outcomes.items()}
+    likely = {name: np.array(each.likelihood[part]) for name, each in outcomes.items()}
+
+    def gains(name: str, values: dict[str, np.ndarray], spec: str) -> Iterator[str]:
+        for one, other in ((name, UNTRAINED), (last, name)):
+            yield "" if one == other else _shown(bootstrap(values[one] - values[other]), spec)
+
+    headers = (f"Less {UNTRAINED}", f"{last} less this")
+    yield ["", "Accuracy", *headers, "Log-likelihood of an answer's token", *headers]
+    for name in outcomes:
+        accuracy = Rate.of(outcomes[name].correct[part]).estimate.brief
+        likelihood = _shown(bootstrap(likely[name]), ".2f")
+        yield [
+            name,
+            accuracy,
+            *gains(name, correct, ".1%"),
+            likelihood,
+            *gains(name, likely, ".2f"),
+        ]
 
 
-def _plain(estimate: Estimate) -> str:
-    return f"{estimate.share:.2f} ({estimate.low:.2f} to {estimate.high:.2f})"
+def _shown(estimate: Estimate, spec: str) -> str:
+    return f"{estimate.share:{spec}} ({estimate.low:{spec}} to {estimate.high:{spec}})"
 
 
 @click.command(context_settings={"show_default": True})

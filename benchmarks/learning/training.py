@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
 
     correct: list[bool]
     likelihood: list[float]
-    """The natural logarithm of its answer's probability, over the answer's tokens."""
+    """The mean natural logarithm of the probability of its answer's tokens."""
 
 
 def train_and_ask(

@@ -21,6 +21,7 @@ PROSE = Passage(
         Wanted("3 May 1921", question="When was Brook born?"),
         Wanted("Mara Quill", question="Who founded the Varn Institute?"),
         Wanted("2,310", question="How many people does the institute employ?"),
+        Wanted("Ada Brook", question="Who was born in 1921?"),
         Wanted("Oslo", question="Where did she die?"),
     ],
 )
@@ -58,6 +59,8 @@ def covered(passage, sample):
         ("The Varn Institute is old. Mara Quill liked tea.", []),
         ("Some 2310 people work there.", ["2,310"]),
         ("The institute employs 310 people.", []),
+        ("Ada Brook\nShe had a long life.", []),
+        ("1921 saw the birth of Ada Brook.", ["Ada Brook"]),
         ("1950, Mara Quill, 2,310", []),
     ],
 )
@@ -83,7 +86,7 @@ def test_a_cell_must_be_tied_to_its_row_and_a_number_to_its_column(sample, value
 
 def test_facts_that_the_source_does_not_state_are_left_out_and_the_rest_have_kinds():
     source, kept, left_out = references(PROSE)
-    assert [source.kinds(each) for each in kept] == [["exact date"], ["secondary entity"], []]
+    assert [source.kinds(each) for each in kept] == [["exact date"], ["secondary entity"], [], []]
     assert left_out == 1
     assert len(references(TABLE)[1]) == 9
 

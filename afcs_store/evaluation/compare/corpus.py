@@ -23,7 +23,7 @@ Count = Callable[[list[str]], Sequence[int]]
 class Budget(NamedTuple):
     tokens: int | None
     """`None` for those of the smallest recipe that wrote anything."""
-    count: Count
+    measure: Count
     seed: int
 
 
@@ -58,7 +58,7 @@ def drawn(ledgers: Sequence[Ledger], budget: Budget) -> list[Drawn]:
         for document, ledger in enumerate(ledgers)
         for turn, lot, text in _turns(ledger, budget.seed)
     )
-    spans = pairwise(accumulate(budget.count([text for *_, text in ranked]), initial=0))
+    spans = pairwise(accumulate(budget.measure([text for *_, text in ranked]), initial=0))
     return [Drawn(at, text, *span) for (*_, at, text), span in zip(ranked, spans, strict=True)]
 
 

@@ -37,6 +37,10 @@ class Score(Struct, frozen=True, kw_only=True):
     copied: float | None
     distinct: float | None
 
+    @property
+    def overall(self) -> Coverage:
+        return self.coverage[ALL]
+
 
 class Comparison(Struct, frozen=True, kw_only=True):
     reference: str
@@ -61,8 +65,9 @@ class Comparison(Struct, frozen=True, kw_only=True):
 
 
 def is_within(finding: Finding, recipe: str, budget: float, own_words: bool = False) -> bool:
-    found = finding.found.get(recipe)
-    tokens = found and (found.own_words if own_words else found.tokens)
+    if (found := finding.found.get(recipe)) is None:
+        return False
+    tokens = found.own_words if own_words else found.tokens
     return tokens is not None and tokens <= budget
 
 
@@ -115,7 +120,10 @@ def table(comparison: Comparison) -> Iterator[list[str]]:
     yield row("Covered without copying", lambda s: s.own_words.estimate.brief)
     if len(comparison.scores) > 1:
         yield row(f"Lead of {first.recipe}", lambda s: "" if s is first else s.lead.brief)
-        yield row(f"Misses of {first.recipe} for each of its own", lambda s: misses(first, s))
+        yield row(
+            f"Misses of {first.recipe} for each of its own",
+            lambda s: misses(first.overall, s.overall),
+        )
     yield row("Tokens a covered fact", lambda s: _each(s.tokens, s))
     yield row("Model output tokens a covered fact", lambda s: _each(s.output_tokens, s))
     yield row("Model prompt tokens a covered fact", lambda s: _each(s.prompt_tokens, s))
@@ -126,13 +134,14 @@ def table(comparison: Comparison) -> Iterator[list[str]]:
 
 
 def _each(tokens: float, score: Score) -> str:
-    covered = score.coverage[ALL].covered
+    covered = score.overall.covered
     return f"{tokens / covered:,.1f}" if covered else ""
 
 
-def misses(first: Score, other: Score) -> str:
-    ours, theirs = (s.coverage[ALL].facts - s.coverage[ALL].covered for s in (first, other))
-    return f"{ours / theirs:.2f}" if theirs and other is not first else ""
+def misses(ours: Coverage, theirs: Coverage) -> str:
+    """How many facts one recipe misses for each that another does."""
+    missed = theirs.facts - theirs.covered
+    return f"{(ours.facts - ours.covered) / missed:.2f}" if missed and ours is not theirs else ""
 
 
 def _percent(share: float | None) -> str:

@@ -15,6 +15,7 @@ from afcs_store.synthesis.ledger import Ledger, grouped
 KINDS = ("list or table", "secondary entity", "exact date")
 SELDOM = 2
 """The most statements of a document that name a secondary entity."""
+UNCHECKABLE = Target(value=())
 
 _BETWEEN_VALUES = re.compile(rf"[\n;()]|\s\s|{LINE_BREAK}")
 _NAME = re.compile(r"(?:[Tt]he )?[A-ZÀ-ÖØ-Þ]\D*")
@@ -37,9 +38,9 @@ class Source:
 
     def checkable(self, references: Iterable[Reference]) -> tuple[list[Reference], int]:
         """The distinct facts that the rule finds in the source itself, and how many it does not."""
-        distinct = {reference.target: reference for reference in references}.values()
-        kept = [r for r in distinct if next(self.text.covering(r.target), None) is not None]
-        return kept, len(distinct) - len(kept)
+        given = list(references)
+        kept = [r for r in given if next(self.text.covering(r.target), None) is not None]
+        return list({each.target: each for each in kept}.values()), len(given) - len(kept)
 
     def kinds(self, reference: Reference) -> list[str]:
         value = reference.target.value
@@ -55,6 +56,8 @@ class Source:
         words = frozenset(stems(about)).difference(own)
         places = (near(self.text.statements[at], words) for at in self.text.holding(own))
         cues = max((each - self.title for each in places), key=len, default=frozenset[str]())
+        if self.title.issuperset(own):  # any heading has this value, so only cues can tie it
+            return Target(value=own, cues=cues) if cues else UNCHECKABLE
         is_about_title = words & self.title or not cues
         title = self.title.difference(own) if is_about_title else frozenset()
         return Target(value=own, title=title, cues=cues)
@@ -77,7 +80,7 @@ def from_gold(passage: Passage, source: Source) -> Iterator[Reference]:
 
 def from_facts(ledger: Ledger, source: Source) -> Iterator[Reference]:
     """A fact from a table is held to its row, whichever cells the recipe named it by."""
-    cells = {}
+    cells: dict[int, tuple[_Table, int]] = {}
     for places in grouped(ledger.places.values(), lambda place: place.unit.start).values():
         if places[0].unit.section_type == "table":
             table = _Table(places[0].unit.header, [place.cells for place in places], source)
@@ -98,7 +101,10 @@ def _from_entry(wanted: Wanted, source: Source) -> Reference:
         return Reference(Target(value=stems(about)), "", about)
     # Of `subject | relation | object`, the relation is a label that no text need use.
     subject = about.partition(" | ")[0]
-    return Reference(source.tied(str(wanted.answer), subject), about, str(wanted.answer))
+    target = source.tied(str(wanted.answer), subject)
+    if wanted.question and not target.cues:  # any mention of its answer would count
+        target = UNCHECKABLE
+    return Reference(target, about, str(wanted.answer))
 
 
 def _values(cell: str) -> list[str]:
