@@ -7,7 +7,6 @@ import click
 
 from afcs_store.cli.ingest import recipe_option
 from afcs_store.cli.output import json_option, print_result
-from afcs_store.cli.work import STAGE
 
 if TYPE_CHECKING:
     from afcs_store.synthesis.records import Stage
@@ -23,6 +22,7 @@ class Id(click.ParamType[int]):
 
 
 ID = Id()
+STAGE = click.Choice(["extract", "verify", "generate"])
 
 
 @click.command()
