@@ -1,7 +1,7 @@
 """Download all that a run needs, for machines that have no way out."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -30,10 +30,7 @@ class Fetched(Struct, frozen=True):
 
 def fetch(settings: Settings, tokenizers: Sequence[str] = ()) -> Iterator[Fetched]:
     """What is here already is not downloaded again, and one failure does not stop the rest."""
-    wanted = [] if settings.database_url else [("postgres", "PostgreSQL 18", _postgres)]
-    wanted += [(kind, name, _model) for kind, name in _models(settings)]
-    wanted += [("tokenizer", name, _tokenizer) for name in tokenizers]
-    for kind, name, download in wanted:
+    for kind, name, download in _wanted(settings, tokenizers):
         try:
             yield Fetched(kind, name, True, str(download(name)))
         except (AfcsError, OSError) as error:
@@ -47,14 +44,20 @@ def needed_files(files: Sequence[str]) -> list[str]:
     return [file for file in files if file.endswith(SMALL_FILES)] + next(filter(None, forms), [])
 
 
-def _models(settings: Settings) -> Iterator[tuple[str, str]]:
-    """A model that a server runs is the server's to download."""
+def _wanted(
+    settings: Settings, tokenizers: Sequence[str]
+) -> Iterator[tuple[str, str, Callable[[str], Path | str]]]:
+    """What an outside server runs is that server's to download."""
+    if not settings.database_url:
+        yield "postgres", "PostgreSQL 18", _postgres
     if (settings.engine or ("server" if settings.server_url else None)) != "server":
-        yield "model", asyncio.run(choose_engine(settings)).model
+        yield "model", asyncio.run(choose_engine(settings)).model, _model
     if settings.verifier != "model":
-        yield "verifier", settings.nli_model
+        yield "verifier", settings.nli_model, _model
     if not settings.embed_url:
-        yield "embedder", settings.embed_model or DEFAULT_MODEL
+        yield "embedder", settings.embed_model or DEFAULT_MODEL, _model
+    for name in tokenizers:
+        yield "tokenizer", name, _tokenizer
 
 
 def _postgres(_name: str) -> Path:

@@ -1,6 +1,10 @@
 """`afcs work --ray` on a real Ray cluster, whose GPUs are only declared."""
 
 import json
+import re
+import socket
+from functools import partial
+from threading import Thread
 
 import pytest
 
@@ -10,7 +14,7 @@ from afcs_store.settings import Settings
 from afcs_store.workers import work
 from afcs_store.workers.ray import group_size
 from tests.cluster.hosts import finish, interrupt
-from tests.stores import assert_settled, biographies, contents, wait_until, write_records
+from tests.stores import assert_settled, biographies, contents, execute, wait_until, write_records
 
 WORK = ["afcs", "work", "--ray", "--drain", "--json", "--concurrency=1"]
 
@@ -24,30 +28,31 @@ def articles(store, tmp_path):
 def test_workers_and_nodes_come_and_go_and_the_corpus_is_that_of_one_worker(
     store, articles, select, node1, model_on_node1, ray_cluster, empty_database_url
 ):
-    def workers_are(count, without=()):
-        def pids():
-            assert driver.poll() is None, driver.stderr.read()
-            found = set(select("SELECT pid FROM workers"))
-            return len(found) == count and found.isdisjoint(without) and found
+    def await_workers(count):
+        """The dead count too, since their leases are long."""
+        busy = "SELECT count(*) FROM workers WHERE tasks > 0"
+        wait_until(lambda: select(busy) == [count] or driver.poll() is not None)
+        assert driver.poll() is None, said
 
-        return wait_until(pids)
-
+    said = []
     model_on_node1.hold = bool
     ray_cluster("add head 0")
     ray_cluster("add small 3")  # one GPU makes no group
-    driver = node1.spawn(*WORK, "--gpus-per-worker=2", "--lease=3")
-    first = workers_are(1)
+    driver = node1.spawn(*WORK, "--gpus-per-worker=2", "--lease=900")
+    Thread(target=said.extend, args=[driver.stderr], daemon=True).start()
+    await_workers(1)
     ray_cluster("kill-worker")
-    second = workers_are(1, without=first)
+    await_workers(2)
     ray_cluster("add large 4")
-    workers_are(3)
+    await_workers(4)
     ray_cluster("kill small")
-    workers_are(2, without=second)
+    wait_until(lambda: re.search(r"on Ray: 3\..*on Ray: 2\.", "".join(said), re.DOTALL))
     model_on_node1.hold = None
+    execute(store, "UPDATE afcs.tasks SET lease_until = now() WHERE state = 'running'")
 
-    result = finish(driver)
-    assert "Worker 0 on small failed, and is replaced" in result.stderr
-    assert json.loads(result.stdout)["facts"] == select("SELECT count(*) FROM facts")[0]
+    assert driver.wait(timeout=300) == 0, said
+    assert "Worker 0 on small failed, and is replaced" in "".join(said)
+    assert json.load(driver.stdout)["facts"] == select("SELECT count(*) FROM facts")[0]
     assert_settled(store)
     with Store(empty_database_url) as undisturbed:
         undisturbed.ingest(articles)
@@ -61,9 +66,11 @@ def test_a_signal_a_budget_and_a_bad_setting_each_end_all_the_workers(
 ):
     ray_cluster("add head 2")
     model_on_node1.hold = bool
-    driver = node1.spawn(*WORK)
+    driver = node1.spawn(*WORK, "--metrics=9400")
     wait_until(lambda: len(model_on_node1.held) == 2 or driver.poll() is not None)
     assert driver.poll() is None, driver.stderr.read()
+    for port in (9400, 9401):
+        node1.call(partial(socket.create_connection, ("127.0.0.1", port))).close()
     interrupt(driver)
     assert json.loads(finish(driver, status=1).stdout)["stopped_by"] == "signal"
     assert select("SELECT DISTINCT state, attempts FROM tasks") == [("pending", 0)]

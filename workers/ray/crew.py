@@ -52,7 +52,7 @@ class Crew:
             self._follow(await asyncio.to_thread(find_posts, self._gpus))
             if size != (size := len(self._posts)):
                 waiting = "" if size else " Waiting for a node with enough GPUs to join."
-                log.warning("Ray has room for %d workers of %d GPUs.%s", size, self._gpus, waiting)
+                log.warning("Workers on Ray: %d. GPUs for each: %d.%s", size, self._gpus, waiting)
             if self._progress:
                 self._progress(self._report)
             await self._pause(POLL)

@@ -45,7 +45,7 @@ class Post:
                         record.msg = f"{self}: {record.msg}"
                         logging.getLogger(record.name).handle(record)
                     case WorkReport() as report:
-                        self.failures = 0 if report.calls else self.failures
+                        self.failures = 0 if report.calls or report.embedded else self.failures
                         on_report(report)
         except RayError as error:
             self.failures += 1
@@ -61,9 +61,9 @@ class Post:
 
     def _own(self, orders: Orders) -> Orders:
         """The workers of a node serve their metrics on consecutive ports."""
-        if orders.options.metrics is None:
+        host, colon, port = (orders.options.metrics or "").rpartition(":")
+        if not port.isdecimal():  # there is none, or the worker will say what is wrong with it
             return orders
-        host, colon, port = orders.options.metrics.rpartition(":")
         return orders.with_options(metrics=f"{host}{colon}{int(port) + self.number}")
 
 
@@ -71,7 +71,7 @@ def find_posts(gpus: int) -> list[Post]:
     """A group never spans nodes, so GPUs that make no whole group stay idle."""
     return [
         Post(node["NodeID"], node["NodeName"], number, gpus)
-        for node in ray.nodes()
+        for node in ray.nodes()  # type: ignore[no-untyped-call]
         if node["Alive"]
         for number in range(int(node["Resources"].get("GPU", 0)) // gpus)
     ]

@@ -1,7 +1,6 @@
 """Join a Ray cluster, or start one on this machine that calls nobody."""
 
 import logging
-import os
 import re
 import sys
 from collections.abc import Iterator
@@ -47,22 +46,30 @@ def _join() -> bool:
         if str(error).startswith("Could not find any running Ray instance"):
             return False
         raise AfcsError(
-            f"Cannot join the Ray cluster: {' '.join(str(error).split())[:300]} "
+            f"Cannot join the Ray cluster: {_summary(error)} "
             "Run this on one of its nodes, and check RAY_ADDRESS and `ray status`."
         ) from None
     return True
 
 
 def _start_here(gpus_per_worker: int) -> None:
-    os.environ.setdefault("RAY_AUTH_MODE", "token")  # others on this machine can reach its ports
     leave_out_api_server()
-    # Each CPU would get an idle process, and the object store a third of the memory.
-    _connect("local", include_dashboard=False, num_cpus=0, object_store_memory=80 * 2**20)
+    try:
+        # Each CPU would get an idle process, and the object store a third of the memory.
+        _connect("local", include_dashboard=False, num_cpus=0, object_store_memory=80 * 2**20)
+    except Exception as error:  # Ray raises nothing narrower
+        raise AfcsError(
+            f"Cannot start Ray on this machine: {_summary(error)} See its logs, in /tmp/ray."
+        ) from None
     if (gpus := ray.cluster_resources().get("GPU", 0)) < gpus_per_worker:
         raise UsageError(
             f"No Ray cluster is running here, and this machine has {gpus:g} GPUs where a worker "
             f"takes {gpus_per_worker}. Start a cluster with `ray start`, or leave out --ray."
         )
+
+
+def _summary(error: Exception) -> str:
+    return " ".join(str(error).split())[:300]
 
 
 def _connect(address: str, **options: Any) -> None:
