@@ -73,10 +73,11 @@ def test_a_value_in_prose_must_be_tied_to_its_question(sample, values):
     [
         ("In 2003 he scored 9 goals for Wick Town.", ["2003", "Wick Town", "9"]),
         ("Year: 2003\nGoals: 9", ["9"]),
+        ("He had 9 goals in 2003.", ["2003", "9"]),
         ("In 2001 he scored 7 goals. In 2002 he scored 12 goals.", []),
         ("In 2001 he was new. In 2003 he scored 12 goals.", []),
         ("He scored 7 goals for Calder Rovers.", []),
-        ("In 2003 he played 9 games.", []),
+        ("In 2003 he played 9 games.", ["2003"]),
         ("2001, 2002, 2003", []),
     ],
 )

@@ -17,7 +17,8 @@ SELDOM = 2
 """The most statements of a document that name a secondary entity."""
 UNCHECKABLE = Target(value=())
 
-_BETWEEN_VALUES = re.compile(rf"[\n;()]|\s\s|{LINE_BREAK}")
+_BETWEEN_VALUES = re.compile(rf"\([^()]*\)|[\n;]|\s\s|{LINE_BREAK}")
+"""What is in brackets is a note, such as an age, and means nothing alone."""
 _NAME = re.compile(r"(?:[Tt]he )?[A-ZÀ-ÖØ-Þ]\D*")
 
 

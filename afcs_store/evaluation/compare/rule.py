@@ -101,30 +101,36 @@ def is_tied(statement: Statement, target: Target) -> bool:
     return found >= max(len(target.cues) // 2, 0 if can_go_without else 1)
 
 
-def _is_about(statement: Statement | None, cell: Cell) -> bool:
+def _is_about(statement: Statement, cell: Cell) -> bool:
     """Whether the last statement to name any row of the table names this one."""
+    if cell.column == 0 and _named(statement, cell):  # the value itself names the row
+        return True
     own = {stem for each in cell.grid.rows[cell.row] for stem in each}
     for _ in range(ROW_REACH + 1):
-        if statement is None:
-            break
-        if _singles_out(statement.stems, cell):
+        if _singles_out(_named(statement, cell), cell):
             return True
-        if any(stem in cell.grid.keys and stem not in own for stem in statement.stems):
+        names_other = any(stem in cell.grid.keys and stem not in own for stem in statement.stems)
+        if names_other or statement.before is None:
             break
         statement = statement.before
     return False
 
 
-def _singles_out(said: Stems, cell: Cell) -> bool:
-    """Whether it has other cells of the row, which fit no row that has another value."""
+def _named(statement: Statement, cell: Cell) -> list[int]:
+    """The columns of the row's other cells that it has."""
+    row = cell.grid.rows[cell.row]
+    others = (at for at, each in enumerate(row) if not set(each) <= set(row[cell.column]))
+    return [at for at in others if has_value(statement.stems, row[at])]
+
+
+def _singles_out(named: list[int], cell: Cell) -> bool:
+    """Whether these cells fit no row that has another value."""
     row, column = cell.grid.rows[cell.row], cell.column
-    others = (at for at, each in enumerate(row) if each and not set(each) <= set(row[column]))
-    named = [at for at in others if has_value(said, row[at])]
     # A small number is in many a sentence by chance, unless it is what the rows go by.
-    if not any(at == 0 or not is_bare(row[at]) for at in named) and len(named) < 2:
+    if len(named) < 2 and all(at > 0 and is_bare(row[at]) for at in named):
         return False
     fitting = (other for other in cell.grid.rows if all(other[at] == row[at] for at in named))
-    return column == 0 or all(other[column] == row[column] for other in fitting)
+    return all(other[column] == row[column] for other in fitting)
 
 
 def _needed(value: Stems) -> int:
