@@ -11,8 +11,8 @@ from afcs_store.synthesis.records import Result
 from afcs_store.workers.desk import Assignment
 from afcs_store.workers.throttle import Throttle
 
-JOBS_PER_TASK = 256
-"""The most that a crash can lose of an ordinary document."""
+JOBS_PER_TASK = 1024
+"""The most that a crash can lose of a document. Each cut costs a wait for the slowest call."""
 FACTS_PER_JOB = 16
 """Each task reads its whole ledger, so a large ledger is given more jobs to make that pay."""
 

@@ -35,7 +35,7 @@ def peer_seconds(bodies: list[object], url: str, folder: Path) -> float:
 
 
 @click.command(help=__doc__)
-@article_options(100)
+@article_options(30)
 def main(source: str, articles: int) -> None:
     with queued(source, articles) as store, StandInProcess("--record") as server:
         home = Path(store.settings.home)

@@ -62,7 +62,7 @@ async def send_all(url: str, bodies: list[Body], concurrency: int) -> tuple[Coun
 
 @click.command(help=__doc__)
 @click.argument("url")
-@article_options(100)
+@article_options(40)
 @click.option("--concurrency", default=CALLS_PER_SERVER, help="Calls in flight, on both sides.")
 def main(url: str, source: str, articles: int, concurrency: int) -> None:
     options = {"body": {"cache_salt": uuid4().hex}}

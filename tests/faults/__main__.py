@@ -1,6 +1,7 @@
 """The long form of the fault suite: `python -m tests.faults [RUN]...`."""
 
 import random
+import signal
 import tempfile
 import time
 from pathlib import Path
@@ -24,6 +25,7 @@ NAMES = [*runs.RUNS, runs.EVERYTHING]
 def main(names, seed, documents, strikes, outage):
     size = Size(documents, characters=4000, workers=4, strikes=strikes, outage=outage, lease=3)
     texts = runs.corpus(SHARED, size)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped
     with tempfile.TemporaryDirectory(prefix="afcs-faults-") as name:
         folder = Path(name)
         try:
