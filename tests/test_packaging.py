@@ -10,12 +10,17 @@ ROOT = Path(__file__).resolve().parents[1]
 def test_every_source_file_is_packaged() -> None:
     setuptools = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
     patterns = ["*.py", *setuptools["package-data"]["*"]]
-    left_out = [
+    packaged = {
         path
+        for package in setuptools["packages"]
+        for pattern in patterns
+        for path in ROOT.joinpath(*package.split(".")).glob(pattern)
+    }
+    present = {
+        Path(folder, name)
         for folder, _, names in os.walk(ROOT / "afcs_store", followlinks=True)
-        for path in (Path(folder, name).relative_to(ROOT) for name in names)
-        if path.suffix != ".pyc" and not path.name.startswith(".")
-        if ".".join(path.parent.parts) not in setuptools["packages"]
-        or not any(map(path.match, patterns))
-    ]
-    assert left_out == []
+        for name in names
+        if not name.endswith(".pyc") and not name.startswith(".")
+    }
+    assert present - packaged == set()
+    assert all(ROOT.joinpath(*name.split(".")).is_dir() for name in setuptools["packages"])

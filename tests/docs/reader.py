@@ -17,7 +17,7 @@ from tests.docs.pages import Example
 SHOWN_ONLY = {"", "ini", "json", "markdown", "text", "yaml"}
 PROGRAMS = re.compile(r"(afcs|cat|cp|echo|eval|export|gzip|mkdir|pg_\w+|printf|psql|sed|zcat) ")
 """What an example may start with. Any other program could reach out of the test."""
-ELSEWHERE = re.compile(r"://|\bwiki:|--(listen|metrics|ray)\b|\bafcs (fetch|ui)\b")
+ELSEWHERE = re.compile(r"://|\bwiki:|--(listen|ray)\b|--metrics[ =]\S*:|\bafcs (fetch|ui)\b")
 MARK_IT = "Say in its comment why it cannot run; docs/development.md lists the phrases."
 
 

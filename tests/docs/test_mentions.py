@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import tomllib
 
 import click
 import pytest
@@ -53,7 +54,7 @@ def test_an_unknown_command_or_option_is_found():
 
 @each_page
 def test_variables_are_settings(page):
-    known = {*map(str.upper, Settings.__struct_fields__), "API_KEY"}
+    known = {*map(str.upper, Settings.__struct_fields__), "API_KEY", "EMBED_API_KEY"}
     assert set(re.findall(r"\bAFCS_([A-Z_]+)", page.read_text())) - known == set()
 
 
@@ -79,3 +80,13 @@ def test_source_files_exist(page):
 def test_the_readme_leads_to_every_page():
     linked = set(re.findall(r"\]\(([^)#]+)", PAGES[0].read_text()))
     assert {page.relative_to(ROOT).as_posix() for page in PAGES[1:]} - linked == set()
+
+
+def test_the_architecture_page_lists_the_layers_that_are_checked_in_their_order():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
+    layers = [layer.split(" | ") for layer in contracts["contracts"][0]["layers"]]
+    depth = {name: at for at, layer in enumerate(layers) for name in layer}
+    cells = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    listed = re.findall(r"(\w+)(?:/|\.py)`", " ".join(cells))
+    assert sorted(listed) == sorted(depth)
+    assert listed == sorted(listed, key=depth.get)
