@@ -41,7 +41,7 @@ def _curves(axes: Axes, comparison: Comparison) -> None:
     for position, score in enumerate(comparison.scores):
         steps = sorted(f.found[score.recipe].tokens for f in findings if score.recipe in f.found)
         shares = [count / len(findings) for count in (*range(len(steps) + 1), len(steps))]
-        look = _look(position) | {"label": score.recipe, "drawstyle": "steps-post"}
+        look: dict[str, Any] = _look(position) | {"label": score.recipe, "drawstyle": "steps-post"}
         axes.plot([0, *steps, score.all_tokens], shares, markevery=[-1], **look)
     axes.axvline(budget, color="grey", linestyle=":")
     longest = max(budget, *(score.all_tokens for score in comparison.scores), 1)

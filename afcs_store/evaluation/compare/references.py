@@ -88,9 +88,9 @@ def from_facts(ledger: Ledger, source: Source) -> Iterator[Reference]:
             cells |= {place.id: (table, number) for number, place in enumerate(places)}
     for fact in ledger.supported:
         is_listed = not ledger.place(fact).unit.is_prose
-        table, number = cells.get(fact.segment_id, (None, 0))
-        if table and (column := table.column_of(number, fact.value)) is not None:
-            yield table.reference(number, column, fact.value)
+        home, number = cells.get(fact.segment_id, (None, 0))
+        if home and (column := home.column_of(number, fact.value)) is not None:
+            yield home.reference(number, column, fact.value)
         else:
             about = f"{fact.subject} {fact.predicate}"
             yield Reference(source.tied(fact.value, about), about, fact.value, is_listed)
