@@ -8,13 +8,13 @@ from afcs_store.db.reading import Rows, query
 
 # A status is worked out row by row, so a rare one is looked for only in the documents that have it.
 _BY_STATUS = """
-    SELECT f.* FROM (
-        SELECT DISTINCT document_id FROM statuses WHERE status = :status ORDER BY 1
-    ) found CROSS JOIN LATERAL (
-        SELECT * FROM facts WHERE document_id = found.document_id AND {conditions} ORDER BY id
+    SELECT f.* FROM statuses s CROSS JOIN LATERAL (
+        SELECT * FROM facts
+        WHERE document_id = s.document_id AND recipe = s.recipe AND {conditions} OFFSET 0
     ) f
-    WHERE EXISTS (SELECT FROM totals WHERE measure = 'facts' AND name = :status)
-    LIMIT :row_limit
+    WHERE s.status = :status
+      AND EXISTS (SELECT FROM totals WHERE measure = 'facts' AND name = :status)
+    ORDER BY s.document_id, f.id LIMIT :row_limit
 """
 _ANY = "SELECT * FROM facts WHERE {conditions} ORDER BY document_id, id LIMIT :row_limit"
 

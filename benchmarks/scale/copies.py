@@ -70,6 +70,10 @@ _TEXT = f"""
 _CHANGED = {
     ("documents", "title"): "title || ' ' || {copy}",
     ("documents", "source_id"): "source_id || ' ' || {copy}",
+    # The text opens with its title, as a heading.
+    ("documents", "text"): "overlay(text PLACING ' ' || {copy} FROM length(title) + 3 FOR 0)",
+    ("units", "char_start"): "char_start + length(' ' || {copy})",
+    ("units", "char_end"): "char_end + length(' ' || {copy})",
     ("samples", "question"): _QUESTION,
     ("samples", "text"): _TEXT,
     ("samples", "hash"): f"decode(md5({_TEXT}), 'hex')",
