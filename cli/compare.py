@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from afcs_store.cli.eval import end_with
 from afcs_store.cli.export import TOKENS
 from afcs_store.cli.output import json_option, print_json, print_table, printable, progress_bar
 from afcs_store.cli.qa import PATH
-from afcs_store.cli.work import SETTINGS, has_failed, model_options, open_store
+from afcs_store.cli.work import SETTINGS, model_options, open_store
 
 if TYPE_CHECKING:
     from afcs_store.evaluation.compare.figures import Comparison
@@ -68,12 +69,12 @@ def compare(
         flag = "--" + min(misplaced).replace("_", "-")
         raise click.UsageError(f"{flag} {'does not go with' if gold else 'needs'} --gold.")
     if gold:
-        comparison = _on_gold(recipes, gold, settings, **options)
+        comparison, failures = _on_gold(recipes, gold, settings, **options)
     else:
         from afcs_store.workers.compare import compare_recipes
 
         with open_store(settings) as store:
-            comparison = compare_recipes(store, recipes, **options)
+            comparison, failures = compare_recipes(store, recipes, **options), 0
     _show(comparison, facts, as_json)
     if chart:
         from afcs_store.evaluation.compare.chart import draw
@@ -82,6 +83,7 @@ def compare(
             draw(comparison, chart)
         except OSError as error:
             raise click.ClickException(f"Cannot write {chart}: {error.strerror}.") from None
+    end_with(failures, "tasks, segments or facts")
 
 
 def _on_gold(
@@ -90,7 +92,7 @@ def _on_gold(
     settings: dict[str, Any],
     keep: Path | None = None,
     **options: Any,
-) -> "Comparison":
+) -> tuple["Comparison", int]:
     from afcs_store.evaluation.gold import Passage, read_gold
     from afcs_store.settings import load_settings
     from afcs_store.workers.compare import compare_on_gold, run_on_gold
@@ -103,8 +105,9 @@ def _on_gold(
         def show(done: "WorkReport") -> None:
             bar.update(task, completed=done.jobs, total=done.jobs + done.jobs_left or None)
 
-        has_failed(run_on_gold(store, recipes, passages, show))
-        return compare_on_gold(store, recipes, passages, gold.name, **options)
+        worked = run_on_gold(store, recipes, passages, show)
+        comparison = compare_on_gold(store, recipes, passages, gold.name, **options)
+    return comparison, worked.failures + worked.failed_tasks
 
 
 def _show(comparison: "Comparison", facts: bool, as_json: bool) -> None:

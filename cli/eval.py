@@ -77,7 +77,7 @@ def verify(file: Path, as_json: bool, **options: Any) -> None:
     )
     if report.agreement:
         click.echo(report.agreement, err=as_json)
-    _end(sum(decision.score is None for decision in decisions), "claims")
+    end_with(sum(decision.score is None for decision in decisions), "claims")
 
 
 @eval.command()
@@ -95,7 +95,7 @@ def extract(file: Path, as_json: bool, **options: Any) -> None:
 
         report = evaluate_extract(file, progress=show, **options)
     print_json(report) if as_json else click.echo(printable("\n".join(_describe(report))))
-    _end(report.failures, "tasks, segments or facts")
+    end_with(report.failures, "tasks, segments or facts")
 
 
 def _describe(report: "RecallReport") -> Iterator[str]:
@@ -115,7 +115,7 @@ def _describe(report: "RecallReport") -> Iterator[str]:
         )
 
 
-def _end(failures: int, what: str) -> None:
+def end_with(failures: int, what: str) -> None:
     if failures:
         click.echo(
             f"The model gave no usable reply for {failures:,} {what}, which count against it.",
