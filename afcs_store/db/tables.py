@@ -177,7 +177,7 @@ facts = Table(
     "facts",
     metadata,
     key(),
-    owner("segment_id", "segments"),
+    owner("segment_id", "segments", index=True),
     required("gist", BigInteger),
     Column("slot", BigInteger),
     Column("antecedent", BigInteger),
@@ -193,8 +193,7 @@ facts = Table(
     required("value", Text),
     required("value_type", Text),
     required("statement", Text),
-    # With `superseded`, facts are counted by where they stand without reading their rows.
-    Index("facts_segment", "segment_id", "superseded"),
+    Index("facts_rejected", "id", postgresql_where=text("rejected")),
 )
 
 verdicts = Table(

@@ -62,25 +62,25 @@ def administer(statement: str, *names: str) -> list[tuple[object, ...]]:
 
 
 @contextmanager
-def scratch(template: str = "template0", keep_as: str | None = None) -> Iterator[str]:
-    """A database that is kept only if it was asked for, and all went well."""
-    administer("DROP DATABASE IF EXISTS scratch WITH (FORCE)")
-    administer("CREATE DATABASE scratch TEMPLATE {}", template)
-    Store(url_of("scratch")).close()
-    yield url_of("scratch")
+def scratch(name: str, template: str = "template0", keep_as: str | None = None) -> Iterator[str]:
+    """A database that is kept only if that was asked for, and all went well."""
+    administer("DROP DATABASE IF EXISTS {} WITH (FORCE)", name)
+    administer("CREATE DATABASE {} TEMPLATE {}", name, template)
+    Store(url_of(name)).close()
+    yield url_of(name)
     if keep_as:
-        administer("ALTER DATABASE scratch RENAME TO {}", keep_as)
-    administer("DROP DATABASE IF EXISTS scratch WITH (FORCE)")
+        administer("ALTER DATABASE {} RENAME TO {}", name, keep_as)
+    administer("DROP DATABASE IF EXISTS {} WITH (FORCE)", name)
 
 
 @contextmanager
 def stores() -> Iterator[tuple[Store, Store]]:
     filled = administer("SELECT datname FROM pg_database")
     if ("small",) not in filled:
-        with scratch(keep_as="small") as url:
+        with scratch("filling", keep_as="small") as url:
             fill.seed(url, fill.SEED_FACTS)
     if ("large",) not in filled:
-        with scratch("small", keep_as="large") as url:
+        with scratch("filling", "small", keep_as="large") as url:
             fill.grow(url, LARGE)
     with Store(url_of("small")) as small, Store(url_of("large")) as large:
         yield small, large
@@ -135,7 +135,7 @@ def sizes() -> Iterator[Row]:
 
 
 def store_alone() -> Iterator[Row]:
-    with scratch() as url, Store(url) as store:
+    with scratch("throughput") as url, Store(url) as store:
         fill.ingest(store, articles.excerpts(THROUGHPUT_DOCUMENTS))
         spent = throughput.drain(url)
         status = store.status()
@@ -147,7 +147,7 @@ def store_alone() -> Iterator[Row]:
 
 def queue() -> Iterator[Row]:
     yield "Tasks passed", "Old snapshot", "Claim", "Queue with indexes", "Totals", "Vacuums"
-    with scratch() as url:
+    with scratch("queue") as url:
         yield from churn.churn(url)
 
 

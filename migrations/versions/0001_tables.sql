@@ -135,7 +135,8 @@ CREATE TABLE afcs.facts (
     PRIMARY KEY (id),
     FOREIGN KEY(segment_id) REFERENCES afcs.segments (id) ON DELETE CASCADE
 );
-CREATE INDEX facts_segment ON afcs.facts (segment_id, superseded);
+CREATE INDEX ix_afcs_facts_segment_id ON afcs.facts (segment_id);
+CREATE INDEX facts_rejected ON afcs.facts (id) WHERE rejected;
 
 -- A verdict keeps only this much of its context's hash. It has to tell apart the few contexts of
 -- one fact, and with its length it fills eight bytes, in the row and in the index.
