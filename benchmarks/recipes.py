@@ -28,7 +28,8 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ARTICLES = "wikipedia/finewiki_derived/000_00000.parquet"
 TUNED_ON = {
     *("Yoshua Bengio", "Matryoshka doll", "Foobar", "Ciro Immobile", "Brian May", "Squirrel"),
-    *("Eurovision Song Contest 2023", "Angela Merkel"),
+    *("Eurovision Song Contest 2023", "Angela Merkel", "Vitis", "Shakira"),
+    *("ISO/IEC 8859-2", "Body mass index"),
 }
 
 

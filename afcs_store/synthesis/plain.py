@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from afcs_store.document.rows import LINE_BREAK
 from afcs_store.synthesis.entries import Anchor, Entry
 from afcs_store.synthesis.ledger import grouped
 from afcs_store.synthesis.terms import numbers
@@ -37,7 +38,7 @@ def line(entries: Sequence[Entry]) -> str:
         title = place.context.title
         clauses = [_field(label, [e.value for e in same], title) for label, same in fields]
     else:
-        clauses = [f"the {_header(entry.label) or 'entry'} is {entry.value}" for entry in told]
+        clauses = [f"the {_header(entry.label) or 'entry'} is {_value(entry)}" for entry in told]
     return _sentence(_opening(fullest.anchors), _series(clauses))
 
 
@@ -53,6 +54,10 @@ def _field(label: str, values: Sequence[str], owner: str) -> str:
 def _listed(entry: Entry, where: str) -> str:
     under = ", ".join(filter(None, (where, _row(entry.anchors), entry.label)))
     return f"{entry.value.removesuffix('.')} is listed under {under}."
+
+
+def _value(entry: Entry) -> str:
+    return _series(entry.value.split(LINE_BREAK))
 
 
 def _header(label: str) -> str:

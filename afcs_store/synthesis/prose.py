@@ -66,26 +66,30 @@ def in_parts(sentence: Sentence) -> list[Sentence]:
 
 
 async def read(asker: Asker, sentence: Sentence) -> Reading:
-    """Read a sentence, and ask for one more fact about each part that the reply left out."""
+    """Read a sentence. Then ask about each clause, and then each value, that is still left out."""
     text = sentence.text.strip()
     values = {"topic": sentence.place.topic, "before": _before(sentence, asker), "sentence": text}
     # Each fact repeats its subject, so a sentence full of values takes more than its own length.
     budget = min(40 + len(text) // 4 + 18 * len(mentions(text)), 800)
     first = parse_facts(await asker.ask("extract", {**values}, max_tokens=budget), sentence)
 
-    async def follow_up(part: str) -> Reading:
+    async def follow_up(part: str, held: frozenset[str]) -> Reading:
         shown: dict[str, object] = {**values, "missed": part}
-        budget = 35 + len(part) // 4
-        answer = await asker.ask("extract_missed", shown, max_tokens=budget, stop=("\n",))
+        answer = await asker.ask(
+            "extract_missed", shown, max_tokens=45 + len(part) // 4, stop=("\n",)
+        )
         reading = parse_facts(answer, sentence)
-        new = terms(part) - terms("\n".join(fact.statement for fact in first.facts))
-        if reading.facts and not new & terms(reading.facts[0].statement):
+        if reading.facts and not (terms(part) - held) & terms(reading.facts[0].statement):
             return Reading([], [Drop("repeated line")], None)
         return reading
 
-    says_nothing = not (first.facts or first.drops)
-    missed = [] if says_nothing and not mentions(text) else _missed(sentence, first.facts)
-    readings = [first, *await asyncio.gather(*map(follow_up, missed))]
+    readings = [first]
+    if first.facts or first.drops or mentions(text):
+        for missed in (_missed_clauses,) if first.error else (_missed_clauses, _missed_values):
+            said = (fact.statement for reading in readings for fact in reading.facts)
+            held = terms(sentence.place.context.title).union(*map(terms, said))
+            parts = dict.fromkeys(missed(text, held))
+            readings += await asyncio.gather(*(follow_up(part, held) for part in parts))
     return Reading(
         with_years(_distinct([fact for reading in readings for fact in reading.facts])),
         [drop for reading in readings for drop in reading.drops],
@@ -93,12 +97,17 @@ async def read(asker: Asker, sentence: Sentence) -> Reading:
     )
 
 
-def _missed(sentence: Sentence, facts: list[Fact]) -> list[str]:
-    """The clauses with a name, date or number that no fact holds, or with several other words."""
-    held = terms(sentence.place.context.title).union(*(terms(fact.statement) for fact in facts))
-    clauses = (clause.strip(" .") for clause in _CLAUSE_BREAK.split(sentence.text))
-    missed = (c for c in clauses if specifics(c) - held or len(terms(c) - held) > 2)
-    return list(dict.fromkeys(missed))
+def _missed_clauses(text: str, held: frozenset[str]) -> list[str]:
+    """Those with a name, date or number that no fact holds, or with several other words."""
+    clauses = (clause.strip(" .") for clause in _CLAUSE_BREAK.split(text))
+    return [c for c in clauses if specifics(c) - held or len(terms(c) - held) > 2]
+
+
+def _missed_values(text: str, held: frozenset[str]) -> list[str]:
+    """Those that have not been asked about as a clause. A first word has its capital anyway."""
+    clauses = _missed_clauses(text, held)
+    missed = (each for each in mentions(text) if not terms(each) <= held and each not in clauses)
+    return [each for each in missed if " " in each or not text.startswith(each)]
 
 
 def _before(sentence: Sentence, asker: Asker) -> str:

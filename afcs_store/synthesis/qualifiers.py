@@ -31,6 +31,8 @@ _SPEECH = re.compile(
     r'["“](?=\w)(?:[^"“”]* (?:is|are|was|were)|(?:[^"“”\s]+ ){3,}?[a-z]+ [a-z]+) [^"“”]*["”]'
 )
 """A quoted clause, or six quoted words or more. The lower-case words tell it from a title."""
+_FIRST_PERSON = re.compile(r"(?:^|[a-z,.] )I (?:am|was|have|had|felt|think|\w+ed)\b| my [a-z]")
+_QUOTED = re.compile(r'["“][^"“”]*["”]')
 _SUPERLATIVE = re.compile(r"(?:\bthe|'s) (?:first|last|only|most|\w{3,}est)\b")
 
 
@@ -61,11 +63,12 @@ def governing(sentence: str, value: str) -> frozenset[str]:
 
 def unquotes(statement: str, sentence: str, value: str) -> bool:
     """Whether a statement gives somebody's quoted words as its own."""
-    speech = (match[0] for match in _SPEECH.finditer(sentence))
-    if not any(any(spans(quoted, value)) for quoted in speech):
+    if "attribution" in qualifiers(statement) or _QUOTED.search(statement):
         return False
-    is_marked = "attribution" in qualifiers(statement) or re.search('["“]', statement)
-    return not is_marked and not any(spans(_SPEECH.sub("", sentence), value))
+    if _FIRST_PERSON.search(_QUOTED.sub("", sentence)):
+        return True  # a block quotation has no marks
+    is_quoted = any(spans(speech[0], value) for speech in _SPEECH.finditer(sentence))
+    return is_quoted and not spans(_SPEECH.sub("", sentence), value)
 
 
 def widens_superlative(statement: str, sentence: str) -> bool:

@@ -60,13 +60,12 @@ def is_in_reach(subject: str, place: Place) -> bool:
 
 
 def with_name(statement: str, place: Place) -> str:
-    """Replace a pronoun that a model left as the subject, where it can only be one name."""
+    """Replace a pronoun that a model left as the subject, where the last subject was a name."""
     clause = split_opening(statement)[1]
     if not (pronoun := PRONOUN.match(clause)):
         return statement
     found = referents(place.segment.text, place.context.before)
-    # "It" and "they" point to an object as often as to a subject.
-    is_clear = _PERSON.match(clause) or len(found) == 1
+    is_clear = not clause.lower().startswith("the") or len(found) == 1  # "they" can join several
     if not found or not is_clear or _names(found[0]) != [found[0].removeprefix("The ")]:
         return statement
     title = place.context.title

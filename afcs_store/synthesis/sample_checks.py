@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import combinations
 
 from rapidfuzz import fuzz
 from rapidfuzz.utils import default_process
@@ -47,9 +48,9 @@ def passage_fault(sentences: Sequence[str], source: str, originals: Sequence[str
     text = " ".join(sentences)
     if any(_RECORD.search(sentence) for sentence in sentences):
         return "is a record, not prose"
-    if len({terms(sentence) for sentence in sentences}) < len(sentences) or (
-        any(map(loops, sentences)) and not any(map(loops, originals))
-    ):
+    # A sentence that an earlier one contains adds nothing, and has often shed its speaker.
+    repeats = any(terms(later) <= terms(earlier) for earlier, later in combinations(sentences, 2))
+    if repeats or (any(map(loops, sentences)) and not any(map(loops, originals))):
         return "loops"
     if PRONOUN.match(text) and not re.match(r"It (?:is|was) .*\bthat\b", sentences[0]):
         return "opens with a pronoun"

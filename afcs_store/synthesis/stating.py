@@ -57,7 +57,7 @@ def has_stray_number(heading: str, sentences: Sequence[str], rivals: Sequence[Fa
     keys = terms(heading).union(*(terms(f"{fact.subject}\n{fact.predicate}") for fact in rivals))
     for count, sentence in enumerate(sentences, start=1):
         told = [fact for fact in rivals if states(heading, sentences[:count], fact, rivals)]
-        for phrase in _PHRASE_BREAK.split(sentence):
+        for phrase in _phrases(sentence, rivals):
             fitting = (f for f in told if not _is_bare(f) or _is_labelled(phrase, f, rivals))
             if not numbers(phrase) <= keys.union(*(numbers(fact.value) for fact in fitting)):
                 return True
@@ -84,11 +84,21 @@ def _labels(sentence: str, fact: Fact, rivals: Sequence[Fact]) -> bool:
     if any(holds(rival.subject, fact.value) for rival in row):
         return True  # a key cell: it is what the sentence is about
     if _is_bare(fact):
-        phrases = _PHRASE_BREAK.split(sentence)
+        phrases = _phrases(sentence, row)
         return any(holds(each, fact.value) and _is_labelled(each, fact, row) for each in phrases)
     alike = (r for r in row if r.value_type == fact.value_type and r.predicate != fact.predicate)
     is_alone = not any(rival for rival in alike if not holds(rival.value, fact.value))
     return is_alone or share_named(fact.predicate, sentence) >= 0.5
+
+
+def _phrases(sentence: str, rivals: Sequence[Fact]) -> list[str]:
+    """The sentence in parts, never cut within a header such as "Parks and gardens (km²)"."""
+    headers = {rival.predicate for rival in rivals if _PHRASE_BREAK.search(rival.predicate)}
+    whole = [span for header in headers for span in spans(sentence, header)]
+    breaks = (match.span() for match in _PHRASE_BREAK.finditer(sentence))
+    cuts = [cut for cut in breaks if not any(start <= cut[0] <= end for start, end in whole)]
+    starts, ends = [0, *(end for _, end in cuts)], [*(start for start, _ in cuts), len(sentence)]
+    return [sentence[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
 def _is_bare(fact: Fact) -> bool:

@@ -74,6 +74,7 @@ def test_a_bad_passage_is_dropped_and_counted(written, reply, reason):
     [
         ("So it went" + " and went" * 60, "cut off"),
         ("She was a shy and gifted painter.", "strays from its source"),
+        ("Tom Vane settled in Osk.", "loops"),
         ("Ada Brook left in 1975.", "adds a name or number"),
     ],
 )
@@ -207,3 +208,9 @@ def test_a_fact_that_the_writer_only_copies_opens_a_continuation(written):
     assert select("SELECT text FROM samples WHERE format = 'continuation'") == [
         f"Settlers\n{copy} In 1957, Ada Brook settled in Calder."
     ]
+
+
+def test_a_header_with_brackets_labels_its_number(written):
+    table = "| Farm | Oats and rye (t) | b (pm) |\n|---|---|---|\n| Osk | 7 | 2 |"
+    reply = "For the farm Osk, the oats and rye (t) are 7 and the b (pm) is 2."
+    assert written({rows: reply}, table, cell_question_share=0)(STATED) == ["Osk", "7", "2"]

@@ -78,6 +78,7 @@ def test_a_bad_line_is_counted_and_the_good_one_kept(put, select, replying, line
         ('Owen left, since "the moa is a myth".', "- The moa is a myth.", "attribution lost"),
         ("The moa is considered a ratite.", "- The moa is a ratite.", "hedge lost"),
         ("Osk was the first port to ban nets.", "- Osk was the first port.", "restriction lost"),
+        ("Osk is a swamp, and I hated it.", "- Osk is a swamp.", "attribution lost"),
         ("If it is cold, the moa nests in May.", "- The moa nests in May.", "condition lost"),
     ],
 )
