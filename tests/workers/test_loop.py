@@ -136,6 +136,15 @@ def test_one_slow_reply_holds_up_no_other_document(store, pages, model, backgrou
     worker.result()
 
 
+def test_a_commit_that_waits_for_a_lock_holds_up_no_claim(store, pages, model, background):
+    with store.database.begin() as connection:
+        connection.exec_driver_sql("SELECT FROM afcs.documents FOR NO KEY UPDATE")
+        worker = background(work, store, concurrency=1)
+        wait_until(lambda: any("1507" in prompt for prompt in model.prompts()))
+    worker.result()
+    assert_settled(store)
+
+
 def test_the_calls_in_flight_fill_the_concurrency_and_no_more(store, pages, model, background):
     model.hold = lambda prompt: "Leeds" in prompt
     worker = background(work, store, concurrency=5)
@@ -154,7 +163,7 @@ def test_what_gets_no_usable_reply_is_visible_and_can_be_retried(
     earlier = ["extract", "verify", "generate"]
     if stage != "extract":
         work(store, stages=earlier[: earlier.index(stage)])
-    model.tamper = lambda body, reply: "" if "1999" in body["messages"][-1]["content"] else reply
+    model.tamper = lambda body, reply: "" if "Dun" in body["messages"][-1]["content"] else reply
     assert "afcs retry" in afcs("work", "--drain", status=1).stderr
     assert select("SELECT id FROM samples WHERE text LIKE '%Italy%'")
     assert select("SELECT DISTINCT stage, text LIKE '%1999%' FROM failures") == [(stage, True)]
