@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 from uuid import UUID
 
 from msgspec import Struct, to_builtins
@@ -65,12 +65,13 @@ def commit(connection: Connection, worker: UUID, outcomes: Sequence[Outcome]) ->
     finished = queue.finish(connection, [each.claim for each in outcomes if not each.error])
     failed = {o.claim for o in outcomes if o.error and queue.fail(connection, o.claim, o.error)}
     kept = [each for each in outcomes if each.claim in finished or each.claim in failed]
-    made = _store_results(connection, kept)
+    counts = _store_results(connection, kept) + _drops(kept)
     _keep_calls(connection, kept)
     _count_usage(connection, worker, kept)
     done = _jobs_done(finished, reconcile(connection, document_ids))
-    jobs = {(recipe, "jobs", stage, "done"): count for (recipe, stage), count in done.items()}
-    totals.add(connection, {**made, **jobs, **_drops(kept)})
+    for (recipe, stage), jobs in done.items():
+        counts[recipe, "jobs", stage, "done"] = jobs
+    totals.add(connection, counts)
     paces.note(connection, worker, done)
     return kept
 
@@ -78,7 +79,7 @@ def commit(connection: Connection, worker: UUID, outcomes: Sequence[Outcome]) ->
 def _store_results(connection: Connection, outcomes: list[Outcome]) -> Counter[totals.Key]:
     """Returns how many rows each table got."""
     short = tables.SHORT_HASH
-    rows: dict[Table, list[tuple[Outcome, Any]]] = {
+    rows: dict[Table, Sequence[tuple[Outcome, Struct]]] = {
         tables.extractions: _each(Extraction, outcomes),
         tables.plans: _each(Plan, outcomes),
         graph.listings: _each(Listing, outcomes),
@@ -114,7 +115,7 @@ def _each(kind: type[Kind], outcomes: list[Outcome]) -> list[tuple[Outcome, Kind
     return [(o, result) for o in outcomes for result in o.results if isinstance(result, kind)]
 
 
-def _insert(connection: Connection, table: Table, found: list[tuple[Outcome, Kind]]) -> None:
+def _insert(connection: Connection, table: Table, found: Sequence[tuple[Outcome, Struct]]) -> None:
     """Each column takes the field of its name, from the record or else from where it came from."""
     if not found:
         return
