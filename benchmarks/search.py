@@ -15,12 +15,13 @@ from typing import Any, NamedTuple
 import click
 import msgspec
 import numpy as np
+import psutil
 
 from afcs_store import Store
 from afcs_store.cli.output import print_table
 from afcs_store.db import embedded, embeddings, nearest_index
 from afcs_store.db.connection import database_url
-from afcs_store.db.driver import run
+from afcs_store.db.driver import column, run
 from afcs_store.embedders import Vectors, open_embedder
 from afcs_store.embedders.contract import unit_rows
 from afcs_store.evaluation.gold import Passage, Split, read_gold
@@ -121,7 +122,7 @@ def speed(home: Path | None, facts: int, memory: str, words_only: bool) -> None:
         print(f"{fill.count_facts(url):,} facts")
         timed = [case for case in cases(store) if case.options.get("words_only") or not words_only]
         rows = [(case.name, len(case.queries), *times(store, case)) for case in timed]
-    print_table(("search", "queries", "median ms", "95% ms", "longest ms"), rows)
+    print_table(("search", "queries", "median ms", "95% ms", "longest ms", "mean CPU ms"), rows)
 
 
 def cases(store: Store) -> Iterator[Case]:
@@ -131,22 +132,32 @@ def cases(store: Store) -> Iterator[Case]:
     for suffix, base in (("", {}), (", words alone", {"words_only": True})):
         yield Case(f"questions{suffix}", questions, base)
         yield Case(f"common words{suffix}", COMMON, base)
+        yield Case(f"--status supported{suffix}", questions, base | {"status": "supported"})
         yield Case(f"--section-type table{suffix}", questions, base | {"section_type": "table"})
         yield Case(f"--title{suffix}", questions, base | {"title": title})
         yield Case(
-            f"a filter that nothing meets{suffix}", COMMON[:3], base | {"status": "rejected"}
+            f"a filter that nothing meets{suffix}", COMMON[:2], base | {"status": "rejected"}
         )
 
 
 def times(store: Store, case: Case) -> list[int]:
     """Each query is new. Only the model is warmed up."""
+    store.database.dispose()  # leaves one session
     store.search("warm", **case.options).close()
-    spent = []
+    spent, cpu = [], cpu_seconds(store)
     for text in case.queries:
         started = time.perf_counter()
         list(store.search(text, **case.options))
         spent.append(1000 * (time.perf_counter() - started))
-    return [round(each) for each in np.quantile(spent, [0.5, 0.95, 1])]
+    mean_cpu = 1000 * (cpu_seconds(store) - cpu) / len(spent)
+    return [round(each) for each in (*np.quantile(spent, [0.5, 0.95, 1]), mean_cpu)]
+
+
+def cpu_seconds(store: Store) -> float:
+    """Of this process and of the one session that it uses, which a busy machine hardly changes."""
+    with store.database.begin() as connection:
+        session = psutil.Process(column(connection, "SELECT pg_backend_pid()")[0])
+    return time.process_time() + sum(session.cpu_times()[:2])
 
 
 def prepare_vectors(store: Store, memory: str) -> None:

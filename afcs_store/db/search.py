@@ -10,7 +10,7 @@ from afcs_store.db.words import Filters
 
 Vector = list[float]
 
-CANDIDATES = 100
+CANDIDATES = 40
 """How many facts each way of looking offers for ranking, unless the page is longer."""
 MEANING = 0.6
 """The cosine's part in the relevance. The rest is the share of the query's words."""
@@ -81,7 +81,7 @@ def _nearest(
     """An index scan gives up after some thousands of vectors. A short page is then made exactly."""
     conditions, values = words.conditions(filters), {"vector": vector, "most": most, **filters}
     if "title" not in filters and nearest_index.exists(connection):
-        scan = {"hnsw.iterative_scan": "relaxed_order", "hnsw.ef_search": str(CANDIDATES)}
+        scan = {"hnsw.iterative_scan": "relaxed_order", "hnsw.ef_search": "100"}
         with _planned(connection, _FOLLOW_INDEXES | scan | {"enable_sort": "off"}):
             found = column(connection, _NEAREST.format(conditions=conditions), **values)
         if len(found) >= wanted:

@@ -2,7 +2,7 @@
 
 Postgres ranks matches only after it has read them all, and takes no account of rarity. So the index
 is asked for the facts that hold all of a query's weight, then for those that hold most of it, and
-so on until there are enough. No step reads more than a few hundred facts that pass the filters.
+so on until there are enough. Each step stops once enough facts have passed the filters.
 """
 
 import math

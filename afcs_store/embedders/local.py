@@ -29,7 +29,13 @@ class LocalEmbedder:
             encoder = self._encoder
             for start in range(0, len(order), encoder.batch):
                 batch = order[start : start + encoder.batch]
-                vectors, count = encoder.encode([texts[at] for at in batch])
+                try:
+                    vectors, count = encoder.encode([texts[at] for at in batch])
+                except (RuntimeError, ValueError) as error:
+                    raise EngineError(
+                        f"{self.name} failed: {error!r}. Check that it is an embedding model "
+                        "and has room in memory, or set AFCS_EMBED_URL."
+                    ) from error
                 tokens += count
                 for at, vector in zip(batch, vectors, strict=True):
                     rows[at] = vector
