@@ -85,7 +85,17 @@ def _table(heading: str, columns: str, rows: Sequence[Sequence[object]]) -> None
     if len(rows) > 1:
         shown.append(_sum("total", rows))
     click.secho(f"\n{heading}", bold=True)
-    print_table(columns.split(", "), shown)
+    names = columns.split(", ")
+    cells = (_aligned(name, each) for name, *each in zip(names, *shown, strict=True))
+    print_table(names, zip(*cells, strict=True))
+
+
+def _aligned(name: str, values: Sequence[object]) -> Sequence[object]:
+    """Tokens run into the billions, so numbers get their commas."""
+    if not isinstance(values[0], int | float):
+        return values
+    texts = [f"{value:,.2f}" if isinstance(value, float) else f"{value:,}" for value in values]
+    return [text.rjust(max(map(len, (name, *texts)))) for text in texts]
 
 
 def _sum(label: str, rows: Sequence[Sequence[object]]) -> list[object]:

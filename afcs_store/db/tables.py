@@ -324,7 +324,7 @@ tallies = Table(
 totals = Table(
     "totals",
     metadata,
-    required("slot", Integer, primary_key=True),
+    required("slot", BigInteger, primary_key=True),
     required("recipe", Text, primary_key=True),
     required("measure", Text, primary_key=True),
     required("by", Text, primary_key=True),

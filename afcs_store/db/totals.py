@@ -25,7 +25,7 @@ from afcs_store.db.driver import Connection, arrays, run
 
 _ADD = """
     INSERT INTO afcs.totals AS t (slot, recipe, measure, by, name, count)
-    SELECT (SELECT afcs.free_slot()), *
+    SELECT %(slot)s, *
     FROM unnest(%(recipes)s::text[], %(measures)s::text[], %(bys)s::text[], %(names)s::text[],
                 %(counts)s::bigint[])
     ON CONFLICT (slot, recipe, measure, by, name) DO UPDATE SET count = t.count + excluded.count
@@ -62,7 +62,8 @@ class Totals(NamedTuple):
 
 def add(connection: Connection, changes: Mapping[Key, int]) -> None:
     if rows := [(*key, change) for key, change in changes.items() if change]:
-        run(connection, _ADD, **arrays("recipes measures bys names counts", rows))
+        [(slot,)] = run(connection, "SELECT afcs.free_slot()")
+        run(connection, _ADD, slot=slot, **arrays("recipes measures bys names counts", rows))
 
 
 def read(connection: Connection, recipes: Collection[str] | None = None) -> Totals:

@@ -266,7 +266,7 @@ CREATE TABLE afcs.tallies (
 );
 
 CREATE TABLE afcs.totals (
-    slot INTEGER NOT NULL,
+    slot BIGINT NOT NULL,
     recipe TEXT NOT NULL,
     measure TEXT NOT NULL,
     by TEXT NOT NULL,

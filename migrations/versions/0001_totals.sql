@@ -2,22 +2,31 @@
 
 -- The first slot that no other transaction has. The lock ends with the transaction, so it works
 -- through PgBouncer. Its first key spells "afcs".
-CREATE FUNCTION afcs.free_slot() RETURNS integer LANGUAGE plpgsql AS $$
+--
+-- The low half of a slot's number is the time, and its rows are renumbered every ten seconds.
+-- Otherwise, while a backup keeps old versions alive, each addition would walk through all of them.
+CREATE FUNCTION afcs.free_slot() RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
-    slot integer := 0;
+    place integer := 0;
+    own bigint;
 BEGIN
-    WHILE NOT pg_try_advisory_xact_lock(1634100083, slot) LOOP
-        slot := slot + 1;
+    WHILE NOT pg_try_advisory_xact_lock(1634100083, place) LOOP
+        place := place + 1;
     END LOOP;
-    RETURN slot;
+    own := (place::bigint << 32) + extract(epoch FROM now())::bigint / 10;
+    IF (SELECT min(slot) FROM afcs.totals WHERE slot >= own) IS DISTINCT FROM own THEN
+        UPDATE afcs.totals SET slot = own WHERE slot >> 32 = place;
+    END IF;
+    RETURN own;
 END $$;
 
 -- Its argument is 1 for rows that came, and -1 for rows that went.
 CREATE FUNCTION afcs.count_tasks() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    own bigint := (SELECT afcs.free_slot() FROM changed LIMIT 1);
 BEGIN
     INSERT INTO afcs.totals AS t (slot, recipe, measure, by, name, count)
-    SELECT (SELECT afcs.free_slot()), recipe, measure, stage, name,
-           sum(amount) * TG_ARGV[0]::integer
+    SELECT own, recipe, measure, stage, name, sum(amount) * TG_ARGV[0]::integer
     FROM changed CROSS JOIN LATERAL (VALUES
         ('tasks', state, 1), ('jobs', 'left', CASE WHEN state = 'failed' THEN 0 ELSE jobs END)
     ) counted (measure, name, amount)

@@ -130,4 +130,17 @@ def test_writers_of_one_total_do_not_wait_for_each_other(store):
             totals.add(second, {key: 10})
     with store.database.begin() as connection:
         assert totals.read(connection).of("made", "table") == Counter(facts=33)
-    assert execute(store, "SELECT slot FROM afcs.totals ORDER BY 1") == [(0,), (1,)]
+    assert execute(store, "SELECT slot >> 32 FROM afcs.totals ORDER BY 1") == [(0,), (1,)]
+
+
+@pytest.mark.parametrize("shift", [-100, 100])
+def test_a_slot_takes_its_counts_along_when_the_clock_moves(store, shift):
+    facts, samples = (("afcs", "made", "table", name) for name in ("facts", "samples"))
+    with store.database.begin() as connection:
+        totals.add(connection, {facts: 1, samples: 2})
+    execute(store, f"UPDATE afcs.totals SET slot = slot + {shift}")
+    with store.database.begin() as connection:
+        totals.add(connection, {facts: 10})
+    rows = execute(store, "SELECT slot, name, count FROM afcs.totals ORDER BY name")
+    assert [row[1:] for row in rows] == [("facts", 11), ("samples", 2)]
+    assert rows[0][0] == rows[1][0]
