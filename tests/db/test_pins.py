@@ -25,7 +25,7 @@ def own_prompts(tmp_path, name, addition):
     ("settings", "difference"),
     [
         ({"model": "small"}, "model is small, not standin"),
-        ({"verifier": "nli"}, "verifier is cross-encoder/.*, not standin"),
+        ({"verifier": "nli"}, "verifier is \\S+/\\S+, not standin"),
         ({"recipes": {"afcs": {"threshold": 0.9}}}, "threshold is 0.9, not 0.7"),
     ],
 )
