@@ -87,9 +87,7 @@ class Loop:
         await self._desk.leave()
 
     async def _step(self) -> bool:
-        """Commit what is finished and claim more. False once it is time to end."""
-        if self._finished and (self._committing is None or self._committing.done()):
-            self._committing = self._beside(self._commit)
+        """Claim more. False once it is time to end."""
         await self._refill()
         if self._is_ending or self._runs:
             return not self._is_ending
@@ -130,14 +128,21 @@ class Loop:
         if self._is_ending:
             run.cancel()
         if not run.unfinished:
-            self._wake.set()
+            self._commit_soon()
 
     def _job_ended(self, run: Run) -> None:
         self._unfinished -= 1
         if run.fatal:
             self._end(run.fatal)
-        if not run.unfinished or self._unfinished == self._low_water:
+        if not run.unfinished:
+            self._commit_soon()
+        if self._unfinished == self._low_water:
             self._wake.set()
+
+    def _commit_soon(self) -> None:
+        """Tasks that finish during a commit go into the next one together."""
+        if not self._is_ending and (self._committing is None or self._committing.done()):
+            self._committing = self._beside(self._commit)
 
     async def _commit(self) -> None:
         while runs := self._finished:

@@ -42,9 +42,10 @@ def main(source: str, articles: int) -> None:
         before = postgres_seconds(home)
         report, ours = drain(store, server.url)
         database = postgres_seconds(home) - before
-        bodies = server.call("bodies")
+        received = server.call("bodies")
+        bodies = received[: report["calls"]]  # a call that had to be sent again counts once
         theirs = peer_seconds(bodies, server.url, home / "peer")
-        assert len(server.call("spans")) == 2 * len(bodies) == 2 * report["calls"]
+        assert len(server.call("spans")) >= len(received) + len(bodies), "datatrove sent too few"
     print(f"{len(bodies):,} requests, {report['facts']:,} facts, {report['samples']:,} samples")
     rows = {
         "afcs worker": ours,
