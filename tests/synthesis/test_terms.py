@@ -68,7 +68,7 @@ def test_only_a_single_date_with_a_month_gives_a_year():
 
 def test_mentions_are_whole_names_dates_and_numbers():
     text = "Later, Ada Brook left the Bank of Calder on May 3, 1921 with 40 clerks."
-    assert mentions(text) == ["Ada Brook", "Bank of Calder", "May 3, 1921", "40"]
+    assert mentions(text) == ("Ada Brook", "Bank of Calder", "May 3, 1921", "40")
 
 
 def test_a_name_counts_also_where_it_opens_a_sentence():
