@@ -180,7 +180,8 @@ def year_of(value: str) -> str | None:
     """The year of a value that is one date with a month."""
     years = [term for term in numbers(value) if _YEAR.fullmatch(term)]
     has_month = len(terms(value) & set(english.MONTHS)) == 1
-    return years[0] if value_type(value) == "date" and has_month and len(years) == 1 else None
+    is_only_a_date = value_type(value) == "date" and len(numbers(value)) <= 2
+    return years[0] if is_only_a_date and has_month and len(years) == 1 else None
 
 
 @lru_cache(_RUNS)

@@ -62,8 +62,15 @@ def test_values_are_typed(value, kind):
 
 
 def test_only_a_single_date_with_a_month_gives_a_year():
-    values = ["3 May 1921", "May 1921", "1921", "May 1921 – June 1922", "3 May"]
-    assert list(map(year_of, values)) == ["1921", "1921", None, None, None]
+    values = [
+        "3 May 1921",
+        "May 1921",
+        "1921",
+        "May 1921 – June 1922",
+        "3 May",
+        "1.2.7 / 3 May 1921",
+    ]
+    assert list(map(year_of, values)) == ["1921", "1921", None, None, None, None]
 
 
 def test_mentions_are_whole_names_dates_and_numbers():
