@@ -118,6 +118,10 @@ def _advised(fault: str) -> str:
 @click.version_option(package_name="afcs-store")
 def main() -> None:
     """Turn documents into verified facts, and into training samples that state them."""
+    from afcs_store.cli.output import PrintableFormatter
+
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     gc.set_threshold(GC_THRESHOLD)
-    logging.basicConfig(format="%(message)s", stream=sys.stderr)
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(PrintableFormatter())
+    logging.basicConfig(handlers=[handler])

@@ -2,15 +2,21 @@
 
 import sys
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from afcs_store.cli.ingest import recipe_option
-from afcs_store.cli.look import FACTS_SHOWN, print_some
-from afcs_store.cli.output import json_option, print_json, print_table, printable
-from afcs_store.cli.work import model_options, open_store
+from afcs_store.cli.options import PATH, SEED, given, model_options, open_store, recipe_option
+from afcs_store.cli.output import (
+    amount,
+    json_option,
+    print_facts,
+    print_json,
+    print_result,
+    print_table,
+    printable,
+)
 
 if TYPE_CHECKING:
     from afcs_store import Store
@@ -25,13 +31,8 @@ if TYPE_CHECKING:
 @click.option("--judge", is_flag=True, help="Have a model judge a sample of facts.")
 @click.option("--facts-of", metavar="RECIPE", help="Whose facts are judged.  [default: afcs]")
 @click.option("--sample", type=click.IntRange(min=1), help="Facts to judge.  [default: 200]")
-@click.option("--seed", type=click.IntRange(0, 2**63 - 1), help="Draws them.  [default: 0]")
-@click.option(
-    "--pairs",
-    metavar="FILE",
-    type=click.Path(path_type=Path),
-    help="Labelled claims to check the judge on.",
-)
+@click.option("--seed", type=SEED, help="Draws them.  [default: 0]")
+@click.option("--pairs", metavar="FILE", type=PATH, help="Labelled claims to check the judge on.")
 @model_options
 @json_option
 def coverage(
@@ -44,8 +45,7 @@ def coverage(
     **options: Any,
 ) -> None:
     """Show the share of supported facts that samples state."""
-    judging = {name: options.pop(name) for name in ("facts_of", "sample", "seed", "pairs")}
-    judging = {name: value for name, value in judging.items() if value is not None}
+    judging = given({name: options.pop(name) for name in ("facts_of", "sample", "seed", "pairs")})
     if uncovered + repair + judge > 1:
         raise click.UsageError("Give only one of --uncovered, --repair and --judge.")
     if judging and not judge:
@@ -54,11 +54,12 @@ def coverage(
         raise click.UsageError("--limit needs --uncovered.")
     with open_store(options) as store:
         if uncovered:
-            _list_uncovered(store, recipes, limit, as_json)
+            shown = ("id", "title", "recipe", "section_type", "statement")
+            print_facts(partial(store.uncovered, recipes), limit, shown, as_json)
         elif repair:
             count = store.repair(recipes)
-            told = f"Queued {count:,} uncovered facts again. Run `afcs work`."
-            print_json({"facts": count}) if as_json else click.echo(told)
+            told = f"Queued {amount(count, 'uncovered fact')} again. Run `afcs work`."
+            print_result({"facts": count}, told, as_json)
         elif judge:
             from afcs_store.workers import judge_coverage
 
@@ -70,7 +71,11 @@ def coverage(
 def _show_breakdown(store: "Store", recipes: Sequence[str], as_json: bool) -> None:
     groups = store.coverage(recipes)
     if not groups:
-        click.echo("There are no supported facts yet. See `afcs status`.", err=True)
+        click.echo(
+            "There are no supported facts. See `afcs status`, or `afcs compare` for a recipe "
+            "that keeps none.",
+            err=True,
+        )
     elif as_json:
         for group in groups:
             print_json(group)
@@ -80,16 +85,6 @@ def _show_breakdown(store: "Store", recipes: Sequence[str], as_json: bool) -> No
             ("recipe", "by", "group", "facts", "covered", "in passages"),
             ((g.recipe, g.by, g.group, g.facts, f"{a:.1%}", f"{b:.1%}") for g, a, b in shares),
         )
-
-
-def _list_uncovered(
-    store: "Store", recipes: Sequence[str], limit: int | None, as_json: bool
-) -> None:
-    if limit is None and not as_json:
-        limit = FACTS_SHOWN
-        click.echo(f"At most {limit} facts are shown; --limit shows more.", err=True)
-    with store.uncovered(recipes, limit) as rows:
-        print_some(rows, ("id", "title", "recipe", "section_type", "statement"), as_json, False)
 
 
 def _show_judged(report: "JudgeReport", as_json: bool) -> None:

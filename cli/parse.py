@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
+from afcs_store.cli.output import printable
 from afcs_store.cli.sources import source_options
 from afcs_store.document.outline import outline
 
@@ -33,7 +34,7 @@ def parse(sources: Sequence[str], options: "ReadOptions") -> None:
     for found in read(sources, options):
         result = found.parse() if isinstance(found, Record) else found
         if isinstance(result, Fault):
-            click.echo(str(result), err=True)
+            click.echo(printable(str(result)), err=True)
             failed = True
         elif isinstance(result, Skip):
             skipped[result.reason] += 1
@@ -52,4 +53,4 @@ def _report(heading: str, reasons: Counter[str]) -> None:
         shown.append(("other", rest))
     if shown:
         counts = ", ".join(f"{reason} ({count:,})" for reason, count in shown)
-        click.echo(f"{heading}: {counts}", err=True)
+        click.echo(printable(f"{heading}: {counts}"), err=True)

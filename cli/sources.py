@@ -1,14 +1,15 @@
 """The argument and options of every command that reads sources."""
 
-from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 import click
 
+from afcs_store.cli.options import Command, stacked
+
 _COUNT = click.IntRange(min=0)
 _PATH = click.Path(readable=False)  # for the shell to complete; the readers do the checking
-_PARAMETERS = (
+_parameters = stacked(
     click.argument("sources", metavar="SOURCE...", type=_PATH, nargs=-1, required=True),
     click.option(
         "--text-field", default="text", metavar="NAME", help="The field with the text (text)."
@@ -36,7 +37,7 @@ _PARAMETERS = (
 )
 
 
-def source_options(command: Callable[..., None]) -> Callable[..., None]:
+def source_options(command: Command) -> Command:
     """Pass the command `sources` and `options: ReadOptions`."""
 
     @wraps(command)
@@ -47,7 +48,4 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
         options = ReadOptions(format=input_format, **{name: values.pop(name) for name in names})
         command(*arguments, options=options, **values)
 
-    decorated: Callable[..., None] = with_options
-    for parameter in reversed(_PARAMETERS):
-        decorated = parameter(decorated)
-    return decorated
+    return _parameters(with_options)

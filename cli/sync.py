@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from afcs_store.cli import ingest
+from afcs_store.cli.options import given, recipe_option
 from afcs_store.cli.output import json_option, print_json, printable, progress_bar
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ _SECONDS = click.FloatRange(0, 10**7)
     "--wiki", "languages", metavar="CODE", multiple=True, help="A Wikipedia. Can be repeated."
 )
 @click.option("--source", metavar="NAME", help="The name that its pages were ingested under.")
-@ingest.recipe_option
+@recipe_option
 @json_option
 def sync(as_json: bool, **options: Any) -> None:
     """Bring the store's wiki pages up to date, and queue their work.
@@ -45,7 +46,6 @@ def sync(as_json: bool, **options: Any) -> None:
     """
     from afcs_store import Store
 
-    given = {name: value for name, value in options.items() if value is not None}
     with Store() as store, progress_bar() as bar:
         task = bar.add_task("Reading recent changes", total=None)
 
@@ -59,7 +59,7 @@ def sync(as_json: bool, **options: Any) -> None:
             if report.pages_checked or not options["follow"]:
                 print_json(report) if as_json else click.echo(describe(report))
 
-        report = store.sync(progress=show, on_round=tell, **given)
+        report = store.sync(progress=show, on_round=tell, **given(options))
     sys.exit(bool(report.failed))
 
 
