@@ -3,10 +3,11 @@
 import logging
 import time
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 from uuid import uuid4
 
-from afcs_store.db import ledgers, pathfinding, pins, presence, queue, results, status
+from afcs_store.db import declarations, ledgers, pathfinding, pins, presence, queue, results, status
 from afcs_store.db.driver import Connection, Database, is_database_fault
 from afcs_store.db.queue import Claim
 from afcs_store.db.results import Outcome
@@ -34,11 +35,15 @@ class Desk:
         self._worker, self._model = uuid4(), setup.choice.model
         self.transactions = Transactions(database, self._worker)
         self._transact = self.transactions.run
-        self._scope = queue.Scope(list(options.stages or STAGES), setup.scope(options.recipes))
-        self._recipes = {name: setup.recipe(name) for name in self._scope.recipes}
-        self._pins = {name: setup.pin(name) for name in self._scope.recipes}
+        self._adopt(setup)
         self._loading: list[Claim] = []
         """Claims whose ledgers are still being read, and whose leases must not lapse meanwhile."""
+
+    def _adopt(self, setup: Setup) -> None:
+        names = setup.scope(self._options.recipes)
+        self._setup, self._scope = setup, queue.Scope(list(self._options.stages or STAGES), names)
+        self._recipes = {name: setup.recipe(name) for name in names}
+        self._pins = {name: setup.pin(name) for name in names}
 
     async def check_pins(self) -> None:
         """Raise if this worker differs from the pin of a recipe that has work for it."""
@@ -53,12 +58,12 @@ class Desk:
     async def set_pins(self) -> None:
         """Replace the pins, if asked to. Otherwise a recipe is pinned at its first claim."""
 
-        def replace(connection: Connection) -> None:
+        def repin(connection: Connection) -> None:
             for name in set(pins.current(connection)) & set(self._scope.recipes):
                 pins.hold(connection, self._pins[name], replace=True)
 
         if self._options.repin:
-            await self._transact(replace)
+            await self._transact(repin)
 
     async def release_unused_pins(self) -> None:
         await self._transact(lambda on: pins.release_unused(on, self._scope.recipes))
@@ -67,6 +72,8 @@ class Desk:
         """The claims commit before anything else is read, so that a crash costs an attempt."""
 
         def take(connection: Connection) -> tuple[list[Claim], dict[str, int]]:
+            if (stored := declarations.stored(connection)) != self._setup.stored:
+                self._adopt(replace(self._setup, stored=stored))  # a recipe has been declared
             lease, expire = self._options.lease, not self._is_recovering
             claims = queue.claim(connection, self._scope, jobs, lease, held, expire=expire)
             wanted = [self._pins[name] for name in {claim.recipe for claim in claims}]

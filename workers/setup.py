@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Self
@@ -34,7 +34,9 @@ class Setup:
     prompts: dict[str, Prompt]
     choice: EngineChoice
     own: dict[str, Declaration] = field(default_factory=dict)
-    """The recipes that users have declared."""
+    """The recipes that the settings declare."""
+    stored: dict[str, Declaration] = field(default_factory=dict)
+    """Those that the store has. The settings win."""
 
     @classmethod
     async def of(
@@ -42,14 +44,16 @@ class Setup:
     ) -> Self:
         """Finds every bad setting, and loads no model. `recipes` are the only ones to be run."""
         own = declared(settings.recipes)
-        if database:
-            stored = await asyncio.to_thread(_stored, database)
-            for name in own.keys() & stored.keys():
-                check_same_method(name, stored[name], own[name])
-            own = stored | own
-        if recipes and not any(recipe_named(name, own.get(name)).prompts for name in recipes):
-            return cls(settings, {}, EngineChoice(engine="server", model=NO_MODEL), own)
-        return cls(settings, load_prompts(settings.prompts), await choose_engine(settings), own)
+        stored = await asyncio.to_thread(_stored, database) if database else {}
+        bare = cls(settings, {}, EngineChoice(engine="server", model=NO_MODEL), own, stored)
+        if recipes and not any(bare.recipe(name).prompts for name in recipes):
+            return bare
+        prompts = load_prompts(settings.prompts)
+        return replace(bare, prompts=prompts, choice=await choose_engine(settings))
+
+    def __post_init__(self) -> None:
+        for name in self.own.keys() & self.stored.keys():
+            check_same_method(name, self.stored[name], self.own[name])
 
     @property
     def uses_nli(self) -> bool:
@@ -65,10 +69,11 @@ class Setup:
 
     def scope(self, names: Sequence[str] = ()) -> list[str]:
         """These recipes with those whose facts they use. With no names, every recipe."""
-        return with_lenders(names or [*RECIPES, *self.own], self.own)
+        known = self.stored | self.own
+        return with_lenders(names or [*RECIPES, *known], known)
 
     def recipe(self, name: str) -> Recipe:
-        recipe = recipe_named(name, self.own.get(name) or self.settings.recipes.get(name))
+        recipe = recipe_named(name, (self.settings.recipes | self.stored | self.own).get(name))
         if "paths" in recipe.reads:
             return msgspec.structs.replace(recipe, equipment={"embedder": self._embed})
         return recipe

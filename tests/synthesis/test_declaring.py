@@ -7,7 +7,7 @@ import pytest
 from afcs_store import AfcsError, Store, UsageError
 from afcs_store.synthesis.declaring import declared
 from afcs_store.workers import work
-from tests.stores import biography, write_records
+from tests.stores import biography, wait_until, write_records
 
 PIRATE = """
 [recipes.pirate]
@@ -47,6 +47,19 @@ def test_the_store_holds_the_declaration_for_every_process(declare, afcs, put, m
     afcs("work", "--drain", "--recipe", "pirate")
     afcs("redo", "--stage", "generate", "--recipe", "pirate")
     assert select("SELECT recipe, stage FROM tasks") == [("pirate", "generate")]
+
+
+def test_a_worker_takes_up_a_recipe_that_is_declared_while_it_runs(
+    declare, store, put, model, background, select
+):
+    put(biography(2), id="2", drain=False)
+    model.hold = bool
+    worker = background(work, store)
+    wait_until(lambda: model.held)
+    declare(PIRATE, "pirate")
+    model.hold = None
+    worker.result()
+    assert select("SELECT count(*) FROM samples WHERE recipe = 'pirate'") == [2]
 
 
 def test_a_changed_prompt_needs_a_repin_and_then_holds_for_all(declare, store, put, model):
