@@ -1,15 +1,16 @@
 """The recipes that users have declared. The store holds them, so every process decides alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import JSONB, insert
+from psycopg.types.json import Jsonb
+from sqlalchemy.dialects.postgresql import JSONB
 
-from afcs_store.db.driver import Connection, Database, column, run
+from afcs_store.db.driver import Connection, Database, run
 from afcs_store.db.tables import metadata, required
-from afcs_store.settings import Settings
-from afcs_store.synthesis.declaring import Declaration, check_same_method, declared, with_lenders
+from afcs_store.synthesis.declaring import Declaration, check_same_method, with_lenders
 from afcs_store.synthesis.recipes import RECIPES, Recipe, recipe_named
 
 declarations = sa.Table(
@@ -24,7 +25,12 @@ _SETTINGS = """
     FROM public.declarations d FULL JOIN public.pins p USING (recipe)
     ORDER BY recipe
 """
-_IS_USED = "SELECT EXISTS (SELECT FROM afcs.documents WHERE %(name)s = ANY(recipes))"
+_IS_STORED = "SELECT 1 FROM afcs.declarations WHERE (recipe, settings) = (%(name)s, %(settings)s)"
+_IS_USED = "SELECT 1 FROM afcs.documents WHERE %(name)s = ANY(recipes) LIMIT 1"
+_STORE = """
+    INSERT INTO afcs.declarations VALUES (%(name)s, %(settings)s)
+    ON CONFLICT (recipe) DO UPDATE SET settings = excluded.settings
+"""
 
 
 def recipes(connection: Connection) -> Callable[[str], Recipe]:
@@ -49,21 +55,30 @@ def known(database: Database, wanted: Sequence[str]) -> list[str]:
         return list(wanted) or names(connection)
 
 
-def declare(database: Database, settings: Settings, wanted: Sequence[str]) -> list[str]:
-    """Store what the settings declare of these recipes, and return all that documents need."""
-    own = declared({name: table for name, table in settings.recipes.items() if name in wanted})
-    with database.begin() as connection:
-        for name, declaration in own.items():
-            _store(connection, name, declaration)
+def declare(
+    database: Database, own: Mapping[str, Declaration], wanted: Sequence[str], dry_run: bool
+) -> list[str]:
+    """Store these declarations, and return all the recipes that documents need for the `wanted`."""
+    with rehearsal(database, {}) if dry_run else database.begin() as connection:
+        _store(connection, own)
         return with_lenders(wanted, stored(connection))
 
 
-def _store(connection: Connection, name: str, declaration: Declaration) -> None:
+@contextmanager
+def rehearsal(database: Database, own: Mapping[str, Declaration]) -> Iterator[Connection]:
+    """A transaction that is rolled back, and in which the store has these declarations."""
+    with database.connect() as connection, connection.begin() as transaction:
+        _store(connection, own)
+        yield connection
+        transaction.rollback()
+
+
+def _store(connection: Connection, own: Mapping[str, Declaration]) -> None:
     """This is what holds until the first work, which pins the recipe."""
-    run(connection, "LOCK afcs.declarations IN EXCLUSIVE MODE")
-    if (earlier := stored(connection).get(name)) and column(connection, _IS_USED, name=name)[0]:
-        check_same_method(name, earlier, declaration)
-    new = insert(declarations).values(recipe=name, settings=declaration)
-    connection.execute(
-        new.on_conflict_do_update(index_elements=["recipe"], set_={"settings": declaration})
-    )
+    for name, declaration in own.items():
+        if run(connection, _IS_STORED, name=name, settings=Jsonb(declaration)):
+            continue
+        run(connection, "LOCK afcs.declarations IN EXCLUSIVE MODE")
+        if (earlier := stored(connection).get(name)) and run(connection, _IS_USED, name=name):
+            check_same_method(name, earlier, declaration)
+        run(connection, _STORE, name=name, settings=Jsonb(declaration))

@@ -15,6 +15,7 @@ from afcs_store.db.driver import Connection, arrays, column, run
 from afcs_store.db.tables import flag, key, metadata, owner, required
 from afcs_store.synthesis.baselines import sog
 from afcs_store.synthesis.ledger import Ledger, grouped
+from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.recipes import RECIPES, Recipe
 from afcs_store.synthesis.records import Listing, Path
 
@@ -86,6 +87,10 @@ _MARK_STALE = f"""
     )
     SELECT DISTINCT document_id FROM afcs.paths WHERE id = ANY(ARRAY(SELECT * FROM marked))
 """
+_VISITORS = """
+    SELECT document_id FROM afcs.paths
+    WHERE id = ANY(ARRAY(SELECT path_id FROM afcs.path_documents WHERE document_id = ANY(%(ids)s)))
+"""
 _IS_STALE = "EXISTS (SELECT FROM afcs.path_documents WHERE path_id = p.id AND stale OFFSET 0)"
 _LISTINGS = """
     SELECT document_id, recipe, id, segment_ids, basis, entities
@@ -127,6 +132,11 @@ def with_dependents(connection: Connection, document_ids: list[int]) -> list[int
     return sorted({*document_ids, *column(connection, _MARK_STALE, ids=document_ids)})
 
 
+def with_visitors(connection: Connection, document_ids: list[int]) -> list[int]:
+    """Add the documents that have or had a path through one of these."""
+    return sorted({*document_ids, *column(connection, _VISITORS, ids=document_ids)})
+
+
 def read_listings(connection: Connection, document_ids: list[int]) -> dict[Key, list[Listing]]:
     rows = grouped(run(connection, _LISTINGS, ids=document_ids), lambda row: row[:2])
     return {key: convert([row[2:] for row in rows[key]], list[Listing]) for key in rows}
@@ -137,6 +147,13 @@ def read_paths(connection: Connection, document_ids: list[int]) -> dict[Key, lis
     return {key: convert([row[2:] for row in rows[key]], list[Path]) for key in rows}
 
 
+def paths_wanted(ledger: Ledger, options: Options) -> dict[int, int]:
+    """How many more paths are to start from each current listing, by its id."""
+    found = grouped(ledger.paths, lambda path: path.start)
+    current = (each for _, each in sog.LISTER.listed(ledger, options) if each)
+    return {each.id: max(options.paths - len(found[each.basis]), 0) for each in current}
+
+
 def settle(
     connection: Connection, ledgers: Mapping[Key, Ledger], recipes: Callable[[str], Recipe]
 ) -> None:
@@ -144,11 +161,8 @@ def settle(
     rows = []
     for (_, name), ledger in ledgers.items():
         if "paths" in (recipe := recipes(name)).reads:
-            current = {each.id for _, each in sog.LISTER.listed(ledger, recipe.options) if each}
-            found = grouped(ledger.paths, lambda path: path.start)
-            for each in ledger.listings:
-                is_short = len(found[each.basis]) < recipe.options.paths
-                rows.append((each.id, each.id in current, each.id in current and is_short))
+            wanted = paths_wanted(ledger, recipe.options)
+            rows += [(x.id, x.id in wanted, bool(wanted.get(x.id))) for x in ledger.listings]
     if rows:
         run(connection, _SETTLE, **arrays("ids current waiting", rows))
 

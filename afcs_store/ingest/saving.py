@@ -1,18 +1,19 @@
 """Parses a batch of records and saves it in one transaction. Any process can do this."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from uuid import UUID
 
-from afcs_store.db import bill, documents
+from afcs_store.db import bill, declarations, documents
 from afcs_store.db.documents import Incoming, identity
 from afcs_store.db.driver import Connection, Database, first_line, is_database_fault
 from afcs_store.document.tree import Document
 from afcs_store.ingest.report import IngestReport
 from afcs_store.sources.record import Fault, Parsed, Record, Skip
+from afcs_store.synthesis.declaring import Declaration
 
 
 class Terms(NamedTuple):
@@ -21,12 +22,14 @@ class Terms(NamedTuple):
     id: UUID
     recipes: Sequence[str]
     dry_run: bool
+    declared: Mapping[str, Declaration]
+    """A dry run has not stored these."""
 
 
 @dataclass
 class Saved:
     report: IngestReport = field(default_factory=IngestReport)
-    effects: Counter[bill.Item] = field(default_factory=Counter)
+    effects: bill.Effects = field(default_factory=Counter)
     """Counted only in a dry run."""
 
 
@@ -86,14 +89,14 @@ def _transaction(
     database: Database, terms: Terms, saved: Saved, ids: Callable[[Connection], list[int]]
 ) -> Iterator[Connection]:
     """A dry run makes the same writes, looks at their effects, and rolls them back."""
-    with database.connect() as connection, connection.begin() as transaction:
-        if not terms.dry_run:
+    if not terms.dry_run:
+        with database.begin() as connection:
             yield connection
-            return
+        return
+    with declarations.rehearsal(database, terms.declared) as connection:
         before = bill.standing(connection, ids(connection))
         yield connection
         saved.effects += bill.effects(before, bill.standing(connection, ids(connection)))
-        transaction.rollback()
 
 
 def _removal(record: Record) -> Incoming:

@@ -1,13 +1,13 @@
 """One pass over a stream of records: sorts out what needs saving, and hands it on in batches."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from datetime import datetime
 from itertools import islice
 from uuid import uuid4
 
-from afcs_store.db import bill, documents, ingests
+from afcs_store.db import bill, declarations, documents, ingests
 from afcs_store.db.documents import identity, is_newer
 from afcs_store.db.driver import Database
 from afcs_store.db.ingests import Seen, Sighting
@@ -17,6 +17,7 @@ from afcs_store.ingest.report import Bill, IngestReport
 from afcs_store.ingest.saving import Saved, Terms, remove_documents
 from afcs_store.sources.page import OWN_SOURCE
 from afcs_store.sources.record import Fault, Parsed, Record, Skip
+from afcs_store.synthesis.declaring import Declaration
 
 BATCH_RECORDS = 128
 BATCH_CHARACTERS = 1_000_000
@@ -29,13 +30,14 @@ class Ingest:
         recipes: Sequence[str],
         dry_run: bool = False,
         progress: Callable[[IngestReport], None] | None = None,
+        declared: Mapping[str, Declaration] | None = None,
     ) -> None:
         self._database = database
-        self._terms = Terms(uuid4(), recipes, dry_run)
+        self._terms = Terms(uuid4(), recipes, dry_run, declared or {})
         self._pool = Pool(database, self._terms, self._count)
         self._progress = progress
         self._report = Bill() if dry_run else IngestReport()
-        self._effects: Counter[bill.Item] = Counter()
+        self._effects: bill.Effects = Counter()
         self._seen = Seen()
         self._batch: list[Record] = []
         self._batch_characters = 0
@@ -121,10 +123,10 @@ class Ingest:
             self._count(remove_documents(self._database, gone, self._terms))
 
     def _add_up(self, report: Bill) -> None:
-        report.facts_retired = self._effects["facts"]
-        report.samples_retired = self._effects["samples"]
-        report.segments_to_extract = self._effects["to_extract"]
-        with self._database.begin() as connection:
+        report.facts_retired = bill.total(self._effects, "facts")
+        report.samples_retired = bill.total(self._effects, "samples")
+        report.segments_to_extract = bill.total(self._effects, "to_extract")
+        with declarations.rehearsal(self._database, self._terms.declared) as connection:
             if cost := bill.estimate(connection, self._effects):
                 report.calls, report.prompt_tokens, report.output_tokens = cost
 

@@ -11,9 +11,10 @@ from afcs_store.store.opened import Opened
 
 if TYPE_CHECKING:
     from afcs_store import sync
-    from afcs_store.ingest import IngestReport
+    from afcs_store.ingest import Ingest, IngestReport
     from afcs_store.sources import ReadOptions
     from afcs_store.sources.record import Fault, Record, Skip
+    from afcs_store.synthesis.declaring import Declaration
 
 
 class Filling(Opened):
@@ -32,7 +33,6 @@ class Filling(Opened):
         """
         from afcs_store import sources
         from afcs_store.db import cursors
-        from afcs_store.ingest import Ingest
         from afcs_store.sources.reading import LIVE
 
         options = options or sources.ReadOptions()
@@ -47,8 +47,7 @@ class Filling(Opened):
                 return cursors.markup(connection, options.source or source, source_id)
 
         found = sources.read(names, options, self.settings, markup_of)
-        ingest = Ingest(self.database, self._declared(recipes), dry_run, progress)
-        return ingest.run(found, mirror, options.source)
+        return self._ingest(recipes, dry_run, progress).run(found, mirror, options.source)
 
     def ingest_records(
         self,
@@ -60,11 +59,7 @@ class Filling(Opened):
         progress: Callable[[IngestReport], None] | None = None,
     ) -> IngestReport:
         """Like `ingest`, for records that come from no file."""
-        from afcs_store.ingest import Ingest
-
-        return Ingest(self.database, self._declared(recipes), dry_run, progress).run(
-            records, mirror
-        )
+        return self._ingest(recipes, dry_run, progress).run(records, mirror)
 
     def sync(
         self,
@@ -75,5 +70,24 @@ class Filling(Opened):
         """Bring wiki pages up to date. Keyword arguments are the fields of `SyncOptions`."""
         from afcs_store.sync import SyncOptions, sync
 
-        options["recipes"] = self._declared(options.get("recipes", ()))
+        options["recipes"], _ = self._declare(options.get("recipes", ()), dry_run=False)
         return sync(self.database, self.settings, SyncOptions(**options), progress, on_round)
+
+    def _ingest(
+        self, recipes: Sequence[str], dry_run: bool, progress: Callable[[IngestReport], None] | None
+    ) -> Ingest:
+        from afcs_store.ingest import Ingest
+
+        needed, own = self._declare(recipes, dry_run)
+        return Ingest(self.database, needed, dry_run, progress, own)
+
+    def _declare(
+        self, recipes: Sequence[str], dry_run: bool
+    ) -> tuple[list[str], dict[str, Declaration]]:
+        """These recipes with those that they need, and what the settings declare of them."""
+        from afcs_store.db import declarations
+        from afcs_store.synthesis.declaring import declared
+
+        tables = self.settings.recipes
+        own = declared({name: tables[name] for name in recipes if name in tables})
+        return declarations.declare(self.database, own, recipes, dry_run), own

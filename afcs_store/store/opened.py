@@ -22,11 +22,6 @@ class Opened:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _declared(self, recipes: Sequence[str]) -> list[str]:
-        from afcs_store.db import declarations
-
-        return declarations.declare(self.database, self.settings, recipes)
-
     def _known_or_all(self, recipes: Sequence[str]) -> list[str]:
         from afcs_store.db import declarations
 

@@ -1,5 +1,6 @@
 import pytest
 
+from afcs_store import Store
 from afcs_store.workers import work
 from tests.stores import ARTICLE, biographies, biography, dump, write_records
 
@@ -54,3 +55,34 @@ def test_a_revert_is_billed_as_free(put):
     put(ARTICLE.replace("310", "475"))
     bill = put(ARTICLE, dry_run=True)
     assert (bill.changed, bill.segments_to_extract, bill.calls) == (1, 0, 0)
+
+
+@pytest.mark.parametrize(("like", "calls"), [("wrap", None), ("raw", 0)])
+def test_a_dry_run_stores_no_declaration_and_borrows_no_averages(put, store, tmp_path, like, calls):
+    put(biography(1))
+    before = dump(store)
+    path = write_records(tmp_path / "new.jsonl", {"2": biography(2)})
+    with Store(recipes={"mine": {"like": like}}) as declaring:
+        bill = declaring.ingest(path, recipes=["mine"], dry_run=True)
+    assert (bill.new, bill.segments_to_extract, bill.calls) == (1, 0, calls)
+    assert dump(store) == before
+
+
+@pytest.mark.parametrize("recipe", ["wrap", "entigraph", "sog", "afcs-paper", "borrower"])
+def test_each_recipe_is_billed_by_its_own_work(store, model, select, tmp_path, recipe):
+    def current(view):
+        return set(select(f"SELECT id FROM {view}"))
+
+    texts = {"0": biography(0).replace("medals", "prizes"), "new": biography(9)}
+    path = write_records(tmp_path / "new.jsonl", texts)
+    with Store(recipes={"borrower": {"facts_from": "afcs"}}, embed_url=model.url) as own:
+        own.ingest(write_records(tmp_path / "other.jsonl", {"other": biography(7)}))
+        own.ingest(write_records(tmp_path / "old.jsonl", biographies(3)), recipes=[recipe])
+        work(own)
+        facts, samples = current("facts"), current("samples")
+        bill = own.ingest(path, recipes=[recipe], dry_run=True)
+        own.ingest(path, recipes=[recipe])
+        spent = work(own)
+    assert bill.facts_retired == len(facts - current("facts"))
+    assert bill.samples_retired == len(samples - current("samples")) > 0
+    assert bill.calls == pytest.approx(spent.calls, rel=0.25)
