@@ -1,7 +1,6 @@
 """The claim-embed-commit loop. A task needs no ledger, and its facts go to the model together."""
 
 import asyncio
-import logging
 from collections.abc import Coroutine
 from contextlib import suppress
 from functools import partial
@@ -12,10 +11,8 @@ from afcs_store.db import embed_tasks, embeddings, presence, queue
 from afcs_store.db.driver import Connection, Database
 from afcs_store.db.embed_tasks import SCOPE, Made
 from afcs_store.db.embeddings import EmbedderPin
-from afcs_store.embedders import Embedder
-from afcs_store.embedders.server import OutageError
 from afcs_store.synthesis.model import CallError
-from afcs_store.workers.engines.embedding import embed_async, probe
+from afcs_store.workers.engines.embedding import AsyncEmbedder
 from afcs_store.workers.options import Progress, WorkOptions, WorkReport
 from afcs_store.workers.transactions import Transactions
 
@@ -28,14 +25,12 @@ FACTS_PER_COMMIT = 1024
 """The most that a crash can lose of an ordinary document."""
 POLL = 1.0
 
-log = logging.getLogger(__name__)
-
 
 class EmbedLoop:
     def __init__(
         self,
         database: Database,
-        embedder: Embedder,
+        embedder: AsyncEmbedder,
         options: WorkOptions,
         progress: Progress | None,
     ) -> None:
@@ -46,7 +41,6 @@ class EmbedLoop:
         self._held: set[queue.Claim] = set()
         self._report = WorkReport()
         self._ending = asyncio.Event()
-        self._is_waiting = False
         self.may_drain = False
         """Whether to end once no task is left."""
 
@@ -58,7 +52,7 @@ class EmbedLoop:
     async def run(self) -> WorkReport:
         """The model is loaded only when there is work for it."""
         await self._wait_for_work()
-        if pin := await self._unless_ending(probe(self._embedder)):
+        if pin := await self._unless_ending(self._embedder.probe()):
             await self._transact(partial(embeddings.check, wanted=pin))
             await self._run_lanes(pin)
         self._report.failed_tasks = await self._transact(partial(queue.count_failed, scope=SCOPE))
@@ -124,19 +118,11 @@ class EmbedLoop:
         facts = await self._transact(partial(embeddings.unembedded, document_ids=ids))
         # Each commit reconciles the whole document, so a long one goes in larger parts.
         facts = facts[: max(FACTS_PER_COMMIT, len(facts) // 16)]
-        while True:
-            try:
-                vectors, tokens = await embed_async(self._embedder, [fact.text for fact in facts])
-            except CallError as error:
-                return Made(error=str(error))
-            except OutageError as error:
-                if not self._is_waiting:
-                    log.warning("Waiting for the embedding server. %s", error)
-                self._is_waiting = True
-                await asyncio.sleep(POLL)
-            else:
-                self._is_waiting = False
-                return Made([fact.fact_id for fact in facts], vectors, tokens)
+        try:
+            vectors, tokens = await self._embedder.embed([fact.text for fact in facts])
+        except CallError as error:
+            return Made(error=str(error))
+        return Made([fact.fact_id for fact in facts], vectors, tokens)
 
     async def _wait_for_work(self) -> None:
         while not self._ending.is_set():

@@ -8,10 +8,10 @@ from functools import partial
 from msgspec.structs import replace
 
 from afcs_store.db import embed_tasks, embeddings
-from afcs_store.embedders import Embedder, open_embedder
+from afcs_store.embedders import open_embedder
 from afcs_store.store import Store
 from afcs_store.workers.embed_loop import EmbedLoop
-from afcs_store.workers.engines.embedding import probe
+from afcs_store.workers.engines.embedding import AsyncEmbedder
 from afcs_store.workers.options import Progress, WorkOptions, WorkReport
 from afcs_store.workers.signals import on_signal
 from afcs_store.workers.transactions import Transactions
@@ -54,7 +54,7 @@ async def with_embedding(
     return report
 
 
-async def _prepare(store: Store, options: WorkOptions) -> Embedder | None:
+async def _prepare(store: Store, options: WorkOptions) -> AsyncEmbedder | None:
     """The embedder of a worker that is to embed, with the stage on and every document queued."""
     is_named = "embed" in options.stages
     if options.stages and not is_named:
@@ -63,10 +63,11 @@ async def _prepare(store: Store, options: WorkOptions) -> Embedder | None:
     pin = await transact(embeddings.pinned)
     if not (pin or is_named):
         return None
-    embedder = open_embedder(store.settings, store.settings.embed_model or (pin and pin.model))
+    model = store.settings.embed_model or (pin and pin.model)
+    embedder = AsyncEmbedder(open_embedder(store.settings, model))
     if is_named:
         await transact(embeddings.require_pgvector)
-        wanted = await probe(embedder)
+        wanted = await embedder.probe()
         await transact(partial(embeddings.turn_on, wanted=wanted, replace=options.repin))
     while await transact(embed_tasks.queue_more):
         pass

@@ -14,14 +14,14 @@ import msgspec
 from afcs_store.db import declarations
 from afcs_store.db.driver import Database
 from afcs_store.db.pins import Pin
-from afcs_store.embedders import Embedder, open_embedder
+from afcs_store.embedders import open_embedder
 from afcs_store.settings import Settings
 from afcs_store.synthesis.declaring import Declaration, check_same_method, declared, with_lenders
 from afcs_store.synthesis.model import EngineError, NliModel, Reply, Request
 from afcs_store.synthesis.recipes import RECIPES, Recipe, recipe_named
 from afcs_store.synthesis.templates import Prompt, load_prompts, own_prompt
 from afcs_store.workers.engines import Engine, EngineChoice, choose_engine, open_model, open_nli
-from afcs_store.workers.engines.embedding import embed_async
+from afcs_store.workers.engines.embedding import AsyncEmbedder
 
 _SMALL = re.compile(r"[-_:/](?:\d{2,3}M|[0-2](?:\.\d+)?B)\b", re.IGNORECASE)
 """A size under three billion parameters in a model's name. "A3B" and "1M" of context are none."""
@@ -96,11 +96,11 @@ class Setup:
             yield engine, nli
 
     @cached_property
-    def _embedder(self) -> Embedder:
-        return open_embedder(self.settings)
+    def _embedder(self) -> AsyncEmbedder:
+        return AsyncEmbedder(open_embedder(self.settings))
 
     async def _embed(self, text: str) -> tuple[str, list[float], int]:
-        embedded = await embed_async(self._embedder, [text])
+        embedded = await self._embedder.embed([text])
         return self._embedder.name, embedded.vectors[0].tolist(), embedded.tokens
 
 

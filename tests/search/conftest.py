@@ -8,6 +8,7 @@ from aiohttp import web
 
 from afcs_store import Store
 from afcs_store.workers import embed_loop, work
+from afcs_store.workers.engines import embedding
 from tests import standin_embeddings
 
 
@@ -54,6 +55,7 @@ def server(monkeypatch):
     served = EmbeddingServer()
     monkeypatch.setenv("AFCS_EMBED_URL", served.url)
     monkeypatch.setattr(embed_loop, "POLL", 0.05)
+    monkeypatch.setattr(embedding, "PAUSE", 0.05)
     yield served
     served.close()
 
