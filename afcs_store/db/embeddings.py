@@ -119,7 +119,12 @@ def turn_on(connection: Connection, wanted: EmbedderPin, *, replace: bool) -> No
 
 def turn_off(connection: Connection) -> None:
     """Drop the pin, the vectors and the tasks."""
-    run(connection, "LOCK afcs.embedder")  # waits for all who have seen the pin
+    run(connection, "LOCK afcs.embedder IN EXCLUSIVE MODE")
+    if not pinned(connection):
+        return
+    # Dropping the vectors locks the facts too. Every writer comes to those before the pin, so this
+    # is the order that waits for all who have seen the pin without a deadlock.
+    run(connection, "LOCK afcs.facts, afcs.embedder")
     run(connection, "DROP VIEW IF EXISTS public.fact_embeddings")
     run(connection, "DROP TABLE IF EXISTS afcs.embeddings")
     run(connection, "DELETE FROM afcs.embedder")

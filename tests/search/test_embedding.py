@@ -104,6 +104,17 @@ def test_dropping_turns_it_off(put, embed, store, afcs, server, select, find):
     assert embed().embedded > 0 and select(UNEMBEDDED) == []
 
 
+def test_dropping_waits_for_a_writer_without_a_deadlock(put, embed, store, background):
+    put(ARTICLE)
+    embed()
+    with store.database.begin() as connection:
+        connection.exec_driver_sql("SELECT FROM afcs.facts")
+        dropping = background(store.drop_embeddings)
+        wait_until(lambda: execute(store, "SELECT 1 FROM pg_locks WHERE NOT granted"))
+        assert embeddings.pinned(connection)
+    dropping.result()
+
+
 def test_a_text_that_is_refused_fails_only_its_document(put, embed, store, server, select):
     put(ARTICLE)
     put("The Ferro Zeppelin flew in 1931.", "Ferro", id="2")
@@ -124,6 +135,17 @@ def test_an_outage_is_waited_out(put, embed, server, select, background):
     assert select(TASKS) == [("embed", "running", 1)]
     server.tamper = None
     assert running.result().embedded > 0 and select(UNEMBEDDED) == []
+
+
+def test_the_paths_of_sog_outlive_an_outage_too(put, store, server, select):
+    def away_for_a_while(texts, reply):
+        return web.Response(status=503) if 2 < len(server.texts) < 8 else reply
+
+    server.tamper = away_for_a_while
+    put(ARTICLE, recipes=["sog"], drain=False)
+    work(store, concurrency=1)
+    assert len(server.texts) >= 8
+    assert select(TASKS) == [] != select("TABLE samples")
 
 
 def test_a_bad_setting_pins_nothing_and_costs_no_attempt(put, embed, server, select):
