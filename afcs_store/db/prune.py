@@ -7,7 +7,7 @@ from pyroaring import BitMap64
 
 from afcs_store.db import graph, ledgers
 from afcs_store.db.driver import Connection, Database, column, run
-from afcs_store.db.reconcile import lock
+from afcs_store.db.reconcile import lock, reconcile
 from afcs_store.db.releases import held_sample_ids
 from afcs_store.synthesis.currency import standing_samples
 
@@ -31,6 +31,7 @@ _NOT_CURRENT = """
     SELECT id, document_id FROM afcs.samples
     WHERE document_id = ANY(%(ids)s) AND NOT current AND NOT rejected
 """
+_SAMPLES = "DELETE FROM afcs.samples WHERE id = ANY(%(ids)s) RETURNING document_id, text = ''"
 _FACTS = """
     DELETE FROM afcs.facts f USING afcs.segments s
     WHERE s.document_id = ANY(%(ids)s) AND f.segment_id = s.id
@@ -86,7 +87,9 @@ def _delete_samples(connection: Connection, document_ids: list[int], released: B
     loaded = ledgers.load(connection, {document_id for _, document_id in rows})
     tries = {sample.id for ledger in loaded.values() for sample in standing_samples(ledger)}
     retired = [id for id, _ in rows if id not in tries and id not in released]
-    run(connection, "DELETE FROM afcs.samples WHERE id = ANY(%(ids)s)", ids=retired)
+    deleted = run(connection, _SAMPLES, ids=retired)
+    # An empty one may have been counted as a failure.
+    reconcile(connection, sorted({document_id for document_id, is_empty in deleted if is_empty}))
     return len(retired)
 
 

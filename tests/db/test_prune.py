@@ -2,7 +2,7 @@ import pytest
 
 from afcs_store.db.prune import Pruned
 from afcs_store.workers import work
-from tests.stores import ARTICLE, assert_settled, contents, dump
+from tests.stores import ARTICLE, assert_settled, biography, contents, dump
 
 EDITED = ARTICLE.replace("310", "475").replace("Nora", "Vera")
 OLD_ROWS = """
@@ -64,6 +64,16 @@ def test_it_keeps_the_samples_that_count_as_tries(store, put):
     work(store)
     store.prune()
     assert_settled(store)
+
+
+def test_status_counts_no_failure_that_was_pruned(store, put, model, select):
+    model.tamper = lambda body, reply: ""
+    put(biography(1), recipes=["chunk"])
+    assert store.status().failures
+    model.tamper = None
+    put(biography(1), title="Ada Quill")
+    store.prune()
+    assert store.status().failures == select("TABLE failures") == []
 
 
 def test_it_leaves_a_document_with_queued_work_for_later(store, put, select):
