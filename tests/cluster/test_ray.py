@@ -82,7 +82,7 @@ def test_a_signal_a_budget_and_a_bad_setting_each_end_all_the_workers(
     assert select("SELECT DISTINCT state FROM tasks") == ["pending"]
 
     refused = node1.run(*WORK, "--gpus-per-worker=2", "--model=other", status=1)
-    assert "failed 4 times in a row. This worker differs" in refused.stderr
+    assert "failed 5 times in a row. This worker differs" in refused.stderr
 
 
 def test_with_no_cluster_and_no_gpu_it_says_so(store, node1, ray_folder):

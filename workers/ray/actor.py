@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from logging.handlers import QueueHandler
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Self
+from typing import Any, Self
 
 from msgspec import structs
 
@@ -17,6 +17,7 @@ from afcs_store.db.connection import shared_url
 from afcs_store.errors import AfcsError
 from afcs_store.settings import Settings
 from afcs_store.store import Store
+from afcs_store.synthesis.recipes import recipe_named
 from afcs_store.workers.options import WorkOptions, WorkReport
 from afcs_store.workers.start import work_async
 
@@ -42,10 +43,11 @@ class Orders:
     def of(cls, settings: Settings, options: WorkOptions) -> Self:
         """An actor has another working folder, and may be on another host."""
         prompts = settings.prompts and str(Path(settings.prompts).expanduser().absolute())
+        recipes = {name: _with_whole_paths(name, table) for name, table in settings.recipes.items()}
         url = shared_url(settings)
         is_private = not settings.database_url and "@/" in url  # a socket, not a host
         return cls(
-            structs.replace(settings, database_url=url, prompts=prompts),
+            structs.replace(settings, database_url=url, prompts=prompts, recipes=recipes),
             options,
             {name: value for name, value in os.environ.items() if name.startswith(PASSED_ON)},
             logging.getLogger("afcs_store").getEffectiveLevel(),
@@ -54,6 +56,11 @@ class Orders:
 
     def with_options(self, **options: object) -> Self:
         return replace(self, options=structs.replace(self.options, **options))
+
+
+def _with_whole_paths(name: str, table: dict[str, Any]) -> dict[str, Any]:
+    files = recipe_named(name, table).options.prompts
+    return table | {"prompts": {each: str(Path(file).absolute()) for each, file in files.items()}}
 
 
 class Worker:

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from itertools import count
 
+from afcs_store.db.queue import MAX_ATTEMPTS
 from afcs_store.errors import AfcsError
 from afcs_store.workers.options import Progress, WorkReport
 from afcs_store.workers.ray.actor import Orders
@@ -14,7 +15,7 @@ from afcs_store.workers.ray.post import Post, find_posts
 from afcs_store.workers.signals import on_signal
 
 POLL = 1.0
-TRIES = 4
+TRIES = MAX_ATTEMPTS + 1
 """One more than a task has, so that a task which kills its worker does not end the run."""
 LONGEST_PAUSE = 300
 GRACE = 30
