@@ -20,7 +20,7 @@ def with_recipe(
     database: Database, options: ExportOptions, earlier: Sequence[str]
 ) -> ExportOptions:
     """`earlier` are the recipes of the release that this one adds to."""
-    if options.recipe or re.search(r"\b(?:recipe|style)\b", options.where or "", re.IGNORECASE):
+    if options.recipe or _chooses_recipes(options.where or ""):
         return options
     with database.begin() as connection:
         present = recipes_with_samples(connection)
@@ -35,6 +35,12 @@ def with_recipe(
     others = ", ".join(name for name in present if name not in chosen)
     log.warning("Exporting %s only. For %s, give --recipe.", ", ".join(chosen), others)
     return replace(options, recipe=chosen)
+
+
+def _chooses_recipes(where: str) -> bool:
+    """Only the columns do, and not the same words in a string or a comment."""
+    code = re.sub(r"'[^']*'|--.*", " ", where)
+    return re.search(r"\b(?:recipe|style)\b", code, re.IGNORECASE) is not None
 
 
 def fact_owners(database: Database, recipes: Sequence[str]) -> list[str]:

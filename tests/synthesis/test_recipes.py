@@ -158,6 +158,7 @@ def test_an_export_mixes_recipes_only_on_request(store, put, tmp_path, caplog):
     assert "For raw, wrap, give --recipe" in caplog.text
     assert recipes(since=str(tmp_path / "first")) == ["wrap"]
     assert recipes(where="recipe <> 'afcs'") == ["raw", "wrap"]
+    assert recipes(where="text NOT LIKE '% recipe %' -- any style") == ["afcs"]
     options = {"recipe": ("raw", "wrap"), "mix": {"source": 0.5}, "tokens": 4000, "repeat": True}
     sizes = store.export(tmp_path / "out", **options).recipes
     assert sizes["raw"].tokens == pytest.approx(sizes["wrap"].tokens, rel=0.05)
