@@ -27,7 +27,7 @@ def scratch_store(settings: Settings | None = None, keep: Path | None = None) ->
     It is empty and is thrown away, unless there is a folder to `keep` it in.
     """
     settings = settings or load_settings()
-    if keep and keep.resolve() == Path(settings.home).resolve():
+    if keep and keep.resolve() == Path(settings.home).expanduser().resolve():
         raise UsageError(f"{keep} holds your own store. Name another folder for the trial.")
     with nullcontext(str(keep)) if keep else TemporaryDirectory(prefix="afcs-scratch-") as home:
         try:
