@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from afcs_store.db import declarations, history, lookups, traces
-from afcs_store.db.driver import Connection, Database, Row, column, run
+from afcs_store.db.driver import Connection, Database, Row, column, run, snapshot
 from afcs_store.db.history import DocumentRow, FactRow
 from afcs_store.document.tree import SectionType
 from afcs_store.errors import UsageError
@@ -120,7 +120,7 @@ def article(
     around: int | None = None,
 ) -> Article:
     """The whole document, or one page of it: that of the segment `around`, or else `page`."""
-    with history.snapshot(database) as connection:
+    with snapshot(database) as connection:
         document, recipe = _document(connection, document_id, recipe)
         units = run(connection, _UNITS, id=document_id)
         pages = column(connection, _LAST_PAGE, unit=units[-1][0])[0] if units else 1
@@ -147,7 +147,7 @@ def segment(
     database: Database, document_id: int, segment_id: int, recipe: str | None = None
 ) -> tuple[SegmentRow, traces.Trace] | None:
     """A current segment, and all that came of it."""
-    with history.snapshot(database) as connection:
+    with snapshot(database) as connection:
         _, recipe = _document(connection, document_id, recipe)
         found = _segments(connection, "s.id = %(segment)s", document_id, recipe, segment=segment_id)
         written = column(connection, _WRITTEN, id=document_id, recipe=recipe, segment=segment_id)

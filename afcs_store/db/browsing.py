@@ -5,9 +5,10 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from afcs_store.db.driver import Connection, Database, column, run
-from afcs_store.db.history import FactRow, SampleRow, facts, samples, snapshot
+from afcs_store.db.driver import Connection, Database, column, run, snapshot
+from afcs_store.db.history import FactRow, SampleRow, facts, samples
 from afcs_store.db.overrides import View
+from afcs_store.db.tallies import FAILURE_REASON
 from afcs_store.synthesis.ledger import grouped
 
 SEARCHED_IDS = 50_000
@@ -119,9 +120,29 @@ _DROPPED = {
 _REJECTED = """
     SELECT id FROM afcs.{table} WHERE rejected AND id < %(before)s ORDER BY id DESC LIMIT %(limit)s
 """
-_FAILED = """
+# The `failures` view is quick only for given documents. A partial index leads to rows that have
+# failed, and a document's tally says whether such a failure still stands.
+_OWNER = "SELECT document_id FROM afcs.segments WHERE id = segment_id"
+_ONCE_FAILED = {
+    "extract": f"SELECT ({_OWNER}), error FROM afcs.extractions WHERE error IS NOT NULL",
+    "verify": f"""
+        SELECT (SELECT ({_OWNER}) FROM afcs.facts WHERE id = fact_id), reason
+        FROM afcs.verdicts WHERE failed
+    """,
+    "generate": "SELECT document_id, dropped FROM afcs.samples WHERE text = ''",
+}
+_FAILING = f"""
+    SELECT document_id FROM ({{rows}}) once (document_id, error)
+    WHERE {FAILURE_REASON} = %(reason)s AND EXISTS (
+        SELECT FROM afcs.tallies WHERE document_id = once.document_id
+          AND counts ? concat('failures/', %(stage)s::text, '/', %(reason)s::text) OFFSET 0
+    )
+    LIMIT %(limit)s
+"""
+_FAILED = f"""
     (SELECT document_id, title, text, error FROM public.failures
-     WHERE stage = %(stage)s AND split_part(error, ': ', 1) = %(reason)s)
+     WHERE document_id = ANY(%(ids)s::bigint[]) AND stage = %(stage)s
+       AND {FAILURE_REASON} = %(reason)s)
     UNION ALL
     (SELECT d.id, d.title, '', t.error FROM afcs.tasks t
      JOIN afcs.documents d ON d.id = t.document_id
@@ -175,8 +196,11 @@ def dropped(
 
 def failed(database: Database, stage: str, reason: str, limit: int) -> list[Example]:
     """Some of the segments, facts and tasks that failed for a reason. A task has no text."""
+    values = {"stage": stage, "reason": reason, "limit": limit}
     with snapshot(database) as connection:
-        rows = run(connection, _FAILED, stage=stage, reason=reason, limit=limit)
+        once = _ONCE_FAILED.get(stage)
+        ids = column(connection, _FAILING.format(rows=once), **values) if once else []
+        rows = run(connection, _FAILED, ids=ids, **values)
     return [Example(*row) for row in rows]
 
 

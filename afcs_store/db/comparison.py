@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from afcs_store.db import ledgers
-from afcs_store.db.driver import Database, Row, run
+from afcs_store.db.driver import Database, Row, run, snapshot
 from afcs_store.synthesis.ledger import Ledger
 
 
@@ -58,8 +58,7 @@ def finished(
     database: Database, recipes: Sequence[str], ids: list[int] | None, size: int, seed: int
 ) -> list[Worked]:
     """A seeded sample of the documents, or of `ids`, that all these recipes are done with."""
-    with database.connect() as connection:
-        connection.execution_options(isolation_level="REPEATABLE READ").begin()
+    with snapshot(database) as connection:
         rows = run(connection, _FINISHED, recipes=list(recipes), ids=ids, size=size, seed=seed)
         loaded = ledgers.load(connection, (row[0] for row in rows))
     return [

@@ -1,6 +1,7 @@
 """Plain SQL and COPY on the driver's own cursor, for the paths where rows are many."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, cast
 
 import psycopg
@@ -29,6 +30,15 @@ def is_transient(error: Exception) -> bool:
 def first_line(error: Exception) -> str:
     """The driver's own message, without the statement and the parameters."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
+
+
+@contextmanager
+def snapshot(database: Database) -> Iterator[Connection]:
+    """Several reads that must agree with each other while workers write."""
+    with database.connect() as connection:
+        connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+        with connection.begin():
+            yield connection
 
 
 def run(connection: Connection, sql: str, **parameters: object) -> list[Row]:

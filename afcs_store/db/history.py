@@ -1,13 +1,12 @@
 """Documents, facts and samples as they are stored, with the retired rows that the views hide."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
-from afcs_store.db.driver import Connection, Database, run
+from afcs_store.db.driver import Connection, run
 from afcs_store.synthesis.records import Status
 
 State = Literal["current", "retired", "superseded", "rejected", "dropped"]
@@ -119,15 +118,6 @@ _SAMPLES = """
     FROM afcs.samples s WHERE id = ANY(%(ids)s)
     ORDER BY current DESC, rejected DESC, dropped IS NOT NULL, id
 """
-
-
-@contextmanager
-def snapshot(database: Database) -> Iterator[Connection]:
-    """Several reads that must agree with each other while workers write."""
-    with database.connect() as connection:
-        connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
-        with connection.begin():
-            yield connection
 
 
 def documents(connection: Connection, ids: Iterable[int]) -> list[DocumentRow]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from afcs_store.db.driver import Database
-from afcs_store.db.reading import Rows, query
+from afcs_store.db.reading import Rows, condition, query
 
 # A status is worked out row by row, so a rare one is looked for only in the documents that have it.
 _BY_STATUS = """
@@ -24,7 +24,7 @@ def facts(
 ) -> Rows:
     """By document, and within one by id. `equal` gives columns their values; `None` is any."""
     given = {name: value for name, value in equal.items() if value is not None}
-    conditions = [f"{name} = :{name}" for name in given] + [f"({where}\n)" if where else "true"]
+    conditions = [f"{name} = :{name}" for name in given] + [condition(where or None)]
     sql = _BY_STATUS if "status" in given and "title" not in given and not where else _ANY
     values = given | {"row_limit": limit}
     return query(database, sql.format(conditions=" AND ".join(conditions)), values)

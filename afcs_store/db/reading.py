@@ -93,11 +93,15 @@ def query(engine: sa.Engine, sql: str, parameters: Mapping[str, object] | None =
     return Rows(_header_and_rows(engine, sql, parameters or {}))
 
 
+def condition(where: str | None) -> str:
+    """A user's condition, ready to stand among others. The line break ends a trailing comment."""
+    return "true" if where is None else f"({where.strip().rstrip(';')}\n)"
+
+
 def matching_ids(engine: sa.Engine, view: str, where: str) -> list[int]:
     """The ids, in order, of the rows of a public view that meet a user's condition."""
     name = engine.dialect.identifier_preparer.quote(view)
-    # The line break ends a trailing comment.
-    sql = f"SELECT id FROM public.{name} WHERE ({where.strip().rstrip(';')}\n) ORDER BY id"
+    sql = f"SELECT id FROM public.{name} WHERE {condition(where)} ORDER BY id"
     return [row[0] for row in query(engine, sql)]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from afcs_store.db import nearest_index, words
-from afcs_store.db.driver import Connection, Database, column, run
+from afcs_store.db.driver import Connection, Database, column, run, snapshot
 from afcs_store.db.reading import Rows, query
 from afcs_store.db.words import Filters
 
@@ -47,10 +47,8 @@ def search(
     database: Database, text: str, vector: Vector | None, filters: Filters, limit: int
 ) -> Rows:
     """The best rows of the facts view, each with its `relevance`. No vector means words alone."""
-    with database.connect() as connection:
-        connection.execution_options(isolation_level="REPEATABLE READ").begin()
-        with _planned(connection, _ALWAYS):
-            scores = _relevance(connection, text, vector, filters, limit)
+    with snapshot(database) as connection, _planned(connection, _ALWAYS):
+        scores = _relevance(connection, text, vector, filters, limit)
     best = sorted(scores, key=lambda id: (-scores[id], id))[:limit]
     return query(database, _RANKED, {"ids": best, "scores": [scores[id] for id in best]})
 

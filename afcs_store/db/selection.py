@@ -11,8 +11,8 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from afcs_store.db import totals
-from afcs_store.db.driver import Database, column, run
-from afcs_store.db.reading import read_only
+from afcs_store.db.driver import Database, column, run, snapshot
+from afcs_store.db.reading import condition, read_only
 from afcs_store.db.releases import id_array
 from afcs_store.errors import AfcsError, UsageError
 
@@ -33,7 +33,6 @@ DOCUMENTS = pa.schema(
         "sample_ids": pa.list_(pa.int64()),
     }
 )
-# The line break ends a trailing comment in the user's condition.
 SELECT_DOCUMENTS = """
     SELECT d.id, d.source, d.source_id, d.title, d.language, d.url, d.revision_id, d.revised_at,
            d.license, d.fingerprint, chosen.ids
@@ -42,7 +41,7 @@ SELECT_DOCUMENTS = """
         FROM public.samples
         WHERE (%(recipes)s::text[] IS NULL OR recipe = ANY(%(recipes)s::text[]))
           AND (%(formats)s::text[] IS NULL OR format = ANY(%(formats)s::text[]))
-          AND ({where}\n)
+          AND {where}
         GROUP BY document_id
     ) chosen
     JOIN afcs.documents d ON d.id = chosen.document_id
@@ -119,8 +118,7 @@ def select_documents(
     database: Database, recipes: Sequence[str], formats: Sequence[str], where: str | None
 ) -> Iterator[pa.Table]:
     """The documents with their chosen samples' ids, in batches. Read it without delay."""
-    condition = (where or "true").strip().rstrip(";").replace("%", "%%")
-    query = SELECT_DOCUMENTS.format(where=condition)
+    query = SELECT_DOCUMENTS.format(where=condition(where or None).replace("%", "%%"))
     values = {"recipes": list(recipes) or None, "formats": list(formats) or None}
     try:
         with read_only(database) as connection:
@@ -168,7 +166,7 @@ def _read(
     database: Database, query: str, schema: pa.Schema, documents: pa.Table, ids: list[int]
 ) -> pa.Table:
     selected = documents.select(["document_id", "fingerprint"]).to_pydict()
-    with database.execution_options(isolation_level="REPEATABLE READ").begin() as connection:
+    with snapshot(database) as connection:
         edited = column(connection, FIND_EDITED, **selected)
         rows = run(connection, query, ids=id_array(ids), edited=id_array(edited))
     if len(rows) != len(ids):

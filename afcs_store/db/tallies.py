@@ -17,13 +17,14 @@ Tally = Counter[str]
 
 DENSITIES = {"1-19": 1, "20-99": 20, "100+": 100}
 """Each class of document, with the fewest supported facts that one of it has."""
+FAILURE_REASON = "left(split_part(error, ': ', 1), 200)"
+"""What a failure is counted under."""
 
 # What no ledger tells. A document itself is counted under no recipe.
-_BESIDE_LEDGERS = """
+_BESIDE_LEDGERS = f"""
     SELECT id, '', 'documents/all/all', 1 FROM public.documents WHERE id = ANY(%(ids)s)
     UNION ALL
-    SELECT document_id, recipe,
-           concat('failures/', stage, '/', left(split_part(error, ': ', 1), 200)), count(*)
+    SELECT document_id, recipe, concat('failures/', stage, '/', {FAILURE_REASON}), count(*)
     FROM public.failures WHERE document_id = ANY(%(ids)s) GROUP BY 1, 2, 3
 """
 _STORED = (

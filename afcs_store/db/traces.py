@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from afcs_store.db import history
-from afcs_store.db.driver import Connection, Database, column, run
+from afcs_store.db.driver import Connection, Database, column, run, snapshot
 from afcs_store.db.history import DocumentRow, FactRow, SampleRow
 from afcs_store.errors import UsageError
 
@@ -105,7 +105,7 @@ def of_sample(database: Database, sample_id: int, release_id: str | None = None)
 
     With an id that was read from a release, give that too: the release may be another store's.
     """
-    with history.snapshot(database) as connection:
+    with snapshot(database) as connection:
         samples = history.samples(connection, [sample_id])
         if release_id is not None and not any(release_id in s.release_ids for s in samples):
             raise _foreign(release_id)
@@ -118,7 +118,7 @@ def of_sample(database: Database, sample_id: int, release_id: str | None = None)
 
 def of_fact(database: Database, fact_id: int) -> Trace:
     """The fact, the samples that state it, and the tries at it that were dropped."""
-    with history.snapshot(database) as connection:
+    with snapshot(database) as connection:
         if not (facts := history.facts(connection, [fact_id])):
             raise _unknown("fact", fact_id)
         return forward(connection, facts)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from afcs_store.db.reading import condition
 from afcs_store.errors import UsageError
 from afcs_store.export.budget import parts_of
 from afcs_store.export.decontamination import Benchmarks
@@ -45,7 +46,7 @@ class Job(Struct, frozen=True):
         where = self.options.where
         if not (isinstance(self.format, TextFormat) and self.format.sample_formats):
             return where
-        return f"question IS NOT NULL AND ({(where or 'true').strip().rstrip(';')}\n)"
+        return f"question IS NOT NULL AND {condition(where or None)}"
 
     @property
     def with_facts(self) -> bool:

@@ -94,10 +94,9 @@ class Looking(Opened):
 
     def status(self) -> Status:
         """Counts of documents, facts, samples, tasks, usage, drops and failures."""
-        from afcs_store.db import status
+        from afcs_store.db import driver, status
 
-        with self.database.connect() as connection:
-            connection.execution_options(isolation_level="REPEATABLE READ").begin()
+        with driver.snapshot(self.database) as connection:
             return status.status(connection)
 
     def coverage(self, recipes: Sequence[str] = ()) -> list[Coverage]:
