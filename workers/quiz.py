@@ -53,15 +53,12 @@ def evaluate_qa(
     other = _other_run(Path(against), questions, judge) if against else None
     choice = asyncio.run(choose_engine(settings))
     settings = replace(settings, engine=choice.engine, model=choice.model)
+    judging = _for_judge(settings, judge, judge_url) if judge else None
+    if judging and judging.engine == "server" and not run:
+        asyncio.run(_reach(judging))  # a misspelt judge would otherwise lose every answer
     with open_run(Path(run) if run else None, _protocol(choice.model, asking)) as own:
         asyncio.run(_answer(settings, questions, own, samples, progress))
-        if judge:
-            elsewhere: dict[str, Any] = {
-                "engine": "server",
-                "server_url": judge_url,
-                "engine_options": {},
-            }
-            judging = replace(settings, model=judge, **(elsewhere if judge_url else {}))
+        if judging:
             asyncio.run(_grade(judging, questions, own, samples))
     return figures.report(questions, own, samples, judge, other)
 
@@ -69,8 +66,11 @@ def evaluate_qa(
 def answers_in_corpus(
     store: Store, file: str | Path, recipes: Sequence[str] = (), limit: int | None = None
 ) -> Iterator[presence.Presence]:
-    """For each question, where the store has its answer. This needs no model."""
-    recipes = used_recipes(store, recipes)
+    """For each question, where the store has its answer. This needs no model.
+
+    `raw` counts only if it is named, since its samples hold whatever the source does.
+    """
+    recipes = [name for name in used_recipes(store, recipes) if recipes or name != "raw"]
     questions = read_questions(Path(file), limit)
     return (presence.find(store.database, question, recipes) for question in questions)
 
@@ -80,6 +80,16 @@ def _protocol(model: str, asking: dict[str, Any]) -> Protocol:
         return msgspec.convert(asking | {"model": model}, Protocol)
     except msgspec.ValidationError as error:
         raise UsageError(f"Bad option: {error}. See `afcs eval qa --help`.") from None
+
+
+def _for_judge(settings: Settings, judge: str, url: str | None) -> Settings:
+    elsewhere: dict[str, Any] = {"engine": "server", "server_url": url, "engine_options": {}}
+    return replace(settings, model=judge, **(elsewhere if url else {}))
+
+
+async def _reach(settings: Settings) -> None:
+    async with open_model(await choose_engine(settings), settings):
+        pass
 
 
 def _other_run(path: Path, questions: list[Question], judge: str | None) -> Run:

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,29 +56,53 @@ def _from_table(path: Path, shape: type[Shape]) -> list[Shape]:
     for number, line in enumerate(lines):
         headers = {mark: next(csv.reader([line], delimiter=mark)) for mark in DELIMITERS}
         delimiter = max(headers, key=lambda mark: len(headers[mark]))
-        names = [name.strip().lower() for name in headers[delimiter]]
+        names = ["_".join(name.lower().split()) for name in headers[delimiter]]
         if set(names).intersection(Row.__struct_fields__):
-            rows = _cells(lines, number + 1, delimiter, names)
-            return [msgspec.convert(row, shape, strict=False) for row in rows]
+            return list(_rows(lines, number + 1, delimiter, names, shape))
     return []
 
 
-def _cells(
-    lines: list[str], start: int, delimiter: str, names: list[str]
-) -> Iterator[dict[str, str]]:
+def _rows(
+    lines: list[str], start: int, delimiter: str, names: list[str], shape: type[Shape]
+) -> Iterator[Shape]:
     rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
     for row in rows:
-        if any(row[len(names) :]):  # an unquoted delimiter: the question is cut or in another cell
-            raise ValueError(f"line {start + rows.line_num} has more cells than the header")
-        yield {name: cell.strip() for name, cell in zip(names, row, strict=False) if cell.strip()}
+        with _at_line(start + rows.line_num):
+            if any(row[len(names) :]):  # an unquoted delimiter: the question is cut or has moved
+                raise ValueError("it has more cells than the header")
+            if start + rows.line_num == len(lines) and _is_left_open(row, lines[-1]):
+                raise ValueError(f"the quotation mark before {row[-1][:40]!r} is never closed")
+            cells = zip(names, map(str.strip, row), strict=False)
+            yield msgspec.convert({name: cell for name, cell in cells if cell}, shape, strict=False)
+
+
+def _is_left_open(row: list[str], last_line: str) -> bool:
+    """A cell can rightly span lines, but then a quotation mark ends it."""
+    return bool(row) and "\n" in row[-1] and '"' not in last_line
 
 
 def _from_json(path: Path, shape: Any) -> list[Any]:
-    return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=list[shape])
+    text = path.read_text(encoding="utf-8-sig")
+    if re.match(r"\{.*\}\n\{", text):  # `datasets` writes JSON Lines under this ending
+        return _from_json_lines(path, shape)
+    return msgspec.json.decode(text, type=list[shape], strict=False)
 
 
 def _from_json_lines(path: Path, shape: type[Shape]) -> list[Shape]:
-    return msgspec.json.Decoder(shape).decode_lines(path.read_text(encoding="utf-8-sig"))
+    decoder, rows = msgspec.json.Decoder(shape, strict=False), []
+    with path.open(encoding="utf-8-sig") as lines:
+        for number, line in enumerate(lines, 1):
+            with _at_line(number):
+                rows += decoder.decode_lines(line)
+    return rows
+
+
+@contextmanager
+def _at_line(number: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"line {number}: {error}") from None
 
 
 def _from_parquet(path: Path, shape: type[Shape]) -> list[Shape]:

@@ -1,5 +1,6 @@
 """`afcs eval qa`: the published files, the requests, resuming, the judge and --in-corpus."""
 
+import csv
 import json
 from pathlib import Path
 
@@ -76,6 +77,26 @@ def test_the_gold_sample_of_popqa_is_read(shared):
     assert all(question.titles and question.popularity is not None for question in questions)
 
 
+@pytest.mark.parametrize("column", ["answer", "Possible answers"])
+@pytest.mark.parametrize(
+    "cell", ['["Bo\'ness", 1921]', """["Bo'ness", '1921']""", """["Bo'ness"\n '1921']"""]
+)
+def test_a_list_in_a_cell_is_read_as_json_pandas_or_numpy_wrote_it(column, cell):
+    with Path("qa.csv").open("w") as file:
+        csv.writer(file).writerows([("question", column), (BORN, cell), (BORN, "[sic]")])
+    assert [q.aliases for q in read_questions(Path("qa.csv"))] == [("Bo'ness", "1921"), ("[sic]",)]
+
+
+def test_numbers_can_be_answers_and_text_can_be_a_popularity():
+    Path("qa.jsonl").write_text(json.dumps({"question": BORN, "answers": [3, 3.5], "s_pop": "7"}))
+    assert read_questions(Path("qa.jsonl")) == [Question(BORN, ("3", "3.5"), (), 7)]
+
+
+def test_a_popularity_that_is_no_count_is_refused(afcs):
+    Path("qa.csv").write_text(f"question,answer,s_pop\n{BORN},Leeds,NaN\n")
+    assert "line 2" in afcs("eval", "qa", "qa.csv", status=2).stderr
+
+
 def test_a_file_without_answers_is_refused(afcs):
     Path("test.json").write_text(json.dumps([{"question": BORN}]))
     assert "use its dev set" in afcs("eval", "qa", "test.json", status=2).stderr
@@ -134,6 +155,17 @@ def test_a_run_file_is_never_put_to_another_use(afcs, file):
     assert (Path(file).read_text(), Path("run").read_text()) == before
 
 
+def test_a_misspelt_model_does_not_bind_the_run_file(afcs, file):
+    afcs("eval", "qa", file, "--run", "runs/a", "--model", "stadnin", status=1)
+    assert "1 correct" in afcs("eval", "qa", file, "--run", "runs/a").stdout
+    assert list(Path("runs").iterdir()) == [Path("runs/a")]
+
+
+def test_a_misspelt_judge_is_found_before_answers_that_would_be_lost(afcs, model, file):
+    assert "stadnin" in afcs("eval", "qa", file, "--judge", "stadnin", status=1).stderr
+    assert not any("prompt" in body for body in model.requests)
+
+
 def test_a_judge_grades_each_distinct_answer_once(afcs, model, file):
     afcs("eval", "qa", file, "--run", "run", "--samples", 2)
     model.requests.clear()
@@ -179,3 +211,11 @@ def test_in_corpus_follows_an_answer_from_the_source_to_the_samples(afcs, store,
     assert [sum(map(bool, each)) for each in found] == [4, 3, 2, 1, 0]
     assert "Its answer is in the source: 60.0% (3 of 5)" in result.stderr
     assert model.requests == []
+
+
+def test_in_corpus_counts_the_raw_source_as_a_sample_only_on_request(afcs, put):
+    put("Zoë Brook was born in Leeds.", title="Zoë Brook", recipes=["raw"])
+    Path("qa.csv").write_text("question,answer\nWhat is Zoe\u0308 Brook’s home town?,Leeds\n")
+    for more, is_found in (((), False), (("--recipe", "raw"), True)):
+        found = json.loads(afcs("eval", "qa", "qa.csv", "--in-corpus", "--json", *more).stdout)
+        assert (found["in_source"], found["in_samples"]) == (True, is_found)

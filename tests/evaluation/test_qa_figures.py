@@ -93,6 +93,11 @@ def test_a_report_leaves_errors_out_and_counts_them():
     }
 
 
+def test_no_right_answer_is_no_proof_that_there_can_be_none():
+    [accuracy, *_] = report(QUESTIONS, run_of(*"wwww"), 0, None, None).figures
+    assert accuracy.estimate.brief == "0.0% (0.0% to 49.0%)"  # 1.96² / (4 + 1.96²)
+
+
 def test_two_runs_are_compared_question_by_question():
     ours = run_of(*"rrww")
     [same, *_] = report(QUESTIONS, ours, 0, None, ours).differences

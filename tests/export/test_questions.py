@@ -19,6 +19,7 @@ FILES = {
     "hotpot_dev.json": json.dumps([{"_id": "a", "question": QUESTION, "context": [["T", ["S"]]]}]),
     "lines.jsonl": json.dumps({"question": QUESTION}) + "\n\n",
     "from_a_spreadsheet.CSV": f"\ufeffMy quiz;\r\n\r\n Question ;Answer\r\n{CELL};A\r\n;\r\n",
+    "lines.json": json.dumps({"question": QUESTION}) + "\n{}\n",
     "one_column.csv": f"question\n{CELL}\n",
 }
 
@@ -38,10 +39,12 @@ def test_parquet_gives_its_questions() -> None:
     ("name", "content", "cause"),
     [
         ("a.csv", b"query,answer\nWho?,A\n", "has no questions"),
-        ("a.csv", b"question,answer\nWho, then?,A\n", "line 2 has more cells"),
+        ("a.csv", b"question,answer\nWho, then?,A\n", "line 2: it has more cells"),
         ("a.csv", b"question\nZo\xeb?\n", "not UTF-8"),
         ("a.json", b'{"question": "Who?"}', "Expected `array`"),
         ("a.jsonl", b'{"question": "Who', "Cannot read"),
+        ("a.jsonl", b'{"question": "Who?"}\n\n{"question": []}', "line 3: Expected `str"),
+        ("a.csv", b'question,answer\nWho?,"Al\nWhen?,1911\n', "before 'Al.* is never closed"),
         ("a.parquet", b"", "Cannot read"),
         ("a.xlsx", b"", "no known type"),
         ("missing.csv", None, "No such file"),

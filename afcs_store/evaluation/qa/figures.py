@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import comb
 
 from msgspec import Struct
@@ -11,7 +11,7 @@ from afcs_store.evaluation.qa.answering import GREEDY
 from afcs_store.evaluation.qa.grading import Grade
 from afcs_store.evaluation.qa.questions import Question
 from afcs_store.evaluation.qa.runs import Run
-from afcs_store.evaluation.rates import Estimate, bootstrap
+from afcs_store.evaluation.rates import Estimate, Rate, bootstrap
 
 EDGES = (100, 1_000, 10_000)
 BUCKETS = ("0-100", "100-1K", "1K-10K", "10K+")
@@ -62,9 +62,9 @@ def report(
         grader=judge or "alias match",
         grades=dict(Counter(filter(None, (each[GREEDY] for each in grades.values())))),
         errors=sum(each.count(None) for each in grades.values()),
-        figures=_figures(own),
+        figures=_figures(own, _share),
         against=other.protocol.model if other else None,
-        differences=_figures(differences),
+        differences=_figures(differences, bootstrap),
     )
 
 
@@ -90,6 +90,13 @@ def _scores(grades: Grades, samples: int) -> Scores:
     return scores
 
 
-def _figures(scores: Scores) -> list[Figure]:
+def _figures(scores: Scores, estimate: Callable[[list[float]], Estimate]) -> list[Figure]:
     filled = {name: list(each.values()) for name, each in scores.items() if each}
-    return [Figure(name, len(values), bootstrap(values)) for name, values in filled.items()]
+    return [Figure(name, len(values), estimate(values)) for name, values in filled.items()]
+
+
+def _share(scores: list[float]) -> Estimate:
+    """Where all are right or all wrong, a bootstrap claims certainty, so Wilson's stands in."""
+    if set(scores) in ({0}, {1}) and (wilson := Rate.of(map(bool, scores)).estimate):
+        return wilson
+    return bootstrap(scores)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 from afcs_store.evaluation.matching import words
@@ -41,6 +42,7 @@ def distinctive(aliases: Iterable[str]) -> list[str]:
     return [p for p in phrases if re.search(r"\d|[^ -~]", p) or (len(p) > 4 and stem(p.strip()))]
 
 
+@lru_cache(maxsize=1024)  # sampling gives a question the same answer many times
 def by_alias(question: Question, answer: str) -> Grade:
     """Correct if it holds an alias. One that is not distinctive must be its whole first clause."""
     said, opening = phrase(answer), phrase(answer.partition(",")[0])

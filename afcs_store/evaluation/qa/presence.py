@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from afcs_store.db import comparison
 from afcs_store.db.driver import Database
+from afcs_store.document.text import normalise
 from afcs_store.evaluation.qa.grading import distinctive, phrase
 from afcs_store.evaluation.qa.questions import Question
 
@@ -24,7 +25,7 @@ class Presence(Struct, frozen=True):
 
 def find(database: Database, question: Question, recipes: Sequence[str]) -> Presence:
     """Only its own articles are read, since a name or a year is somewhere in any corpus."""
-    titles = question.titles or tuple(_names_in(question.text))
+    titles = list(map(normalise, question.titles or _names_in(question.text)))
     found = comparison.texts_titled(database, titles, recipes)
     aliases = distinctive(question.aliases)
 
@@ -41,4 +42,4 @@ def _names_in(question: str) -> Iterator[str]:
     words = question.split()
     for start in range(1, len(words)):
         for end in range(start + 1, min(start + LONGEST_TITLE, len(words)) + 1):
-            yield " ".join(words[start:end]).strip('?,"“”').removesuffix("'s")
+            yield " ".join(words[start:end]).strip('?,"“”').removesuffix("'s").removesuffix("’s")

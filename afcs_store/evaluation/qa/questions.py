@@ -1,15 +1,18 @@
 """Questions with their answers, from SimpleQA, SimpleQA Verified, PopQA, HotpotQA and the like."""
 
+import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import unquote
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from afcs_store.errors import UsageError
@@ -17,9 +20,13 @@ from afcs_store.hashing import digest
 from afcs_store.sources.benchmark import Row, read_rows
 
 _ARTICLE = re.compile(r"""wikipedia\.org/wiki/(.+?)(?=[#?\s]|['"]?(?:,['" ]*http|\]|,\s|,?$))""")
+_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+(?:\.\d+)?""")
+_LIST = re.compile(rf"\[\s*+(?:(?>{_ITEM.pattern})[\s,]*+)*+\]")
+
+Answers = str | int | float | list[str | int | float] | None
 
 
-class Question(Struct, frozen=True):
+class Question(Struct, frozen=True, dict=True):
     text: str
     aliases: tuple[str, ...]
     """Any one of them is a right answer."""
@@ -30,17 +37,17 @@ class Question(Struct, frozen=True):
     occurrence: int = 0
     """Its number among equals. PopQA has some questions twice, and counts them twice."""
 
-    @property
+    @cached_property
     def key(self) -> str:
         """By content, so that a run fits any order or part of its file."""
         return digest(self.text, self.aliases, self.titles, self.occurrence).hex()
 
 
 class _Row(Row, frozen=True, gc=False):
-    answer: str | int | float | list[str] | None = None
-    answers: str | list[str] | None = None
-    possible_answers: str | list[str] | None = None
-    s_pop: float | None = None
+    answer: Answers = None
+    answers: Answers = None
+    possible_answers: Answers = None
+    s_pop: Annotated[float, Meta(ge=0)] | None = None
     title: str | None = None
     s_wiki_title: str | None = None
     supporting_facts: list[tuple[str, int]] | dict[str, list[Any]] | None = None
@@ -62,9 +69,7 @@ def read_questions(path: Path, limit: int | None = None) -> list[Question]:
 
 
 def _question(row: _Row) -> Question:
-    aliases = _listed(row.possible_answers or row.answers or [])
-    if row.answer is not None:
-        aliases = aliases + (row.answer if isinstance(row.answer, list) else [str(row.answer)])
+    aliases = (_listed(row.possible_answers) or _listed(row.answers)) + _listed(row.answer)
     facts = row.supporting_facts or []
     supporting = facts.get("title", []) if isinstance(facts, dict) else [fact[0] for fact in facts]
     linked = _ARTICLE.findall(f"{row.urls or row.metadata}")
@@ -77,14 +82,16 @@ def _question(row: _Row) -> Question:
     )
 
 
-def _listed(answers: str | list[str]) -> list[str]:
-    """A cell of a table holds a list as JSON."""
+def _listed(answers: Answers) -> list[str]:
+    """A cell of a table holds a list as JSON, or as pandas and datasets write one."""
+    if isinstance(answers, str) and _LIST.fullmatch(answers):
+        with suppress(msgspec.DecodeError):
+            return list(map(str, msgspec.json.decode(answers)))
+        with suppress(SyntaxError, ValueError):
+            return [str(ast.literal_eval(item)) for item in _ITEM.findall(answers)]
     if isinstance(answers, list):
-        return answers
-    try:
-        return [str(answer) for answer in msgspec.json.decode(answers, type=list[str | int])]
-    except msgspec.DecodeError:
-        return [answers]
+        return list(map(str, answers))
+    return [] if answers is None else [str(answers)]
 
 
 def _title_of(address: str) -> str:

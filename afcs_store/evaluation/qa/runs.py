@@ -1,5 +1,6 @@
 """A run's file: its protocol on the first line, then each answer and grade as it arrived."""
 
+import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -7,8 +8,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
-from filelock import FileLock, Timeout
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from afcs_store.errors import UsageError
 from afcs_store.evaluation.qa.answering import Protocol
@@ -78,29 +79,39 @@ def open_run(path: Path | None, protocol: Protocol) -> Iterator[Run]:
         yield Run(protocol)
         return
     with _appending(path) as file:
-        if not file.tell():
+        run = read_run(path) if file.tell() else Run(protocol)
+        if run.answers:
+            _check_same(path, run.protocol, protocol)
+            file.truncate(len(_whole_lines(path)))
+        else:  # a start that failed, as on a misspelt model, binds the file to nothing
+            run = Run(protocol)
+            file.truncate(0)
             file.write(msgspec.json.encode(protocol) + b"\n")
-        run = read_run(path)
-        if run.protocol != protocol:
-            raise UsageError(
-                f"{path} was begun as {run.protocol}, and this is {protocol}. "
-                "Give the same options, or name another file."
-            )
-        file.truncate(len(_whole_lines(path)))
         run.file = file
         yield run
+
+
+def _check_same(path: Path, begun: Protocol, wanted: Protocol) -> None:
+    for name, value in asdict(begun).items():
+        if value != getattr(wanted, name):
+            raise UsageError(
+                f"{path} was begun with {name}={value}, and this has {name}="
+                f"{getattr(wanted, name)}. Give the same options, or name another file."
+            )
 
 
 @contextmanager
 def _appending(path: Path) -> Iterator[BinaryIO]:
     try:
-        lock = FileLock(f"{path}.lock").acquire(blocking=False)
+        path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("ab", buffering=0)
-    except Timeout:
-        raise UsageError(f"Another run is writing {path}. Wait, or name another file.") from None
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}. Name another file.") from None
-    with lock, file:
+    with file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(f"Another run is writing {path}. Wait, or name another.") from None
         yield file
 
 
