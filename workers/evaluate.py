@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from afcs_store.db import coverage
+from afcs_store.db import coverage, declarations
 from afcs_store.errors import UsageError
 from afcs_store.evaluation import claims, recall
 from afcs_store.evaluation.gold import Claim, Passage, Split, read_gold
@@ -62,7 +62,11 @@ def evaluate_extract(
     """Run a recipe on a file's texts or tables in a scratch store, and look for the gold."""
     passages = read_gold(Path(file), Passage, split, limit)
     records = [recall.record_of(passage, position) for position, passage in enumerate(passages)]
-    with scratch_store(_settings(recipe, threshold, settings)) as store:
+    chosen = _settings(recipe, threshold, settings)
+    method = recipe_named(recipe, chosen.recipes[recipe])
+    if not (samples or "verify" in method.steps or method.options.facts_from):
+        raise UsageError(f"The recipe {recipe} keeps no facts. Add --samples to look in its text.")
+    with scratch_store(chosen) as store:
         trial = run_trial(store, records, recipe, STAGES if samples else STAGES[:2], progress)
     return recall.report(passages, trial, samples=samples)
 
@@ -80,8 +84,7 @@ def judge_coverage(
 
     `pairs` is a file of labelled claims to check the judge on, in place of the built-in pairs.
     """
-    for name in (facts_of, *recipes):
-        recipe_named(name)
+    declarations.known(store.database, [facts_of, *recipes])
     labelled = _labelled(Path(pairs)) if pairs else PAIRS
     recipes = recipes or coverage.recipes_in_use(store.database)
     facts = coverage.references(store.database, facts_of, recipes, sample, seed)
@@ -108,6 +111,8 @@ async def _verify(
 ) -> claims.VerifierReport:
     setup = await Setup.of(settings)
     recipe = setup.recipe(name)
+    if "verify" not in recipe.steps or not recipe.options.verify:
+        raise UsageError(f"The recipe {name} verifies nothing. Give another --recipe.")
     async with _open(setup, nli=setup.uses_nli and recipe.takes_nli) as (asker, concurrency):
         decide = partial(claims.decide, asker, recipe=recipe, free_checks=free_checks)
         decisions = await each(decide, items, concurrency)
@@ -173,10 +178,13 @@ async def _open(setup: Setup, *, nli: bool) -> AsyncIterator[tuple[Asker, int]]:
 async def each(
     run: Callable[[Item], Awaitable[Outcome]], items: Sequence[Item], concurrency: int
 ) -> list[Outcome]:
-    room = asyncio.Semaphore(concurrency)
+    """So many at a time. A task for each item would take gigabytes for a million of them."""
+    waiting = enumerate(items)
+    outcomes: dict[int, Outcome] = {}
 
-    async def in_turn(item: Item) -> Outcome:
-        async with room:
-            return await run(item)
+    async def take_turns() -> None:
+        for position, item in waiting:
+            outcomes[position] = await run(item)
 
-    return await asyncio.gather(*map(in_turn, items))
+    await asyncio.gather(*(take_turns() for _ in range(concurrency)))
+    return [outcomes[position] for position in range(len(items))]

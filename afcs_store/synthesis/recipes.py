@@ -140,7 +140,7 @@ def recipe_named(name: str, options: dict[str, Any] | None = None) -> Recipe:
     like = name if name in RECIPES else given.get("like") or given.get("facts_from")
     if like is None:
         raise UsageError(
-            f"There is no recipe {name!r}. The recipes are: {', '.join(RECIPES)}. "
+            f"There is no recipe {name!r}. The built-in ones are: {', '.join(RECIPES)}. "
             f"To declare your own, set `like` under [recipes.{name}] in afcs.toml."
         )
     try:

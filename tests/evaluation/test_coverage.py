@@ -84,6 +84,12 @@ def test_a_judge_that_fails_the_labelled_pairs_is_not_trusted(put, afcs, model):
     assert "standin failed the labelled pairs" in result.stderr
 
 
+def test_the_judge_knows_a_declared_recipe(put, store):
+    store.settings.recipes["mine"] = {"like": "wrap"}
+    put(TEXT, recipes=["afcs", "mine"])
+    assert list(judge_coverage(store, ["mine"], sample=1).covered) == ["mine"]
+
+
 def test_the_seed_draws_the_facts(put, store, model):
     put("\n\n".join(f"Ada Brook built {n} mills." for n in range(30, 50)))
 

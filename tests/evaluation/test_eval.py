@@ -103,6 +103,16 @@ def test_a_verifier_that_does_not_answer_is_a_failure(afcs, gold, model):
     )
 
 
+def test_a_recipe_without_the_stage_is_refused(afcs, gold, monkeypatch):
+    own = {"lent": {"facts_from": "afcs"}, "trusting": {"like": "afcs", "verify": False}}
+    monkeypatch.setenv("AFCS_RECIPES", json.dumps(own))
+    for recipe in ("wrap", *own):
+        refused = afcs("eval", "verify", gold(*CLAIMS), "--recipe", recipe, status=2)
+        assert "verifies nothing" in refused.stderr
+    file = gold({"text": "It opened in 1911.", "gold": [{"answer": 1911}]})
+    assert "Add --samples" in afcs("eval", "extract", file, "--recipe", "wrap", status=2).stderr
+
+
 def test_extract_finds_gold_in_facts_and_samples_and_leaves_the_store_alone(afcs, gold, select):
     text = "Ada Brook was born in Leeds. Ada Brook died in 1950."
     wanted = [{"answer": "Leeds"}, {"answer": "1950"}, {"answer": "195"}]
