@@ -6,19 +6,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from afcs_store.cli.eval import end_with
-from afcs_store.cli.export import TOKENS
-from afcs_store.cli.output import json_option, print_json, print_table, printable, progress_bar
-from afcs_store.cli.qa import PATH
-from afcs_store.cli.work import SETTINGS, model_options, open_store
+from afcs_store.cli.options import PATH, SEED, SETTINGS, TOKENS, given, model_options, open_store
+from afcs_store.cli.output import (
+    end_with,
+    jobs_bar,
+    json_option,
+    print_json,
+    print_table,
+    printable,
+)
 
 if TYPE_CHECKING:
     from afcs_store.evaluation.compare.figures import Comparison
-    from afcs_store.workers import WorkReport
 
 CHARTS = (".svg", ".png", ".pdf")
-OF_GOLD = ("split", "limit", "keep")
-OF_STORE = ("facts_of", "documents")
+OF_GOLD = {"split", "limit", "keep", *SETTINGS}
+OF_STORE = {"facts_of", "documents"}
 COPYING = (
     "A copy of the source covers all of its facts, so coverage alone cannot tell a rewrite from a "
     "copy. Read it beside the coverage without copying."
@@ -26,7 +29,7 @@ COPYING = (
 
 
 def _chart(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
-    if path and (path.suffix not in CHARTS or not path.parent.is_dir() or path.is_dir()):
+    if path and (path.suffix.lower() not in CHARTS or not path.parent.is_dir() or path.is_dir()):
         raise click.BadParameter(f"give a {', '.join(CHARTS)} file in a folder that exists.")
     return path
 
@@ -43,7 +46,7 @@ def _chart(_context: click.Context, _option: click.Parameter, path: Path | None)
 @click.option("--keep", metavar="DIR", type=PATH, help="Keep the gold's store here, and resume it.")
 @click.option("--tokens", type=TOKENS, help="The budget.  [default: the smallest recipe's tokens]")
 @click.option("--tokenizer", help="Counts the tokens.  [default: four characters each]")
-@click.option("--seed", type=click.IntRange(0, 2**63 - 1), help="Draws documents and samples.")
+@click.option("--seed", type=SEED, help="Draws documents and samples.")
 @click.option("--chart", metavar="FILE", type=PATH, callback=_chart, help="An SVG, PNG or PDF.")
 @click.option("--facts", is_flag=True, help="Print each fact as JSON, with what covers it.")
 @model_options
@@ -62,11 +65,12 @@ def compare(
     texts or tables, in a store of their own. `afcs eval --help` has the file's shape.
     """
     settings = {name: options.pop(name) for name in SETTINGS}
-    options = {name: value for name, value in options.items() if value is not None}
+    options = given(options)
+    used = options.keys() | {name for name, value in settings.items() if value}
     if options.get("tokens") == 0:
         raise click.UsageError("--tokens is 0. Give 1 or more.")
-    if misplaced := options.keys() & (OF_STORE if gold else OF_GOLD):
-        flag = "--" + min(misplaced).replace("_", "-")
+    if misplaced := used & (OF_STORE if gold else OF_GOLD):
+        flag = "--" + min(misplaced).replace("_", "-").replace("options", "option")
         raise click.UsageError(f"{flag} {'does not go with' if gold else 'needs'} --gold.")
     if gold:
         comparison, failures = _on_gold(recipes, gold, settings, **options)
@@ -99,12 +103,7 @@ def _on_gold(
     from afcs_store.workers.trial import scratch_store
 
     passages = read_gold(gold, Passage, options.pop("split", None), options.pop("limit", None))
-    with scratch_store(load_settings(**settings), keep) as store, progress_bar() as bar:
-        task = bar.add_task("Working", total=None)
-
-        def show(done: "WorkReport") -> None:
-            bar.update(task, completed=done.jobs, total=done.jobs + done.jobs_left or None)
-
+    with scratch_store(load_settings(**settings), keep) as store, jobs_bar("Working") as show:
         worked = run_on_gold(store, recipes, passages, show)
         comparison = compare_on_gold(store, recipes, passages, gold.name, **options)
     return comparison, worked.failures + worked.failed_tasks

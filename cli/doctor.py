@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from afcs_store.cli.options import model_options
 from afcs_store.cli.output import json_option, print_result, printable
-from afcs_store.cli.work import model_options
 
 
 @click.command()

@@ -1,21 +1,27 @@
 """`afcs eval`: test a model on labelled files."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from afcs_store.cli.output import json_option, print_json, printable, progress_bar
-from afcs_store.cli.qa import PATH, qa
-from afcs_store.cli.work import Command, model_options
+from afcs_store.cli.options import PATH, model_options, stacked
+from afcs_store.cli.output import (
+    amount,
+    end_with,
+    jobs_bar,
+    json_option,
+    print_json,
+    printable,
+    progress_bar,
+)
+from afcs_store.cli.qa import qa
 
 if TYPE_CHECKING:
     from afcs_store.evaluation.recall import RecallReport
-    from afcs_store.workers import WorkReport
 
-_OPTIONS = (
+_options = stacked(
     click.argument("file", type=PATH),
     click.option(
         "--recipe", metavar="NAME", default="afcs", show_default=True, help="Whose stages run."
@@ -28,12 +34,6 @@ _OPTIONS = (
     model_options,
     json_option,
 )
-
-
-def _options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 @click.group()
@@ -87,19 +87,15 @@ def extract(file: Path, as_json: bool, **options: Any) -> None:
     """Extract and verify facts from the texts or tables in FILE, and look for its gold."""
     from afcs_store.workers import evaluate_extract
 
-    with progress_bar() as bar:
-        task = bar.add_task("Extracting", total=None)
-
-        def show(done: "WorkReport") -> None:
-            bar.update(task, completed=done.jobs, total=done.jobs + done.jobs_left or None)
-
+    with jobs_bar("Extracting") as show:
         report = evaluate_extract(file, progress=show, **options)
     print_json(report) if as_json else click.echo(printable("\n".join(_describe(report))))
     end_with(report.failures, "tasks, segments or facts")
 
 
 def _describe(report: "RecallReport") -> Iterator[str]:
-    yield f"{report.items:,} items with the recipe {report.recipe}, in {report.seconds:.0f} s."
+    items = amount(report.items, "item")
+    yield f"{items} with the recipe {report.recipe}, in {report.seconds:.0f} s."
     yield f"Gold found in supported facts: {report.in_facts}"
     if report.in_samples:
         yield f"Gold found in samples: {report.in_samples}"
@@ -113,12 +109,3 @@ def _describe(report: "RecallReport") -> Iterator[str]:
             f"Tokens to {used.stage} with {used.model}: {used.prompt_tokens:,} prompt and "
             f"{used.output_tokens:,} output, in {used.calls:,} calls"
         )
-
-
-def end_with(failures: int, what: str) -> None:
-    if failures:
-        click.echo(
-            f"The model gave no usable reply for {failures:,} {what}, which count against it.",
-            err=True,
-        )
-    sys.exit(bool(failures))

@@ -1,40 +1,13 @@
 """`afcs export`, and the export options that `afcs run` shares."""
 
-import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from decimal import Decimal
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from afcs_store.cli import output
-from afcs_store.export import ExportOptions, Manifest, Progress
-
-Command = TypeVar("Command", bound=Callable[..., Any])
-
-
-class Quantity(click.ParamType[int]):
-    """A whole number with an optional unit, such as `1.5B` or `500MB`."""
-
-    def __init__(self, name: str, units: dict[str, int], example: str) -> None:
-        self.name, self.units, self.example = name, {"": 1} | units, example
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        found = re.fullmatch(r"(\d[\d_]*(?:\.\d+)?(?:E\d\d?)?) ?([A-Z]*)", str(value).upper())
-        if not found or found[2] not in self.units:
-            self.fail(f"{value!r} is no number of {self.name}. Write it as in {self.example}.")
-        return int(Decimal(found[1]) * self.units[found[2]])
-
-
-TOKENS = Quantity("tokens", {"K": 10**3, "M": 10**6, "B": 10**9, "T": 10**12}, "500M or 1.5B")
-BYTES = Quantity(
-    "bytes",
-    {"B": 1, "K": 10**3, "M": 10**6, "G": 10**9}
-    | {"KB": 10**3, "MB": 10**6, "GB": 10**9, "KIB": 2**10, "MIB": 2**20, "GIB": 2**30},
-    "500MB or 2GiB",
-)
+from afcs_store.cli.options import BYTES, PATH, TOKENS, stacked
+from afcs_store.cli.output import counting_bar
+from afcs_store.export import ExportOptions, Manifest
 
 
 def _mix(_context: click.Context, _option: click.Parameter, text: str | None) -> dict[str, float]:
@@ -45,35 +18,30 @@ def _mix(_context: click.Context, _option: click.Parameter, text: str | None) ->
         raise click.BadParameter(f"{text!r} is no mix. Write it as qa=0.2,rewrite=0.5.") from None
 
 
-def export_options(command: Command) -> Command:
-    """Add `format`, `tokenizer` and `shard_size`, which are fields of `ExportOptions`."""
-    options = (
-        click.option(
-            "--format",
-            default=ExportOptions().format,
-            show_default=True,
-            help="jsonl, parquet, chat, or the token formats olmo, megatron, datatrove and packed.",
-        ),
-        click.option(
-            "--tokenizer",
-            type=click.Path(),
-            metavar="NAME",
-            help="A Hugging Face model, or a tokenizer.json or its folder.",
-        ),
-        click.option(
-            "--shard-size",
-            type=BYTES,
-            default=ExportOptions().shard_size,
-            help="Text or tokens in a shard, before compression.  [default: 500MB]",
-        ),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+export_options = stacked(
+    click.option(
+        "--format",
+        default=ExportOptions().format,
+        show_default=True,
+        help="jsonl, parquet, chat, or the token formats olmo, megatron, datatrove and packed.",
+    ),
+    click.option(
+        "--tokenizer",
+        type=click.Path(),
+        metavar="NAME",
+        help="A Hugging Face model, or a tokenizer.json or its folder.",
+    ),
+    click.option(
+        "--shard-size",
+        type=BYTES,
+        default=ExportOptions().shard_size,
+        help="Text or tokens in a shard, before compression.  [default: 500MB]",
+    ),
+)
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=PATH)
 @export_options
 @click.option("--eos-token", help="The token that ends each sample, if not the tokenizer's own.")
 @click.option("--sequence-length", type=int, help="Tokens in a packed window.  [default: 8192]")
@@ -116,16 +84,9 @@ def export(folder: Path, more_benchmarks: tuple[str, ...], as_json: bool, **opti
     if more_benchmarks and not options["decontaminate"]:
         raise click.UsageError(f"Got unexpected extra argument ({more_benchmarks[0]})")
     options["decontaminate"] += more_benchmarks
-    with Store() as store, progress_bar() as progress:
+    with Store() as store, counting_bar("Exporting") as progress:
         manifest = store.export(folder, progress, **options)
     click.echo(manifest.to_json() if as_json else describe(manifest, folder))
-
-
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    with output.progress_bar() as bar:
-        task = bar.add_task("Exporting", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def describe(manifest: Manifest, folder: Path) -> str:

@@ -6,20 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from afcs_store.cli.options import recipe_option
 from afcs_store.cli.output import counted, json_option, print_result, printable, progress_bar
 from afcs_store.cli.sources import source_options
 
 if TYPE_CHECKING:
     from afcs_store import Store
     from afcs_store.ingest import IngestReport
-
-recipe_option = click.option(
-    "--recipe",
-    "recipes",
-    metavar="NAME",
-    multiple=True,
-    help="A recipe, built in or declared in afcs.toml. Can be repeated.",
-)
 
 
 @click.command()

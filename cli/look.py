@@ -2,32 +2,23 @@
 
 import re
 import sys
-from collections.abc import Sequence
 from datetime import datetime, timedelta
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import click
 
-from afcs_store.cli.output import csv_option, json_option, print_rows
+from afcs_store.cli.options import section_type_option, status_option, title_option
+from afcs_store.cli.output import (
+    FACT_COLUMNS,
+    csv_option,
+    json_option,
+    print_facts,
+    print_rows,
+    print_some,
+)
 
-if TYPE_CHECKING:
-    from afcs_store.db.reading import Rows
-
-FACTS_SHOWN = 50
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-
-title_option = click.option("--title", help="Only this document's.")
-section_type_option = click.option(
-    "--section-type",
-    type=click.Choice(["prose", "numeric", "list", "table", "infobox"]),
-    help="Only facts from this kind of text.",
-)
-status_option = click.option(
-    "--status",
-    type=click.Choice(["pending", "supported", "unsupported", "not_found", "rejected"]),
-    help="Only facts with this status.",
-)
 
 
 @click.command()
@@ -61,12 +52,8 @@ def facts(as_json: bool, as_csv: bool, limit: int | None, **conditions: Any) -> 
     """List current facts."""
     from afcs_store import Store
 
-    most = FACTS_SHOWN if limit is None and not (as_json or as_csv) else None
-    shown = ("id", "title", "section_type", "status", "statement")
-    with Store() as store, store.facts(limit=most + 1 if most else limit, **conditions) as rows:
-        print_some(rows, shown, as_json, as_csv, most)
-        if next(iter(rows), None):
-            click.echo(f"These are the first {most}. --limit shows more.", err=True)
+    with Store() as store:
+        print_facts(partial(store.facts, **conditions), limit, FACT_COLUMNS, as_json, as_csv)
 
 
 def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
@@ -92,13 +79,3 @@ def changes(since: datetime | None, title: str | None, as_json: bool, as_csv: bo
     shown = ("edit_id", "title", "change", "subject", "predicate", "old_value", "new_value")
     with Store() as store, store.changes(since, title) as rows:
         print_some(rows, shown, as_json, as_csv)
-
-
-def print_some(
-    rows: "Rows", shown: Sequence[str], as_json: bool, as_csv: bool, most: int | None = None
-) -> None:
-    """A table has room for a few columns; JSON and CSV get all."""
-    columns = rows.columns if as_json or as_csv else shown
-    indexes = [rows.columns.index(name) for name in columns]
-    chosen = ([row[index] for index in indexes] for row in islice(rows, most))
-    print_rows(columns, chosen, as_json, as_csv)

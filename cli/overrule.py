@@ -1,27 +1,17 @@
 """`afcs retry`, `redo`, `remove` and `reject`: change what the store has decided."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import click
 
-from afcs_store.cli.ingest import recipe_option
-from afcs_store.cli.output import json_option, print_result
+from afcs_store.cli.options import ID, recipe_option
+from afcs_store.cli.output import amount, json_option, print_result
 
 if TYPE_CHECKING:
     from afcs_store.synthesis.records import Stage
 
 
-class Id(click.ParamType[int]):
-    """What a bigint can hold. `IntRange` itself would print that range in the help."""
-
-    name = "id"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        return click.IntRange(0, 2**63 - 1).convert(value, param, ctx)
-
-
-ID = Id()
 STAGE = click.Choice(["extract", "verify", "generate"])
 
 
@@ -32,7 +22,8 @@ def retry(as_json: bool) -> None:
     from afcs_store import Store
 
     with Store() as store:
-        _tell("retried", store.retry(), "Queued {:,} failures again.", as_json)
+        count = store.retry()
+    print_result({"retried": count}, f"Queued {amount(count, 'failure')} again.", as_json)
 
 
 @click.command()
@@ -46,7 +37,8 @@ def redo(stage: "Stage", where: str | None, recipes: Sequence[str], as_json: boo
 
     with Store() as store:
         count = store.redo(stage, where, recipes)
-    _tell("documents", count, "Queued {:,} documents. Run `afcs work`.", as_json)
+    told = f"Queued {amount(count, 'document')}.{' Run `afcs work`.' if count else ''}"
+    print_result({"documents": count}, told, as_json)
 
 
 @click.command()
@@ -63,7 +55,8 @@ def remove(names: Sequence[str], where: str | None, as_json: bool) -> None:
     if not names and not where:
         raise click.UsageError("Name the documents, or give --where.")
     with Store() as store:
-        _tell("removed", store.remove(*names, where=where), "Removed {:,} documents.", as_json)
+        count = store.remove(*names, where=where)
+    print_result({"removed": count}, f"Removed {amount(count, 'document')}.", as_json)
 
 
 @click.command()
@@ -86,8 +79,5 @@ def reject(
         raise click.UsageError("Give the ids, or --where.")
     with Store() as store:
         count = store.reject(view, ids, where=where, undo=undo)
-    _tell(view, count, f"{'Restored' if undo else 'Rejected'} {{:,}} {view}.", as_json)
-
-
-def _tell(name: str, count: int, sentence: str, as_json: bool) -> None:
-    print_result({name: count}, sentence.format(count), as_json)
+    told = f"{'Restored' if undo else 'Rejected'} {amount(count, view.removesuffix('s'))}."
+    print_result({view: count}, told, as_json)

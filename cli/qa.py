@@ -7,20 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from afcs_store.cli.options import PATH, SEED, given, model_options, open_store
 from afcs_store.cli.output import (
     counted,
+    counting_bar,
     json_option,
     print_json,
     print_table,
     printable,
-    progress_bar,
 )
-from afcs_store.cli.work import model_options, open_store
 
 if TYPE_CHECKING:
     from afcs_store.evaluation.qa.figures import QaReport
 
-PATH = click.Path(path_type=Path)
 PRESENCE = {
     "documents": "Its article is in the store",
     "in_source": "Its answer is in the source",
@@ -41,7 +40,7 @@ PRESENCE = {
 @click.option("--shots", type=click.IntRange(0, 5), help="Solved examples.  [default: 5]")
 @click.option("--chat", is_flag=True, default=None, help="Ask through the chat template.")
 @click.option("--max-tokens", type=click.IntRange(min=1), help="Of an answer.  [default: 32]")
-@click.option("--seed", type=click.IntRange(0, 2**63 - 1), help="For --samples.  [default: 0]")
+@click.option("--seed", type=SEED, help="For --samples.  [default: 0]")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N.")
 @click.option("--in-corpus", is_flag=True, help="Ask no model: look for the answers in your store.")
 @click.option("--recipe", "recipes", multiple=True, help="With --in-corpus, only this recipe's.")
@@ -62,18 +61,13 @@ def qa(file: Path, in_corpus: bool, recipes: Sequence[str], as_json: bool, **opt
     if in_corpus:
         _look_in_corpus(file, recipes, as_json, options)
     else:
-        _ask(file, as_json, {name: value for name, value in options.items() if value is not None})
+        _ask(file, as_json, given(options))
 
 
 def _ask(file: Path, as_json: bool, options: dict[str, Any]) -> None:
     from afcs_store.workers.quiz import evaluate_qa
 
-    with progress_bar() as bar:
-        task = bar.add_task("Asking", total=None)
-
-        def show(done: int, total: int) -> None:
-            bar.update(task, completed=done, total=total)
-
+    with counting_bar("Asking") as show:
         report = evaluate_qa(file, progress=show, **options)
     print_json(report) if as_json else _describe(report)
     if report.errors:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from afcs_store.cli import export, ingest, work
-from afcs_store.cli.output import json_option, print_result, printable
+from afcs_store.cli.options import PATH, open_store, recipe_option
+from afcs_store.cli.output import counting_bar, json_option, print_result, printable
 from afcs_store.cli.sources import source_options
 from afcs_store.export import ExportOptions, check_export
 from afcs_store.export.manifest import read_manifest
@@ -20,14 +21,8 @@ if TYPE_CHECKING:
 
 @click.command()
 @source_options
-@click.option(
-    "--out",
-    metavar="DIR",
-    required=True,
-    type=click.Path(path_type=Path),
-    help="Where the release goes.",
-)
-@ingest.recipe_option
+@click.option("--out", metavar="DIR", required=True, type=PATH, help="Where the release goes.")
+@recipe_option
 @work.work_options
 @export.export_options
 @json_option
@@ -46,7 +41,7 @@ def run(
     release = {name: others.pop(name) for name in ("format", "tokenizer", "shard_size")}
     release |= {"seed": options.seed, "recipe": recipes}
     check_export(out, ExportOptions(**release))
-    with work.open_store(others) as store, _replacing(out):
+    with open_store(others) as store, _replacing(out):
         ingested = ingest.ingest_with_progress(store, sources, options=options, recipes=recipes)
         print_result(ingested, ingest.describe(ingested), as_json)
         worked = work.work_with_progress(store, recipes=recipes, **others)
@@ -54,7 +49,7 @@ def run(
         has_failed = work.has_failed(worked) or bool(ingested.failed)
         if worked.stopped_by == "signal":
             raise click.Abort
-        with export.progress_bar() as progress:
+        with counting_bar("Exporting") as progress:
             manifest = store.export(out, progress, **release)
     print_result(manifest, export.describe(manifest, out), as_json)
     sys.exit(has_failed)

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from afcs_store.cli.look import print_some, section_type_option, status_option, title_option
-from afcs_store.cli.output import csv_option, json_option
+from afcs_store.cli.options import section_type_option, status_option, title_option
+from afcs_store.cli.output import FACT_COLUMNS, csv_option, json_option, print_some
 
 
 @click.command()
@@ -25,7 +25,7 @@ def search(text: tuple[str, ...], as_json: bool, as_csv: bool, **options: Any) -
     from afcs_store import Store
 
     with Store() as store, store.search(" ".join(text), **options) as rows:
-        print_some(rows, ("id", "title", "section_type", "status", "statement"), as_json, as_csv)
+        print_some(rows, FACT_COLUMNS, as_json, as_csv)
 
 
 @click.group()

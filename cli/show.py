@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from afcs_store.cli.options import ID
 from afcs_store.cli.output import counted, json_option, print_json, printable
-from afcs_store.cli.overrule import ID
 
 if TYPE_CHECKING:
     from afcs_store.db.articles import Article, SegmentRow, UnitRow
@@ -23,17 +23,18 @@ _COLOURS = {"supported": "green", "pending": "blue", "rejected": "magenta"}
 
 
 @click.command()
-@click.argument("title", required=False)
+@click.argument("words", metavar="[TITLE]", nargs=-1)
 @click.option("--id", type=ID, help="The document's id, in place of a title.")
 @click.option("--recipe", metavar="NAME", help="Whose facts, if the document has several recipes.")
 @json_option
-def show(title: str | None, id: int | None, recipe: str | None, as_json: bool) -> None:
+def show(words: tuple[str, ...], id: int | None, recipe: str | None, as_json: bool) -> None:
     """Print an article with its facts under each segment.
 
     TITLE can also be the id that the source gives the document.
     """
     from afcs_store import Store
 
+    title = " ".join(words) or None
     name = title if id is None else id
     if name is None or None not in (title, id):
         raise click.UsageError("Give a title, or --id.")

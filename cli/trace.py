@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from afcs_store.cli.options import ID
 from afcs_store.cli.output import json_option, print_json, printable
-from afcs_store.cli.overrule import ID
 
 if TYPE_CHECKING:
     from afcs_store.db.history import DocumentRow, FactRow, SampleRow

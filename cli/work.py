@@ -1,19 +1,16 @@
 """`afcs work`: run a worker."""
 
-import json
 import logging
 import sys
 import time
-from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from afcs_store.cli.export import TOKENS
-from afcs_store.cli.ingest import recipe_option
 from afcs_store.cli.logs import log_option, tell
+from afcs_store.cli.options import TOKENS, model_options, open_store, recipe_option, stacked
 from afcs_store.cli.output import json_option, print_result, progress_bar
 
 if TYPE_CHECKING:
@@ -21,50 +18,12 @@ if TYPE_CHECKING:
     from afcs_store.workers import WorkReport
 
 STAGE = click.Choice(["extract", "verify", "generate", "embed"])
-SETTINGS = ("engine", "model", "server_url", "engine_options", "verifier", "prompts")
 LOG_EVERY = 30
 """Seconds between lines of progress where there is no terminal for a bar."""
 
 
-def _pairs(_context: click.Context, _option: click.Parameter, pairs: Sequence[str]) -> object:
-    """A value is read as JSON where it is JSON, and as text otherwise."""
-    options = {}
-    for pair in pairs:
-        key, equals, value = pair.partition("=")
-        if not key or not equals:
-            raise click.BadParameter(f"{pair!r} is not KEY=VALUE, as in tensor_parallel_size=4.")
-        try:
-            options[key] = json.loads(value.lower() if value in ("True", "False") else value)
-        except ValueError:
-            options[key] = value
-    return options
-
-
-_MODEL_OPTIONS = (
-    click.option(
-        "--engine", type=click.Choice(["vllm", "server", "local"]), help="Runs the model."
-    ),
-    click.option(
-        "--model", metavar="NAME", help="A Hugging Face name, or the server's name for it."
-    ),
-    click.option("--server-url", metavar="URL", help="An OpenAI-compatible server, ending in /v1."),
-    click.option(
-        "--engine-option",
-        "engine_options",
-        metavar="KEY=VALUE",
-        multiple=True,
-        callback=_pairs,
-        help="An option of the engine. Can be repeated.",
-    ),
-    click.option("--verifier", type=click.Choice(["model", "nli"]), help="What checks facts."),
-    click.option(
-        "--prompts",
-        metavar="DIR",
-        type=click.Path(),
-        help="Prompt files to use in place of the built-in.",
-    ),
-)
-_WORK_OPTIONS = (
+work_options = stacked(
+    model_options,
     click.option("--concurrency", type=click.IntRange(min=1), metavar="N", help="Calls in flight."),
     click.option("--max-tokens", type=TOKENS, help="Stop after about this many, prompts included."),
     click.option("--keep-calls", is_flag=True, help="Save prompts and replies in the calls view."),
@@ -74,28 +33,6 @@ _WORK_OPTIONS = (
         help="Serve Prometheus metrics. On loopback only, unless a host is named.",
     ),
 )
-
-Command = Callable[..., None]
-
-
-def model_options(command: Command) -> Command:
-    """Add the options that `open_store` takes."""
-    for option in reversed(_MODEL_OPTIONS):
-        command = option(command)
-    return command
-
-
-def work_options(command: Command) -> Command:
-    for option in reversed(_WORK_OPTIONS):
-        command = option(command)
-    return model_options(command)
-
-
-def open_store(options: dict[str, Any]) -> "Store":
-    """Takes the settings out of a command's options."""
-    from afcs_store import Store
-
-    return Store(**{name: options.pop(name) for name in SETTINGS})
 
 
 @click.command()

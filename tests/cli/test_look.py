@@ -50,3 +50,10 @@ def test_a_table_of_facts_says_when_it_is_cut_short(put, afcs):
 
 def test_a_query_can_come_from_standard_input(afcs):
     assert afcs("sql", "-", "--csv", input="\ufeffSELECT 'é' AS a;\r\n").stdout == "a\né\n"
+
+
+def test_a_table_without_rows_gives_way_to_a_hint(afcs):
+    for command in (["facts"], ["changes"], ["search", "Leeds"]):
+        result = afcs(*command, "--title", "ada brook")
+        assert (result.stdout, result.stderr[:18]) == ("", "Nothing was found.")
+    assert afcs("facts", "--csv").stdout.startswith("id,")

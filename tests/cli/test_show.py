@@ -42,7 +42,7 @@ def test_escape_codes_from_a_model_are_spelled_out(put, afcs, store):
 def test_a_name_must_fit_one_document(put, afcs):
     put(biography(1), id="a", drain=False)
     put(biography(2), id="b", drain=False)
-    assert "--id: 1, 2" in afcs("show", "Ada Brook", status=2).stderr
+    assert "--id: 1, 2" in afcs("show", "Ada", "Brook", status=2).stderr
     assert "1502" in afcs("show", "--id", 2).stdout
     assert "'Nobody'" in afcs("show", "Nobody", status=2).stderr
     assert "Its recipes are: afcs" in afcs("show", "a", "--recipe", "raw", status=2).stderr

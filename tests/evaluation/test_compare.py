@@ -63,8 +63,8 @@ def test_unfinished_documents_are_left_out(afcs, put, compared):
 
 
 def test_the_chart_names_every_recipe(afcs, compared):
-    assert "Covered: list or table" in afcs("compare", "afcs", "raw", "--chart", "c.svg").stdout
-    texts = {node.text for node in ElementTree.parse("c.svg").findall(".//{*}text")}
+    assert "Covered: list or table" in afcs("compare", "afcs", "raw", "--chart", "c.SVG").stdout
+    texts = {node.text for node in ElementTree.parse("c.SVG").findall(".//{*}text")}
     assert {"afcs", "raw", "all, without copying"} < texts
 
 
@@ -74,6 +74,7 @@ def test_the_chart_names_every_recipe(afcs, compared):
         (["wrap"], "The store has: afcs, raw."),
         (["raw", "--facts-of", "raw"], "raw has no fact"),
         (["raw", "--limit", 3], "--limit needs --gold"),
+        (["raw", "--model", "other"], "--model needs --gold"),
         (["raw", "--gold", "x", "--facts-of", "raw"], "does not go with --gold"),
         (["raw", "--chart", "no/c.svg"], "a folder that exists"),
     ],

@@ -8,7 +8,8 @@ import msgspec
 import pytest
 from click.testing import CliRunner, Result
 
-from afcs_store.cli.export import BYTES, TOKENS, export
+from afcs_store.cli.export import export
+from afcs_store.cli.options import BYTES, TOKENS
 from afcs_store.export import ExportOptions
 from afcs_store.store import Store
 from tests.export.releases import ids, texts

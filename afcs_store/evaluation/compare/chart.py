@@ -29,7 +29,7 @@ def draw(comparison: Comparison, path: Path) -> None:
             axes.spines[["top", "right"]].set_visible(False)
         figure.suptitle(f"Coverage of {comparison.subject}")
         figure.legend(loc="outside lower center", ncols=6, frameon=False)
-        figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
+        figure.savefig(path, metadata={"Date": None} if path.suffix.lower() == ".svg" else None)
 
 
 def _look(position: int) -> dict[str, Any]:
