@@ -17,6 +17,7 @@ _KINDS = {
     "attribution": re.compile(
         r"\b(?:according to|alleged(?:ly)?|reported(?:ly| to)|supposedly|purported(?:ly)?|rumou?red"
         r"|claim(?:s|ed|ing)? (?:to|that)|accus(?:ed|ing)|denie[sd]|proposed to|sa(?:y|ys|id|ying)"
+        r"|t(?:old|ells) [^,;]{1,60} that"
         r"|(?:criticism|theory|view|belief|hypothesis|idea|speculation|suggestion)s? that"
         r"|(?:argu|believ|suggest|stat|speculat|assert|propos|think|thought|report|contend|maintain"
         r"|hold|held|wrote|writ|predict|felt|conclud|declar|insist|theori[sz]|estimat|recall|opin)"
@@ -67,6 +68,9 @@ def unquotes(statement: str, sentence: str, value: str) -> bool:
         return False
     if _FIRST_PERSON.search(_QUOTED.sub("", sentence)):
         return True  # a block quotation has no marks
+    opens = re.search(r': ["“](?:\S+ ){3}', sentence)
+    if opens and not spans(sentence[: opens.start()], value):
+        return True  # it can hold further marks, so its end is not looked for
     is_quoted = any(spans(speech[0], value) for speech in _SPEECH.finditer(sentence))
     return is_quoted and not spans(_SPEECH.sub("", sentence), value)
 

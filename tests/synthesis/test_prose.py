@@ -79,6 +79,12 @@ def test_a_bad_line_is_counted_and_the_good_one_kept(put, select, replying, line
         ("The moa is considered a ratite.", "- The moa is a ratite.", "hedge lost"),
         ("Osk was the first port to ban nets.", "- Osk was the first port.", "restriction lost"),
         ("Osk is a swamp, and I hated it.", "- Osk is a swamp.", "attribution lost"),
+        (
+            "Owen told the press that moas lived in Fiji.",
+            "- Moas lived in Fiji.",
+            "attribution lost",
+        ),
+        ('Owen ends so: "Of "moa" birds, one flew".', "- One moa flew.", "attribution lost"),
         ("If it is cold, the moa nests in May.", "- The moa nests in May.", "condition lost"),
     ],
 )
