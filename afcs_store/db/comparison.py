@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from afcs_store.db import ledgers
+from afcs_store.db import declarations, ledgers
 from afcs_store.db.driver import Database, Row, run, snapshot
 from afcs_store.synthesis.ledger import Ledger
 
@@ -47,7 +47,7 @@ _TITLED = """
     SELECT title, 'documents', text FROM named
     UNION ALL
     SELECT d.title, 'facts', f.statement FROM named d JOIN public.facts f ON f.document_id = d.id
-    WHERE f.status = 'supported' AND f.recipe = ANY(%(recipes)s)
+    WHERE f.status = 'supported' AND f.recipe = ANY(%(lenders)s)
     UNION ALL
     SELECT d.title, 'samples', s.text FROM named d JOIN public.samples s ON s.document_id = d.id
     WHERE s.recipe = ANY(%(recipes)s)
@@ -87,5 +87,6 @@ def tokens_spent(database: Database, recipe: str) -> tuple[int, int]:
 def texts_titled(database: Database, titles: Sequence[str], recipes: Sequence[str]) -> list[Row]:
     """Title, view and text: of the documents with these titles, their facts and their samples."""
     storable = [title for title in titles if "\0" not in title]
+    lenders = declarations.fact_owners(database, recipes)
     with database.begin() as connection:
-        return run(connection, _TITLED, titles=storable, recipes=list(recipes))
+        return run(connection, _TITLED, titles=storable, recipes=list(recipes), lenders=lenders)

@@ -94,9 +94,7 @@ def _groups(recipe: str, found: totals.Totals) -> Iterator[Coverage]:
 
 def uncovered(database: Database, recipes: Sequence[str], limit: int | None) -> Rows:
     """By document, and within one by id."""
-    with database.begin() as connection:
-        named = declarations.recipes(connection)
-    lenders = [named(name).options.facts_from or name for name in recipes]
+    lenders = declarations.fact_owners(database, recipes)
     values = {"recipes": list(recipes), "lenders": lenders, "row_limit": limit}
     return query(database, _UNCOVERED, values)
 

@@ -55,6 +55,13 @@ def known(database: Database, wanted: Sequence[str]) -> list[str]:
         return list(wanted) or names(connection)
 
 
+def fact_owners(database: Database, wanted: Sequence[str]) -> list[str]:
+    """For each of these recipes, the one whose facts it writes from."""
+    with database.begin() as connection:
+        named = recipes(connection)
+    return [named(name).options.facts_from or name for name in wanted]
+
+
 def declare(
     database: Database, own: Mapping[str, Declaration], wanted: Sequence[str], dry_run: bool
 ) -> list[str]:

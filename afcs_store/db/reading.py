@@ -29,6 +29,7 @@ ARROW_ROWS = 10_000
 # Block comments are left out: they nest, so a pattern could take part of one for the keyword.
 REPORT = re.compile(r"(?:\s|--[^\r\n]*)*+(?:EXPLAIN|SHOW)\b", re.IGNORECASE)
 ADVICE = "afcs runs one read-only query at a time; for anything else use psql with `afcs db url`."
+VIEWS = "List the views with: SELECT viewname FROM pg_views WHERE schemaname = 'public'"
 
 # Volatile only because they answer differently each time.
 HARMLESS = [
@@ -181,5 +182,6 @@ def _explaining() -> Iterator[None]:
         message = cause.diag.message_primary or str(cause)
         if isinstance(cause, psycopg.OperationalError):
             raise AfcsError(f"The query did not finish: {message}. Try it again.") from error
-        advice = cause.diag.message_hint or ADVICE
+        is_misnamed = isinstance(cause, psycopg.errors.UndefinedTable)
+        advice = cause.diag.message_hint or (VIEWS if is_misnamed else ADVICE)
         raise UsageError(f"Bad query: {message}. {advice}") from error

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from afcs_store.db import declarations
 from afcs_store.db.driver import Database
 from afcs_store.db.pins import recipes_with_samples
 from afcs_store.errors import UsageError
@@ -41,10 +40,3 @@ def _chooses_recipes(where: str) -> bool:
     """Only the columns do, and not the same words in a string or a comment."""
     code = re.sub(r"'[^']*'|--.*", " ", where)
     return re.search(r"\b(?:recipe|style)\b", code, re.IGNORECASE) is not None
-
-
-def fact_owners(database: Database, recipes: Sequence[str]) -> list[str]:
-    """The recipes whose facts the samples of these can state."""
-    with database.begin() as connection:
-        own = declarations.stored(connection)
-    return [own.get(name, {}).get("facts_from") or name for name in recipes]

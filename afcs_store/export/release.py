@@ -8,6 +8,7 @@ import msgspec
 import pyarrow as pa
 
 from afcs_store.db import releases
+from afcs_store.db.declarations import fact_owners
 from afcs_store.db.driver import Database
 from afcs_store.db.selection import supported_facts
 from afcs_store.errors import AfcsError
@@ -22,7 +23,7 @@ from afcs_store.export.idset import IdSet, in_parts
 from afcs_store.export.job import Job, prepare
 from afcs_store.export.manifest import Manifest, Pin, write_manifest
 from afcs_store.export.options import ExportOptions
-from afcs_store.export.recipes import fact_owners, with_recipe
+from afcs_store.export.recipes import with_recipe
 from afcs_store.export.samples import Samples
 from afcs_store.export.shards import open_splits
 from afcs_store.export.tally import Tally

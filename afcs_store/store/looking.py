@@ -38,8 +38,10 @@ class Looking(Opened):
         limit: int | None = None,
     ) -> Rows:
         """The rows of the `facts` view that meet every condition given."""
-        from afcs_store.db import lookups
+        from afcs_store.db import declarations, lookups
 
+        if recipe is not None:
+            [recipe] = declarations.fact_owners(self.database, [recipe])
         kinds = {"section_type": section_type, "value_type": value_type}
         equal = kinds | {"title": title, "status": status, "recipe": recipe}
         return lookups.facts(self.database, equal, where, limit)

@@ -127,6 +127,7 @@ def test_rows_arrive_before_the_query_has_run_to_its_end(engine: sa.Engine) -> N
     ("sql", "message"),
     [
         ("SELECT subjet FROM facts", 'column "subjet" does not exist.*"facts.subject"'),
+        ("SELECT * FROM fact", "List the views with"),
         ("SELEC 1", 'syntax error at or near "SELEC"'),
         ("", "syntax error at end of input"),
         ("SELECT 1\0 WHERE false", "NUL"),

@@ -98,11 +98,11 @@ def test_shards_close_at_their_size(corpus: Corpus, out: Path) -> None:
 
 
 def test_recipe_and_where_choose_the_samples(towns: Corpus, out: Path) -> None:
-    other = towns.add("Other", [Sample("It is 100% true: yes.", "a")], recipe="paper")
-    assert export(towns.engine, out, ExportOptions(recipe=("paper",))).coverage == 1
+    other = towns.add("Other", [Sample("It is 100% true: yes.", "a")], recipe="entity")
+    assert export(towns.engine, out, ExportOptions(recipe=("entity",))).coverage == 1
     assert ids(out) == other
     odd = "text LIKE '%0\\% true: %' -- {odd}"
-    export(towns.engine, out, ExportOptions(recipe=("afcs", "paper"), where=odd))
+    export(towns.engine, out, ExportOptions(recipe=("afcs", "entity"), where=odd))
     assert ids(out) == other
     towns.run("CREATE TABLE liked AS SELECT 'Town1' AS name")
     export(towns.engine, out, ExportOptions(where="title IN (SELECT name FROM liked);"))
@@ -123,8 +123,8 @@ def test_an_empty_selection_is_an_error(corpus: Corpus, out: Path) -> None:
     with pytest.raises(AfcsError, match="the store has no current samples"):
         export(corpus.engine, out)
     corpus.add("A", [Sample("A text.")])
-    with pytest.raises(AfcsError, match="no current sample matches --recipe other"):
-        export(corpus.engine, out, ExportOptions(recipe=("other",), tokens=10))
+    with pytest.raises(AfcsError, match="no current sample matches --recipe wrap"):
+        export(corpus.engine, out, ExportOptions(recipe=("wrap",), tokens=10))
     assert list(out.parent.iterdir()) == []
     assert corpus.run("SELECT FROM afcs.releases") == []
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from afcs_store import AfcsError, Store, UsageError
+from afcs_store.db import comparison
 from afcs_store.synthesis.declaring import declared
 from afcs_store.workers import work
 from tests.stores import biography, wait_until, write_records
@@ -91,6 +92,11 @@ def test_borrowed_facts_are_extracted_once_and_follow_their_owner(
     assert set(select("SELECT recipe FROM facts")) == {"afcs"}
     [supported] = select("SELECT count(*) FROM facts WHERE status = 'supported'")
     assert select("SELECT sum(facts) FROM coverage WHERE recipe = 'mine'") == [supported]
+    assert list(store.facts(recipe="mine")) == list(store.facts())
+    with pytest.raises(UsageError, match="no recipe 'mien'"):
+        store.facts(recipe="mien")
+    texts = comparison.texts_titled(store.database, ["Ada Brook"], ["mine"])
+    assert sum(view == "facts" for _, view, _ in texts) == supported
     manifest = store.export(tmp_path / "out", recipe=("mine",))
     assert 0 < manifest.facts <= manifest.supported_facts == supported
 
