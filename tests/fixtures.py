@@ -1,6 +1,7 @@
 """The fixtures that run the product: a stand-in model, a store, and the command."""
 
 import asyncio
+import logging
 import subprocess
 import sys
 import threading
@@ -13,6 +14,8 @@ from click.testing import CliRunner
 
 from afcs_store import Store
 from afcs_store.cli import main
+from afcs_store.cli.logs import JsonFormatter
+from afcs_store.cli.output import PrintableFormatter
 from afcs_store.workers import work
 from tests import standin
 from tests.standin_replies import reply_to, rule_for
@@ -107,6 +110,16 @@ def put(store, tmp_path):
 def select(store):
     """A query's rows, or its values if it has one column."""
     return lambda sql, **values: [r[0] if len(r) == 1 else r for r in store.sql(sql, **values)]
+
+
+@pytest.fixture(autouse=True)
+def _own_logging():
+    """A command that runs in this process sets logging up as if the process were its own."""
+    yield
+    ours = (JsonFormatter, PrintableFormatter)
+    logging.root.handlers = [h for h in logging.root.handlers if not isinstance(h.formatter, ours)]
+    logging.getLogger("afcs_store").setLevel(logging.NOTSET)
+    logging.captureWarnings(False)
 
 
 @pytest.fixture

@@ -81,8 +81,9 @@ def contents(store):
 
 
 def dump(store):
-    """Every row of every table."""
-    rows = (f"SELECT t::text FROM {table.fullname} t" for table in metadata.sorted_tables)
+    """Every row of every table, but for those that a worker changes merely by coming and going."""
+    tables = (table for table in metadata.sorted_tables if table.name not in ("workers", "paces"))
+    rows = (f"SELECT t::text FROM {table.fullname} t" for table in tables)
     return sorted(execute(store, " UNION ALL ".join(rows)))
 
 
@@ -116,5 +117,5 @@ def assert_settled(store):
     with store.database.begin() as connection, changing(connection, ids):
         for ledger in ledgers.load(connection, ids).values():
             assert unextracted(ledger) == []
-    assert dump(store) == before
+    assert (after := dump(store)) == before, set(after) ^ set(before)
     assert list(store.sql("SELECT stage, error FROM tasks")) == []

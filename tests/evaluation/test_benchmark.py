@@ -14,9 +14,10 @@ def test_articles_are_held_out_and_cut(shared):
     records, _ = recipes.articles_of("articles", 100, selection)
     documents = [record.parse().document for record in records]
 
-    assert len(documents) == 28
+    assert len(documents) == 32 - len(recipes.TUNED_ON)
     assert not recipes.TUNED_ON & {document.title for document in documents}
-    assert {sum(len(u.segments) for u in d.units if u.is_prose) for d in documents} == {2}
+    prose = ([u for u in d.units if u.section_type == "prose"] for d in documents)
+    assert {sum(len(unit.segments) for unit in units) for units in prose} == {2}
 
 
 def test_costs_are_compared_for_each_fact():
