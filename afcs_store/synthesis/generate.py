@@ -1,5 +1,6 @@
 """The generate stage of the `afcs` recipe: a passage for every fact, and a question for some."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from math import ceil
@@ -18,6 +19,8 @@ SEGMENTS_PER_PASSAGE = 3
 """An edit retires the whole passage, so this is its price."""
 FACTS_PER_PASSAGE = (8, 4, 1)
 """At the first try, the second and later ones: a fact that was left out gets fewer neighbours."""
+
+_POINTS_BACK = re.compile(r"\b(?:it|they|them|him|this|these|those)\b", re.IGNORECASE)
 
 
 def generate(ledger: Ledger, options: Options) -> Iterator[Job]:
@@ -54,7 +57,9 @@ def _sequel(fact: Fact, tries: int, by_start: dict[int, list[Fact]], ledger: Led
         return []
     at = place.unit.segments.index(place.segment)
     beside = place.unit.segments[at + 1 : at + 2] + place.unit.segments[max(at - 1, 0) : at]
-    found = [other for segment in beside for other in by_start[segment.start]]
+    facts = (other for segment in beside for other in by_start[segment.start])
+    # After another opening, a pronoun would point to something else.
+    found = [other for other in facts if not _POINTS_BACK.search(other.statement)]
     return [found[tries % len(found)]] if found else []
 
 

@@ -74,6 +74,16 @@ def with_name(statement: str, place: Place) -> str:
     return statement.removesuffix(clause) + name + "'s" * owns + clause[pronoun.end() :]
 
 
+def with_subjects(sentences: Sequence[str]) -> list[str]:
+    """The sentences as a reader takes them, with an opening pronoun as the subject before it."""
+    read: list[str] = []
+    for sentence in sentences:
+        pronoun = re.match(r"(?:He|She|It|They)\b", sentence)
+        subject = _subject(read[-1]) if pronoun and read else ""
+        read.append(subject + sentence[pronoun.end() :] if pronoun and subject else sentence)
+    return read
+
+
 def antecedent(fact: Fact, place: Place) -> int | None:
     """Who a pronoun most likely points to, if the fact's subject may have been read from one.
 

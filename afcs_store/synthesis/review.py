@@ -1,7 +1,6 @@
 """Reads a passage against its brief, to find how much of it is sound and which facts it states."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -11,14 +10,13 @@ from afcs_store.synthesis.ledger import Ledger, Place
 from afcs_store.synthesis.options import PassageFormat
 from afcs_store.synthesis.qualifiers import qualifiers
 from afcs_store.synthesis.records import Fact
+from afcs_store.synthesis.references import with_subjects
 from afcs_store.synthesis.sample_checks import passage_fault
 from afcs_store.synthesis.stating import has_stray_number, misattributes, states
 from afcs_store.synthesis.terms import follows, holds, numbers, terms
 from afcs_store.synthesis.verifier import judge
 
 FREE_WORDS = 2
-
-_HE_OR_SHE = re.compile(r"^S?[Hh]e\b")  # the facts do not say which, so an NLI model would doubt it
 
 
 class Brief(NamedTuple):
@@ -57,7 +55,8 @@ class Review:
         Writers tend to go astray at the end, and what came before is paid for already.
         """
         kept, fault = self._trimmed(sentences)
-        supported = await asyncio.gather(*(self._is_supported(s, asker, threshold) for s in kept))
+        checks = (self._is_supported(claim, asker, threshold) for claim in with_subjects(kept))
+        supported = await asyncio.gather(*checks)
         if all(supported):
             return kept, fault
         return self._trimmed(kept[: supported.index(False)])[0], "not supported by its source"
@@ -117,7 +116,5 @@ class Review:
             is_doubtful = not any(follows(sentence, line) for line in lines)
         if not is_doubtful:
             return True
-        claim = _HE_OR_SHE.sub(lambda _: self._rivals[0].subject, sentence)
-        return (
-            await judge(asker, " ".join(source.split()), claim, threshold)
-        ).status == "supported"
+        judgement = await judge(asker, " ".join(source.split()), sentence, threshold)
+        return judgement.status == "supported"
