@@ -1,7 +1,7 @@
 """What edits cost, beside two simpler ways to keep up: `python -m benchmarks.edits DATA`.
 
 Cost is output tokens plus a tenth of prompt tokens, with the stand-in model. The baselines go
-through the same pipeline. docs/edit-costs.md has the method.
+through the same pipeline. docs/figures.md has the method.
 """
 
 import math
