@@ -11,7 +11,9 @@ from afcs_store.synthesis.terms import numbers
 OWN_WORDS = "is listed under, include"
 """The only words of meaning that plain wording adds to those of its source."""
 
-_VERB = re.compile(r"(?:\w+ed|born|written|known|built|made)(?: (?:by|for|in|at|on|as|to))?|in \w+")
+_VERB = re.compile(
+    r"(?:\w+[^e]ed|born|written|known|built|made)(?: (?:by|for|in|at|on|as|to))?|in \w+"
+)
 _AUXILIARY = {"died": "", "known": "is ", "located": "is ", "based": "is "}
 
 
@@ -81,4 +83,5 @@ def _series(parts: Sequence[str]) -> str:
 
 def _sentence(opening: str, clause: str) -> str:
     text = ", ".join(filter(None, (opening, clause))).removesuffix(".")
-    return f"{text[0].upper()}{text[1:]}."
+    is_ours = opening or text.startswith("the ")  # a name such as "iPod" keeps its case
+    return f"{text[0].upper() if is_ours else text[0]}{text[1:]}."

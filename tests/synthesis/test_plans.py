@@ -131,6 +131,7 @@ def test_a_second_key_must_keep_its_header(put, select, wording):
             "| Awards | Gold · Ivy |",
             [f"The awards of Ada Brook include {a}." for a in ("Gold", "Ivy")],
         ),
+        ("| Speed | 40 km/h |", ["The speed of Ada Brook is 40 km/h."]),
         ("| Died | 1990 |", ["Ada Brook died 1990."]),
         ("| Known for | Mosses |", ["Ada Brook is known for Mosses."]),
         (
