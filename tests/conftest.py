@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -17,6 +18,9 @@ from afcs_store.db.connection import upgrade
 from afcs_store.settings import Settings
 
 pytest_plugins = ["tests.fixtures"]
+
+# A shell starts a background job with Ctrl-C ignored, which the tested commands would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
