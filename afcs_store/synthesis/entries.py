@@ -156,7 +156,7 @@ def _field(place: Place, labels: tuple[Anchor, ...]) -> Iterator[Entry]:
     label, whole = read_row(place.segment.text)
     lines = list(_lines(place.segment.text, whole))
     if len(lines) > 1 and all(_NAMED.match(line.text) for line in lines):
-        yield from _small_row(place, (*labels, Anchor("", label.text)), lines)
+        yield from _small_row(place, (*labels, Anchor("", label.text)), lines, label.start)
         return
     name = label.text
     if labels and value_type(name) == "date":  # years under a heading such as "Youth career"
@@ -174,10 +174,11 @@ def _lines(text: str, whole: Cell) -> Iterator[Cell]:
         start += len(line) + len(LINE_BREAK)
 
 
-def _small_row(place: Place, labels: tuple[Anchor, ...], lines: list[Cell]) -> Iterator[Entry]:
+def _small_row(
+    place: Place, labels: tuple[Anchor, ...], lines: list[Cell], start: int
+) -> Iterator[Entry]:
     """A field such as "Team: Osk · Apps: 3", in which a leading name says what the rest is of."""
     anchors = tuple(anchor for anchor in labels if anchor.text)
-    start = read_row(place.segment.text)[0].start
     first, *rest = (value_type(line.text.partition(": ")[2]) for line in lines)
     leads = first != "number" and set(rest) == {"number"}
     for index, line in enumerate(lines):

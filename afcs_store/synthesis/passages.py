@@ -14,6 +14,7 @@ from afcs_store.synthesis.prose import MAX_CHARACTERS
 from afcs_store.synthesis.questions import CHARACTERS_PER_TOKEN, TOP_P
 from afcs_store.synthesis.records import Drop, Fact, Result, Sample
 from afcs_store.synthesis.review import Brief, Review
+from afcs_store.synthesis.stating import under_heading
 from afcs_store.synthesis.terms import holds, terms
 
 REGISTERS = ("simple", "formal", "conversational")
@@ -44,7 +45,7 @@ async def write_passage(
         body = body[: body.index(kept[-1]) + len(kept[-1])]
     fault = answer.fault or fault
     stated = [fact for fact in review.stated(kept) if fact.status == "supported"]
-    text = body if holds(body, brief.topic) else f"{brief.topic}\n{body}".strip()
+    text = under_heading(brief.topic, body)
     sample = Sample(
         format=brief.format,
         text=text if written else "",

@@ -23,6 +23,11 @@ from afcs_store.synthesis.terms import (
 _PHRASE_BREAK = re.compile(r", |[;()]|\b(?:and|while|with|plus)\b")
 
 
+def under_heading(heading: str, text: str) -> str:
+    """A text that never names what it is about gets that above it, so that it reads alone."""
+    return text if holds(text, heading) else f"{heading}\n{text}".strip()
+
+
 def states(heading: str, sentences: Sequence[str], fact: Fact, rivals: Sequence[Fact]) -> bool:
     """Whether a sentence has the fact's value, tied to its subject and with its qualifiers."""
     subject = terms(fact.subject) - terms(heading)

@@ -9,7 +9,7 @@ from afcs_store.document.sentences import sentences
 from afcs_store.synthesis.asking import Answer
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
 from afcs_store.synthesis.records import Format
-from afcs_store.synthesis.terms import holds
+from afcs_store.synthesis.stating import under_heading
 
 SHORTEST_REPEAT = 20
 """In characters. A shorter sentence, such as "Answer: Yes.", can rightly come twice."""
@@ -80,11 +80,9 @@ def dialogue(question: str, answer: str) -> str:
 
 
 def drafted(format: Format, text: str, answer: Answer, attempt: Attempt) -> Draft:
-    """A text that never names its document gets the title above it, as samples from facts do."""
     if not default_process(text):
         return unusable(format, answer)
-    title = attempt.order.excerpt.title
-    return Draft(format, text if holds(text, title) else f"{title}\n{text}".strip())
+    return Draft(format, under_heading(attempt.order.excerpt.title, text))
 
 
 def unusable(format: Format, answer: Answer) -> Draft:

@@ -20,7 +20,7 @@ from afcs_store.synthesis.paper.replies import INTEGER, TEXT, Schema, array, obj
 from afcs_store.synthesis.questions import CHARACTERS_PER_TOKEN
 from afcs_store.synthesis.records import Drop, Fact, Format, Result, Sample
 from afcs_store.synthesis.sample_checks import question_fault
-from afcs_store.synthesis.stating import states
+from afcs_store.synthesis.stating import states, under_heading
 from afcs_store.synthesis.terms import holds
 
 FACTS_PER_BATCH = 4
@@ -107,7 +107,7 @@ def _passage(found: dict[str, str], fact: Fact, batch: Batch) -> Sample | None:
     return batch.sample(
         fact,
         format,
-        body if holds(body, topic) else f"{topic}\n{body}".strip(),
+        under_heading(topic, body),
         hash=digest(ledger.title, format, span or body),  # repeats are known by their input span
         states=() if fault else tuple(other.id for other in stated if other.id in supported),
         dropped=fault,
