@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from functools import cache, partial
 from typing import TYPE_CHECKING, get_args
 
-from afcs_store.db import embeddings
 from afcs_store.db.driver import Database
-from afcs_store.db.reading import Rows
-from afcs_store.db.search import Vector, search
+from afcs_store.db.read.reading import Rows
+from afcs_store.db.read.search import Vector, search
+from afcs_store.db.vectors import embeddings
 from afcs_store.document.tree import SectionType
 from afcs_store.errors import UsageError
 from afcs_store.settings import Settings

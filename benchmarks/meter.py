@@ -15,12 +15,12 @@ from afcs_store.sources.record import Parsed, Record
 from afcs_store.synthesis.model import Reply, Request
 from afcs_store.synthesis.templates import load_prompts
 from afcs_store.workers import WorkOptions
-from afcs_store.workers.desk import Desk
 from afcs_store.workers.engines import EngineChoice
 from afcs_store.workers.loop import Loop
+from afcs_store.workers.queue_client import QueueClient
 from afcs_store.workers.setup import Setup
 from tests import standin
-from tests.standin_replies import reply_to
+from tests.standin.replies import reply_to
 
 PROMPT_WEIGHT = 0.1
 
@@ -49,7 +49,7 @@ class Meter:
         choice = EngineChoice(engine="server", model=standin.MODEL)
         settings = replace(store.settings, verifier="model")
         self._setup = Setup(settings, load_prompts(settings.prompts), choice)
-        self._desk = Desk(store.database, self._setup, WorkOptions())
+        self._client = QueueClient(store.database, self._setup, WorkOptions())
         self._numbers = count()
 
     def edit(self, source: str, documents: Iterable[Document]) -> float:
@@ -64,8 +64,8 @@ class Meter:
         return self.edit("from scratch", unseen)
 
     async def _drain(self) -> float:
-        self._desk.transactions.is_patient = True
-        loop = Loop(self._desk, StandIn(), None, self._setup.prompts, WorkOptions(), None)
+        self._client.transactions.is_patient = True
+        loop = Loop(self._client, StandIn(), None, self._setup.prompts, WorkOptions(), None)
         report = await loop.run()
         if report.failed_tasks:
             raise RuntimeError(f"Tasks failed: {list(self.store.sql('SELECT error FROM tasks'))}")

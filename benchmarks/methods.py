@@ -10,7 +10,7 @@ import msgspec
 from afcs_store import Store
 from afcs_store.evaluation.compare import chart, figures
 from afcs_store.evaluation.compare.figures import Comparison
-from afcs_store.workers.compare import compare_on_gold, compare_recipes
+from afcs_store.workers.evaluation.compare import compare_on_gold, compare_recipes
 from benchmarks.study import ARTICLES, BASE_MODEL, Study, print_markdown, study_options
 
 RECIPES = ("afcs", "afcs-paper", "wrap", "nemotron-cc", "entigraph")

@@ -22,7 +22,7 @@ import click
 import mwparserfromhell
 from mwparserfromhtml import Article
 
-from afcs_store.cli.parse import parse
+from afcs_store.cli.make.parse import parse
 from afcs_store.sources import read
 
 ROUNDS = 3

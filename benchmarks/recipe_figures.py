@@ -6,15 +6,15 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from afcs_store.db.coverage import Coverage
+from afcs_store.db.read.coverage import Coverage
 from afcs_store.evaluation import recall
 from afcs_store.evaluation.rates import Rate
 from afcs_store.evaluation.recall import Trial, current_samples
+from afcs_store.synthesis.afcs.qualifiers import qualifiers
+from afcs_store.synthesis.afcs.questions import CHARACTERS_PER_TOKEN
+from afcs_store.synthesis.afcs.sample_checks import is_copy
 from afcs_store.synthesis.ledger import Ledger, grouped
-from afcs_store.synthesis.qualifiers import qualifiers
-from afcs_store.synthesis.questions import CHARACTERS_PER_TOKEN
 from afcs_store.synthesis.records import Sample
-from afcs_store.synthesis.sample_checks import is_copy
 
 WIKIPEDIA_FACTS = 312_700_000
 """What the paper extracted from English Wikipedia."""

@@ -17,11 +17,11 @@ from afcs_store.evaluation import recall
 from afcs_store.evaluation.gold import Passage, read_gold
 from afcs_store.evaluation.recall import Trial
 from afcs_store.sources.record import Parsed, Record
-from afcs_store.synthesis.qualifiers import qualifiers
-from afcs_store.synthesis.recipes import RECIPES
+from afcs_store.synthesis.afcs.qualifiers import qualifiers
+from afcs_store.synthesis.recipes.registry import RECIPES
 from afcs_store.synthesis.records import STAGES
 from afcs_store.workers import evaluate_verify
-from afcs_store.workers.trial import run_trial, scratch_store
+from afcs_store.workers.evaluation.trial import run_trial, scratch_store
 from benchmarks.recipe_figures import Cost, Figure, dump, fact_figures, sample_figures
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

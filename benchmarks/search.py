@@ -19,16 +19,17 @@ import psutil
 
 from afcs_store import Store
 from afcs_store.cli.output import print_table
-from afcs_store.db import embedded, embeddings, nearest_index
 from afcs_store.db.connection import database_url
 from afcs_store.db.driver import column, run
+from afcs_store.db.server import embedded
+from afcs_store.db.vectors import embeddings, nearest_index
 from afcs_store.embedders import Vectors, open_embedder
 from afcs_store.embedders.contract import unit_rows
 from afcs_store.evaluation.gold import Passage, Split, read_gold
 from afcs_store.evaluation.rates import bootstrap
 from afcs_store.evaluation.recall import record_of
 from afcs_store.workers import work
-from afcs_store.workers.trial import scratch_store
+from afcs_store.workers.evaluation.trial import scratch_store
 from benchmarks.scale import fill, throughput
 
 GOLD = Path(__file__).resolve().parents[2] / "shared/data/gold/recall_squad.jsonl"

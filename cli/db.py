@@ -28,7 +28,7 @@ def db() -> None:
 @json_option
 def start(address: str | None, port: int | None, as_json: bool) -> None:
     """Start the embedded server. Other commands do this when they need it."""
-    from afcs_store.db import cluster, embedded
+    from afcs_store.db.server import cluster, embedded
 
     home = _embedded_home()
     if address is not None:
@@ -46,7 +46,7 @@ def start(address: str | None, port: int | None, as_json: bool) -> None:
 @json_option
 def stop(as_json: bool) -> None:
     """Stop the embedded server."""
-    from afcs_store.db import embedded
+    from afcs_store.db.server import embedded
 
     home = _embedded_home()
     state = "has stopped" if embedded.stop(home) else "was not running"

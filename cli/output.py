@@ -16,7 +16,7 @@ import click
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from afcs_store.db.reading import Rows
+    from afcs_store.db.read.reading import Rows
     from afcs_store.workers import WorkReport
 
 ROWS_PER_PAGE = 1000

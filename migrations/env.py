@@ -3,11 +3,15 @@
 import sqlalchemy as sa
 from alembic import context
 
-# They add their tables to the metadata.
-from afcs_store.db import cursors, declarations, embeddings, graph, releases  # noqa: F401
 from afcs_store.db.connection import create_engine, database_url
-from afcs_store.db.revisions import SCHEMA
+from afcs_store.db.core import declarations  # noqa: F401
+from afcs_store.db.migrate import SCHEMA
+from afcs_store.db.sog import graph  # noqa: F401
 from afcs_store.db.tables import metadata
+from afcs_store.db.vectors import embeddings  # noqa: F401
+
+# They add their tables to the metadata.
+from afcs_store.db.write import cursors, releases  # noqa: F401
 from afcs_store.settings import load_settings
 
 

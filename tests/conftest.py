@@ -13,8 +13,8 @@ import hypothesis
 import psycopg
 import pytest
 
-from afcs_store.db import embedded
 from afcs_store.db.connection import upgrade
+from afcs_store.db.server import embedded
 from afcs_store.settings import Settings
 
 pytest_plugins = ["tests.fixtures"]

@@ -18,7 +18,7 @@ from afcs_store.cli.logs import JsonFormatter
 from afcs_store.cli.output import PrintableFormatter
 from afcs_store.workers import work
 from tests import standin
-from tests.standin_replies import reply_to, rule_for
+from tests.standin.replies import reply_to, rule_for
 from tests.stores import write_records
 
 

@@ -3,10 +3,10 @@
 import json
 import time
 
-from afcs_store.db import ledgers
-from afcs_store.db.reconcile import changing
+from afcs_store.db.core import ledgers
+from afcs_store.db.core.reconcile import changing
 from afcs_store.db.tables import metadata
-from afcs_store.synthesis.extract import unextracted
+from afcs_store.synthesis.afcs.extract import unextracted
 
 ARTICLE = """\
 | Infobox | Ada Brook |

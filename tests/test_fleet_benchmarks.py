@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from tests.standin_process import ROOT
+from tests.standin.process import ROOT
 from tests.stores import biographies, write_records
 
 

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from afcs_store.errors import AfcsError
 from afcs_store.store import Store
-from afcs_store.synthesis.asking import Asker
-from afcs_store.synthesis.verifier import judge
-from afcs_store.workers.desk import Desk
+from afcs_store.synthesis.afcs.verifier import judge
+from afcs_store.synthesis.session import ModelSession
 from afcs_store.workers.options import WorkOptions
+from afcs_store.workers.queue_client import QueueClient
 from afcs_store.workers.setup import Setup
 
 PREMISE = "The Varn Bridge. It opened in 1911."
@@ -35,20 +35,20 @@ async def examine(**settings: Any) -> AsyncIterator[Check]:
             setup = await Setup.of(store.settings, store.database)
             yield Check(name, True, f"{setup.choice.engine} with {setup.choice.model}")
             name = "pin"
-            await Desk(store.database, setup, WorkOptions()).check_pins()
+            await QueueClient(store.database, setup, WorkOptions()).check_pins()
             yield Check(name, True, "no queued recipe is pinned to other settings")
             name = "model"
             async with setup.open() as (engine, nli):
                 yield Check(name, True, f"open, for {engine.concurrency} calls at once")
                 name = "verifier"
-                yield await _try_verifier(Asker(engine, setup.prompts, nli), setup.verifier)
+                yield await _try_verifier(ModelSession(engine, setup.prompts, nli), setup.verifier)
     except AfcsError as error:
         yield Check(name, False, str(error))
 
 
-async def _try_verifier(asker: Asker, verifier: str) -> Check:
+async def _try_verifier(session: ModelSession, verifier: str) -> Check:
     for claim, is_true in CLAIMS.items():
-        status, _ = await judge(asker, PREMISE, claim, threshold=0.5)
+        status, _ = await judge(session, PREMISE, claim, threshold=0.5)
         if (status == "supported") != is_true:
             advice = "Use a larger model, or --verifier nli."
             return Check("verifier", False, f"{verifier} misjudged a plain claim. {advice}")

@@ -7,10 +7,11 @@ from functools import partial
 from typing import TypeVar
 from uuid import uuid4
 
-from afcs_store.db import embed_tasks, embeddings, presence, queue
+from afcs_store.db.core import heartbeats, queue
 from afcs_store.db.driver import Connection, Database
-from afcs_store.db.embed_tasks import SCOPE, Made
-from afcs_store.db.embeddings import EmbedderPin
+from afcs_store.db.vectors import embed_tasks, embeddings
+from afcs_store.db.vectors.embed_tasks import SCOPE, Made
+from afcs_store.db.vectors.embeddings import EmbedderPin
 from afcs_store.synthesis.model import CallError
 from afcs_store.workers.engines.embedding import AsyncEmbedder
 from afcs_store.workers.options import Progress, WorkOptions, WorkReport
@@ -70,14 +71,14 @@ class EmbedLoop:
         finally:
             self.end()
             await asyncio.wait(lanes)
-            await self._transact(partial(presence.leave, id=self._worker))
+            await self._transact(partial(heartbeats.leave, id=self._worker))
         await asyncio.gather(*lanes)
 
     def _beat(self, connection: Connection) -> None:
         held, lease = list(self._held), self._options.lease
         queue.renew(connection, held, lease)
-        vitals = presence.Vitals(tasks=len(held), calls=self._report.embedded)
-        presence.announce(connection, self._worker, self._embedder.name, lease, vitals)
+        stats = heartbeats.WorkerStats(tasks=len(held), calls=self._report.embedded)
+        heartbeats.announce(connection, self._worker, self._embedder.name, lease, stats)
         self._report.jobs_left = sum(queue.backlog(connection, SCOPE).values())
 
     async def _lane(self, pin: EmbedderPin) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from afcs_store.db import embed_tasks, embeddings
+from afcs_store.db.vectors import embed_tasks, embeddings
 from afcs_store.embedders import open_embedder
 from afcs_store.store import Store
 from afcs_store.workers.embed_loop import EmbedLoop

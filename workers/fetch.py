@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from afcs_store.db import binaries
+from afcs_store.db.server import binaries
 from afcs_store.embedders import DEFAULT_MODEL
 from afcs_store.errors import AfcsError
 from afcs_store.export.tokenizer import load_tokenizer

@@ -5,16 +5,16 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 
-from afcs_store.db.results import Outcome
-from afcs_store.synthesis.asking import Asker
+from afcs_store.db.write.results import Outcome
 from afcs_store.synthesis.model import NliModel
 from afcs_store.synthesis.records import Extraction, Fact, Sample, Verdict
+from afcs_store.synthesis.session import ModelSession
 from afcs_store.synthesis.templates import Prompt
-from afcs_store.workers.desk import Assignment, Desk
 from afcs_store.workers.engines import Engine
 from afcs_store.workers.options import Progress, WorkOptions, WorkReport
 from afcs_store.workers.pace import Pace
-from afcs_store.workers.run import Run
+from afcs_store.workers.queue_client import Assignment, QueueClient
+from afcs_store.workers.running_task import RunningTask
 from afcs_store.workers.throttle import Throttle
 
 MOST_UNSAVED = 256
@@ -32,14 +32,14 @@ Chore = Callable[[], Coroutine[None, None, None]]
 class Loop:
     def __init__(
         self,
-        desk: Desk,
+        client: QueueClient,
         engine: Engine,
         nli: NliModel | None,
         prompts: dict[str, Prompt],
         options: WorkOptions,
         progress: Progress | None,
     ) -> None:
-        self._desk, self._nli, self._prompts = desk, nli, prompts
+        self._client, self._nli, self._prompts = client, nli, prompts
         self._options, self._progress = options, progress
         self._report = WorkReport()
         self._pace = Pace(self._report)
@@ -47,7 +47,7 @@ class Loop:
         self._throttle = Throttle(engine, concurrency, options.max_tokens, self._report)
         self._low_water, self._high_water = 2 * concurrency, 3 * concurrency
         self._unfinished = 0
-        self._runs: set[Run] = set()
+        self._runs: set[RunningTask] = set()
         self._committing: asyncio.Task[None] | None = None
         self._troubled: set[int] = set()
         """The documents in which the model gave an unusable reply."""
@@ -61,7 +61,7 @@ class Loop:
         chores: list[Chore] = [obey, self._heartbeat, self._announce, self._watch]
         upkeep = list(map(self._beside, chores))
         try:
-            await self._desk.announce(self._pace.vitals())
+            await self._client.announce(self._pace.stats())
             while await self._step():
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._wake.wait(), POLL)
@@ -70,8 +70,8 @@ class Loop:
             await self._wind_up(upkeep)
         if self._error:
             raise self._error
-        self._report.failed_tasks = await self._desk.count_failed()
-        self._report.failures = await self._desk.count_failures(self._troubled)
+        self._report.failed_tasks = await self._client.count_failed()
+        self._report.failures = await self._client.count_failures(self._troubled)
         return self._report
 
     async def _wind_up(self, upkeep: list[asyncio.Task[None]]) -> None:
@@ -84,14 +84,14 @@ class Loop:
             for task in upkeep:
                 task.cancel()
             await asyncio.wait(upkeep)
-        await self._desk.leave()
+        await self._client.leave()
 
     async def _step(self) -> bool:
         """Claim more. False once it is time to end."""
         await self._refill()
         if self._is_ending or self._runs:
             return not self._is_ending
-        has_work = await self._desk.has_work()
+        has_work = await self._client.has_work()
         if has_work and self._throttle.is_spent:
             self._report.stopped_by = "budget"
         return not self._throttle.is_spent and (has_work or not self._options.drain)
@@ -99,7 +99,7 @@ class Loop:
     async def _refill(self) -> None:
         while self._wants_more():
             room = self._high_water - self._unfinished
-            assignments = await self._desk.claim(room, [run.claim for run in self._runs])
+            assignments = await self._client.claim(room, [run.claim for run in self._runs])
             if not assignments:
                 return
             for assignment in assignments:
@@ -114,14 +114,16 @@ class Loop:
         return not is_alone and len(self._finished) < MOST_UNSAVED
 
     @property
-    def _finished(self) -> list[Run]:
+    def _finished(self) -> list[RunningTask]:
         return [run for run in self._runs if not run.unfinished]
 
     def _start(self, assignment: Assignment) -> None:
         language, keep_calls = assignment.ledger.language, self._options.keep_calls
         throttle = self._throttle
-        asker = Asker(throttle, self._prompts, self._nli, language, keep_calls, throttle.count)
-        run = Run(assignment, asker, throttle, self._job_ended)
+        session = ModelSession(
+            throttle, self._prompts, self._nli, language, keep_calls, throttle.count
+        )
+        run = RunningTask(assignment, session, throttle, self._job_ended)
         self._runs.add(run)
         self._report.held_tasks += 1
         self._unfinished += run.unfinished
@@ -130,7 +132,7 @@ class Loop:
         if not run.unfinished:
             self._commit_soon()
 
-    def _job_ended(self, run: Run) -> None:
+    def _job_ended(self, run: RunningTask) -> None:
         self._unfinished -= 1
         if run.fatal:
             self._end(run.fatal)
@@ -146,7 +148,7 @@ class Loop:
 
     async def _commit(self) -> None:
         while runs := self._finished:
-            for outcome in await self._desk.commit([run.outcome() for run in runs]):
+            for outcome in await self._client.commit([run.outcome() for run in runs]):
                 self._count(outcome)
             self._runs.difference_update(runs)
             self._report.held_tasks -= len(runs)
@@ -168,7 +170,7 @@ class Loop:
         if self._is_ending:
             return
         self._is_ending, self._error = True, error
-        self._desk.transactions.is_patient = False
+        self._client.transactions.is_patient = False
         for run in self._runs:
             run.cancel()
         self._wake.set()
@@ -194,7 +196,7 @@ class Loop:
         while True:
             await asyncio.sleep(min(self._options.lease / 4, HEARTBEAT))
             runs = list(self._runs)
-            held = await self._desk.renew([run.claim for run in runs])
+            held = await self._client.renew([run.claim for run in runs])
             for run in runs:
                 if run.claim not in held:
                     run.cancel()
@@ -204,11 +206,11 @@ class Loop:
     async def _announce(self) -> None:
         while True:
             await asyncio.sleep(min(self._options.lease / 4, ANNOUNCEMENT))
-            await self._desk.announce(self._pace.vitals())
+            await self._client.announce(self._pace.stats())
 
     async def _watch(self) -> None:
         while self._progress:
-            backlog = await self._desk.backlog()
+            backlog = await self._client.backlog()
             queued = sum(JOBS_TO_COME.get(stage, 1) * jobs for stage, jobs in backlog.items())
             done = sum(len(run.jobs) for run in self._runs) - self._unfinished
             self._report.jobs_left = max(queued - done, 0)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from msgspec import Meta, Struct, ValidationError, convert
 
-from afcs_store.db.queue import TaskStage
+from afcs_store.db.core.queue import TaskStage
 from afcs_store.errors import UsageError
 
 

@@ -3,7 +3,7 @@
 from collections import deque
 from time import monotonic
 
-from afcs_store.db.presence import Vitals
+from afcs_store.db.core.heartbeats import WorkerStats
 from afcs_store.workers.options import WorkReport
 
 WINDOW = 60
@@ -14,14 +14,14 @@ class Pace:
         self._report = report
         self._marks = deque([(monotonic(), report.jobs, report.output_tokens)])
 
-    def vitals(self) -> Vitals:
+    def stats(self) -> WorkerStats:
         report, now = self._report, monotonic()
         self._marks.append((now, report.jobs, report.output_tokens))
         while self._marks[1][0] < now - WINDOW:
             self._marks.popleft()
         then, jobs, tokens = self._marks[0]
         seconds = max(now - then, 1)
-        return Vitals(
+        return WorkerStats(
             tasks=report.held_tasks,
             in_flight=report.in_flight,
             calls=report.calls,

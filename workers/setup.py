@@ -11,14 +11,19 @@ from typing import Self
 
 import msgspec
 
-from afcs_store.db import declarations
+from afcs_store.db.core import declarations
+from afcs_store.db.core.pins import Pin
 from afcs_store.db.driver import Database
-from afcs_store.db.pins import Pin
 from afcs_store.embedders import open_embedder
 from afcs_store.settings import Settings
-from afcs_store.synthesis.declaring import Declaration, check_same_method, declared, with_lenders
 from afcs_store.synthesis.model import EngineError, NliModel, Reply, Request
-from afcs_store.synthesis.recipes import RECIPES, Recipe, recipe_named
+from afcs_store.synthesis.recipes.declaring import (
+    Declaration,
+    check_same_method,
+    declared,
+    with_fact_sources,
+)
+from afcs_store.synthesis.recipes.registry import RECIPES, Recipe, recipe_named
 from afcs_store.synthesis.templates import Prompt, load_prompts, own_prompt
 from afcs_store.workers.engines import Engine, EngineChoice, choose_engine, open_model, open_nli
 from afcs_store.workers.engines.embedding import AsyncEmbedder
@@ -70,7 +75,7 @@ class Setup:
     def scope(self, names: Sequence[str] = ()) -> list[str]:
         """These recipes with those whose facts they use. With no names, every recipe."""
         known = self.stored | self.own
-        return with_lenders(names or [*RECIPES, *known], known)
+        return with_fact_sources(names or [*RECIPES, *known], known)
 
     def recipe(self, name: str) -> Recipe:
         recipe = recipe_named(name, (self.settings.recipes | self.stored | self.own).get(name))

@@ -11,7 +11,7 @@ from itertools import count
 from typing import Literal, TypeVar
 from uuid import UUID
 
-from afcs_store.db import presence
+from afcs_store.db.core import heartbeats
 from afcs_store.db.driver import Connection, Database, first_line, is_transient
 from afcs_store.errors import AfcsError
 
@@ -66,7 +66,7 @@ class Transactions:
                 connection.execution_options(isolation_level=isolation)
             with connection.begin():
                 if self._worker:
-                    presence.label(connection, self._worker)
+                    heartbeats.label(connection, self._worker)
                 return body(connection)
 
     async def _wait(self, failures: int, cause: str) -> None:

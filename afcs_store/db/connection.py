@@ -10,7 +10,8 @@ import psycopg
 import sqlalchemy as sa
 from psycopg.conninfo import conninfo_to_dict
 
-from afcs_store.db import embedded, revisions
+from afcs_store.db import migrate
+from afcs_store.db.server import embedded
 from afcs_store.errors import AfcsError, UsageError
 from afcs_store.settings import Settings
 
@@ -45,7 +46,7 @@ def open_database(settings: Settings) -> sa.Engine:
     engine = create_engine(database_url(settings))
     try:
         with _checked_transaction(engine) as connection:
-            revisions.require_latest(connection)
+            migrate.require_latest(connection)
     except BaseException:
         engine.dispose()
         raise
@@ -57,7 +58,7 @@ def upgrade(settings: Settings) -> tuple[str | None, str]:
     engine = create_engine(database_url(settings))
     try:
         with _checked_transaction(engine) as connection:
-            return revisions.migrate(connection), revisions.latest()
+            return migrate.migrate(connection), migrate.latest()
     finally:
         engine.dispose()
 

@@ -11,12 +11,12 @@ from afcs_store.document.layout import Layout
 from afcs_store.document.text import normalise
 from afcs_store.evaluation.gold import Claim
 from afcs_store.evaluation.rates import Agreement
-from afcs_store.synthesis.asking import Asker
+from afcs_store.synthesis.afcs.verify import ask_verifier, verify
 from afcs_store.synthesis.ledger import Ledger, Place, places_of
-from afcs_store.synthesis.recipes import Recipe
+from afcs_store.synthesis.recipes.registry import Recipe
 from afcs_store.synthesis.records import Fact, Verdict, new_fact
+from afcs_store.synthesis.session import ModelSession
 from afcs_store.synthesis.terms import terms
-from afcs_store.synthesis.verify import ask_verifier, verify
 
 
 class Decision(Struct, frozen=True):
@@ -33,16 +33,18 @@ class VerifierReport(Struct, frozen=True):
     """`None` without labels."""
 
 
-async def decide(asker: Asker, claim: Claim, recipe: Recipe, free_checks: bool) -> Decision:
+async def decide(
+    session: ModelSession, claim: Claim, recipe: Recipe, free_checks: bool
+) -> Decision:
     ledger, step = _ledger(claim), recipe.steps["verify"]
     if not ledger.facts:  # the claim or its evidence is empty
         return Decision(claim.id, False, 0.0)
     if step is verify and not free_checks:
         [fact] = ledger.facts.values()
-        verdict = await ask_verifier(asker, fact, ledger.place(fact), recipe.options)
+        verdict = await ask_verifier(session, fact, ledger.place(fact), recipe.options)
     else:
         [job] = step(ledger, recipe.options)
-        verdict = next(result for result in await job(asker) if isinstance(result, Verdict))
+        verdict = next(result for result in await job(session) if isinstance(result, Verdict))
     return Decision(claim.id, verdict.status == "supported", verdict.score)
 
 

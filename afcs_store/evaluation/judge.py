@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from afcs_store.evaluation.matching import words
 from afcs_store.evaluation.rates import Agreement, Rate
-from afcs_store.synthesis.asking import Asker
+from afcs_store.synthesis.session import ModelSession
 
 MAX_TEXT = 3000
 """Characters that the judge reads for one fact."""
@@ -55,10 +55,10 @@ def excerpt(samples: Sequence[str], statement: str) -> str:
     return text if len(text) <= MAX_TEXT else text[:MAX_TEXT].rsplit("\n\n", 1)[0]
 
 
-async def is_covered(asker: Asker, case: Case) -> bool | None:
+async def is_covered(session: ModelSession, case: Case) -> bool | None:
     """`None` where the model gave no usable reply."""
     if not case.text:
         return False
-    answer = await asker.ask("judge", {"case": case}, max_tokens=256, schema=_SCHEMA)
+    answer = await session.ask("judge", {"case": case}, max_tokens=256, schema=_SCHEMA)
     verdict = _COVERED.search(answer.text)
     return verdict[1].lower() == "true" if verdict else None

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from afcs_store.export.manifest import Manifest
+from afcs_store.export.files.manifest import Manifest
 from afcs_store.export.options import ExportOptions
 
 if TYPE_CHECKING:

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from afcs_store.db.reading import condition
+from afcs_store.db.read.reading import condition
 from afcs_store.errors import UsageError
-from afcs_store.export.budget import parts_of
-from afcs_store.export.decontamination import Benchmarks
-from afcs_store.export.folder import check_folder
+from afcs_store.export.files.folder import check_folder
 from afcs_store.export.formats import FORMATS
 from afcs_store.export.formats.format import Encoding, Format, TextFormat, TokenFormat
 from afcs_store.export.options import ExportOptions
-from afcs_store.export.questions import read_questions
+from afcs_store.export.select.budget import parts_of
+from afcs_store.export.select.decontamination import Benchmarks
+from afcs_store.export.select.questions import read_questions
 from afcs_store.export.tokenizer import Tokenizer, load_tokenizer
 
 SEQUENCE_LENGTH = 8192

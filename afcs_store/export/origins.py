@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from afcs_store.errors import UsageError
-from afcs_store.export.lineage import lineage_path
-from afcs_store.export.manifest import read_manifest
+from afcs_store.export.files.lineage import lineage_path
+from afcs_store.export.files.manifest import read_manifest
 
 
 class Origin(msgspec.Struct, frozen=True, kw_only=True):

@@ -7,26 +7,26 @@ from pathlib import Path
 import msgspec
 import pyarrow as pa
 
-from afcs_store.db import releases
-from afcs_store.db.declarations import fact_owners
+from afcs_store.db.core.declarations import fact_owners
 from afcs_store.db.driver import Database
-from afcs_store.db.selection import supported_facts
+from afcs_store.db.read.selection import supported_facts
+from afcs_store.db.write import releases
 from afcs_store.errors import AfcsError
-from afcs_store.export import companions
-from afcs_store.export.card import write_card
-from afcs_store.export.delta import find_earlier, find_stale
-from afcs_store.export.folder import Draft, drafting
+from afcs_store.export.files import companions
+from afcs_store.export.files.card import write_card
+from afcs_store.export.files.folder import Draft, drafting
+from afcs_store.export.files.manifest import Manifest, Pin, write_manifest
+from afcs_store.export.files.shards import open_splits
 from afcs_store.export.formats import olmo
 from afcs_store.export.formats.format import Format
 from afcs_store.export.formats.parquet import FACTS
-from afcs_store.export.idset import IdSet, in_parts
 from afcs_store.export.job import Job, prepare
-from afcs_store.export.manifest import Manifest, Pin, write_manifest
 from afcs_store.export.options import ExportOptions
-from afcs_store.export.recipes import with_recipe
-from afcs_store.export.samples import Samples
-from afcs_store.export.shards import open_splits
-from afcs_store.export.tally import Tally
+from afcs_store.export.select.delta import find_earlier, find_stale
+from afcs_store.export.select.idset import IdSet, in_parts
+from afcs_store.export.select.recipes import with_recipe
+from afcs_store.export.select.samples import Samples
+from afcs_store.export.select.tally import Tally
 
 
 class Steps:

@@ -15,7 +15,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from afcs_store.errors import AfcsError, UsageError
-from afcs_store.export.manifest import Vocabulary
+from afcs_store.export.files.manifest import Vocabulary
 
 END_OF_TEXT = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>")
 PROBE = "It's 1,204 km — ２０２４\r\n\n  naïve cafe\u0301\t東京 Ünï ﬁ 🙂\u00a0x=y_1;  "

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from afcs_store.db.driver import Database
-from afcs_store.db.ingests import Member, Seen, members
+from afcs_store.db.write.ingests import Member, Seen, members
 
 
 def absent(

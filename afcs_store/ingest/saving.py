@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from uuid import UUID
 
-from afcs_store.db import bill, declarations, documents
-from afcs_store.db.documents import Incoming, identity
+from afcs_store.db.core import declarations
 from afcs_store.db.driver import Connection, Database, first_line, is_database_fault
+from afcs_store.db.write import bill, documents
+from afcs_store.db.write.documents import Incoming, identity
 from afcs_store.document.tree import Document
 from afcs_store.ingest.report import IngestReport
 from afcs_store.sources.record import Fault, Parsed, Record, Skip
-from afcs_store.synthesis.declaring import Declaration
+from afcs_store.synthesis.recipes.declaring import Declaration
 
 
 class Terms(NamedTuple):

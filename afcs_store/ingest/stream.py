@@ -7,17 +7,18 @@ from datetime import datetime
 from itertools import islice
 from uuid import uuid4
 
-from afcs_store.db import bill, declarations, documents, ingests
-from afcs_store.db.documents import identity, is_newer
+from afcs_store.db.core import declarations
 from afcs_store.db.driver import Database
-from afcs_store.db.ingests import Seen, Sighting
+from afcs_store.db.write import bill, documents, ingests
+from afcs_store.db.write.documents import identity, is_newer
+from afcs_store.db.write.ingests import Seen, Sighting
 from afcs_store.ingest.mirror import absent
 from afcs_store.ingest.pool import Pool
 from afcs_store.ingest.report import Bill, IngestReport
 from afcs_store.ingest.saving import Saved, Terms, remove_documents
 from afcs_store.sources.page import OWN_SOURCE
 from afcs_store.sources.record import Fault, Parsed, Record, Skip
-from afcs_store.synthesis.declaring import Declaration
+from afcs_store.synthesis.recipes.declaring import Declaration
 
 BATCH_RECORDS = 128
 BATCH_CHARACTERS = 1_000_000

@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterator
 from pkgutil import resolve_name
 from typing import TypeAlias
 
+from afcs_store.sources.io.stream import Stream
 from afcs_store.sources.page import Found
-from afcs_store.sources.stream import Stream
 
 Reader: TypeAlias = Callable[[Stream], Iterator[Found]]
 
 FORMATS = {
-    "jsonl": "json_lines:read",
-    "ndjson": "json_lines:read",
-    "json": "json_lines:read",
-    "parquet": "parquet:read",
-    "csv": "delimited:read",
-    "tsv": "delimited:read",
+    "jsonl": "io.json_lines:read",
+    "ndjson": "io.json_lines:read",
+    "json": "io.json_lines:read",
+    "parquet": "io.parquet:read",
+    "csv": "io.delimited:read",
+    "tsv": "io.delimited:read",
     "md": "markdown:read",
     "markdown": "markdown:read",
     "txt": "markdown:read_plain",
@@ -23,7 +23,7 @@ FORMATS = {
     "htm": "html:read",
     "wiki": "wikitext:read",
     "xml": "mediawiki_xml:read",
-    "tar": "archive:read",
+    "tar": "io.archive:read",
 }
 
 

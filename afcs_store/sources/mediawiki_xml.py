@@ -9,10 +9,10 @@ import msgspec
 from afcs_store.document.limits import RECORD_BYTES, check_nesting, check_size
 from afcs_store.errors import AfcsError
 from afcs_store.sources import wiki
+from afcs_store.sources.io.stream import Stream, fault_of
 from afcs_store.sources.names import names
 from afcs_store.sources.page import Found, Page
 from afcs_store.sources.record import Fault, Skip
-from afcs_store.sources.stream import Stream, fault_of
 from afcs_store.sources.wikitext import wikitext_page
 
 _CHUNK_BYTES = 2**16

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from afcs_store.errors import UsageError
-from afcs_store.sources.files import find
+from afcs_store.sources.io.files import find
 from afcs_store.sources.mediawiki_xml import read_history
 from afcs_store.sources.options import ReadOptions
 from afcs_store.sources.page import Identity

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import closing
 from time import sleep
 
-from afcs_store.db import cursors
 from afcs_store.db.driver import TRANSIENT, Database, first_line
+from afcs_store.db.write import cursors
 from afcs_store.errors import UsageError
 from afcs_store.settings import Settings
 from afcs_store.sources.live.address import given_api, wikimedia_api, wikipedia_api

@@ -3,8 +3,8 @@
 import logging
 from datetime import datetime, timedelta
 
-from afcs_store.db import cursors
 from afcs_store.db.driver import Database
+from afcs_store.db.write import cursors
 from afcs_store.document.text import normalise
 from afcs_store.sources.live.api import Wiki
 from afcs_store.sources.live.replies import Change

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 from functools import partial
 from time import monotonic
 
-from afcs_store.db import cursors
-from afcs_store.db.cursors import Mention, Note
-from afcs_store.db.documents import is_newer
 from afcs_store.db.driver import Database
+from afcs_store.db.write import cursors
+from afcs_store.db.write.cursors import Mention, Note
+from afcs_store.db.write.documents import is_newer
 from afcs_store.document.text import normalise
 from afcs_store.ingest import Ingest
 from afcs_store.sources.live.api import PAGES_PER_QUERY, Wiki

@@ -61,8 +61,8 @@ class Prompt:
 
 def load_prompts(folder: str | None = None) -> dict[str, Prompt]:
     """Every prompt by name, with those in `folder` in place of the built-in ones."""
-    found = {file.name: file for file in files("afcs_store.prompts").iterdir()}
-    found = {name: file for name, file in found.items() if name.endswith(".jinja")}
+    groups = (group for group in files("afcs_store.prompts").iterdir() if group.is_dir())
+    found = {f.name: f for group in groups for f in group.iterdir() if f.name.endswith(".jinja")}
     if folder is not None:
         if not Path(folder).is_dir():
             raise UsageError(f"The prompts folder {folder} does not exist.")

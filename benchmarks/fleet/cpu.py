@@ -13,7 +13,7 @@ import click
 import psutil
 
 from benchmarks.fleet.rig import article_options, drain, queued
-from tests.standin_process import ROOT, StandInProcess
+from tests.standin.process import ROOT, StandInProcess
 
 PEER = [ROOT / ".venv-consumers/bin/python", Path(__file__).with_name("peer.py")]
 

@@ -13,9 +13,9 @@ from typing import Any
 import click
 
 from afcs_store import Store
-from afcs_store.db import embedded
+from afcs_store.db.server import embedded
 from afcs_store.sources import ReadOptions
-from tests.standin_process import AFCS, ROOT
+from tests.standin.process import AFCS, ROOT
 
 ARTICLES = ROOT.parent / "shared/data/wikipedia/mediawiki_xml/enwiki-2014-pages-articles.xml.bz2"
 

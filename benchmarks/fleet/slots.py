@@ -11,7 +11,7 @@ import click
 
 from afcs_store import Store
 from benchmarks.fleet.rig import article_options, drain, queued
-from tests.standin_process import StandInProcess
+from tests.standin.process import StandInProcess
 
 SLOTS = 256
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from afcs_store import Store
-from afcs_store.db.comparison import ids_of
+from afcs_store.db.read.comparison import ids_of
 from afcs_store.evaluation.qa.questions import Question
 from afcs_store.evaluation.rates import Estimate, Rate, bootstrap
 from afcs_store.hashing import digest

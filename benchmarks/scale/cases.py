@@ -15,8 +15,9 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from afcs_store import Store
-from afcs_store.db import queue, results
+from afcs_store.db.core import queue
 from afcs_store.db.driver import Connection
+from afcs_store.db.write import results
 from benchmarks.scale import fill, throughput
 
 AFCS = Path(sys.executable).with_name("afcs")

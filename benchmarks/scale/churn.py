@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
-from afcs_store.db import queue
 from afcs_store.db.connection import create_engine
+from afcs_store.db.core import queue
 from afcs_store.db.driver import Connection, column, run
 from benchmarks.scale.throughput import LEASE, SCOPE
 

@@ -12,7 +12,7 @@ from statistics import median
 from afcs_store import Store
 from afcs_store.cli.page import views
 from afcs_store.cli.page.rendering import Renderer
-from afcs_store.db import embedded
+from afcs_store.db.server import embedded
 from benchmarks.scale import fill, throughput
 from benchmarks.scale.cases import Case, Probe, Steps
 

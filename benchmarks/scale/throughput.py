@@ -21,16 +21,17 @@ import msgspec
 import psutil
 
 from afcs_store.cli import GC_THRESHOLD
-from afcs_store.db import ledgers, pins, queue, results
 from afcs_store.db.connection import create_engine
+from afcs_store.db.core import ledgers, pins, queue
 from afcs_store.db.driver import Connection, column
-from afcs_store.synthesis.asking import Asker, Job
+from afcs_store.db.write import results
 from afcs_store.synthesis.model import Reply, Request
-from afcs_store.synthesis.recipes import DEFAULT, recipe_named
+from afcs_store.synthesis.recipes.registry import DEFAULT, recipe_named
 from afcs_store.synthesis.records import STAGES
+from afcs_store.synthesis.session import Job, ModelSession
 from afcs_store.synthesis.templates import load_prompts
 from tests import standin
-from tests.standin_replies import reply_to
+from tests.standin.replies import reply_to
 
 SCOPE = queue.Scope(list(STAGES), [DEFAULT])
 LEASE = 3600
@@ -134,9 +135,9 @@ def assign(connection: Connection, claims: list[queue.Claim]) -> list[Assignment
 async def run_jobs(claimed: list[Assignment], pin_id: int) -> list[results.Outcome]:
     prompts, outcomes = load_prompts(None), []
     for each, jobs in claimed:
-        asker = Asker(Standin(), prompts)
-        made = [result for job in jobs for result in await job(asker)]
-        outcomes.append(results.Outcome(each, pin_id, made, asker.usage))
+        session = ModelSession(Standin(), prompts)
+        made = [result for job in jobs for result in await job(session)]
+        outcomes.append(results.Outcome(each, pin_id, made, session.usage))
     return outcomes
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from afcs_store.db.articles import SegmentRow
+from afcs_store.db.read.articles import SegmentRow
 from afcs_store.document.rows import read_row
 
 _GRAVEST_FIRST = ("rejected", "unsupported", "not_found", "pending", "supported")

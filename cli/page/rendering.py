@@ -6,10 +6,10 @@ from urllib.parse import quote, urlencode
 import jinja2
 from aiohttp import web
 
+from afcs_store.cli.look.show import WITHOUT_FACTS
+from afcs_store.cli.look.status import span
 from afcs_store.cli.page import marks
-from afcs_store.cli.show import WITHOUT_FACTS
-from afcs_store.cli.status import span
-from afcs_store.db.articles import opened
+from afcs_store.db.read.articles import opened
 
 
 class Page(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args
 import msgspec
 
 from afcs_store.cli.page.rendering import Page, Redirect, address, in_article
-from afcs_store.db import articles, browsing
+from afcs_store.db.read import articles, browsing
 from afcs_store.document.tree import SectionType
 from afcs_store.errors import UsageError
 from afcs_store.store import Store

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from afcs_store.db import binaries
+from afcs_store.db.server import binaries
 from tests.cluster.hosts import ROOT
 
 

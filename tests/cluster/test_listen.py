@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from afcs_store import Store
-from afcs_store.db import embedded
+from afcs_store.db.server import embedded
 from afcs_store.errors import AfcsError, UsageError
 from afcs_store.workers import work
 from tests.cluster.hosts import Host, free_port

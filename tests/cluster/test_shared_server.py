@@ -13,7 +13,7 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from afcs_store import Store
-from afcs_store.db import embedded
+from afcs_store.db.server import embedded
 from afcs_store.workers import work
 from tests.cluster.hosts import free_port
 from tests.cluster.manual import blocks, follow

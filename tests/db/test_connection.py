@@ -9,9 +9,9 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from afcs_store.db import connection, revisions
+from afcs_store.db import connection, migrate
 from afcs_store.db.connection import open_database, upgrade
-from afcs_store.db.reading import query
+from afcs_store.db.read.reading import query
 from afcs_store.errors import AfcsError, UsageError
 from afcs_store.settings import Settings
 
@@ -44,7 +44,7 @@ def open_in_new_process(url: str) -> str:
 def test_an_empty_database_is_migrated_once_when_commands_race(empty_database_url: str) -> None:
     with ThreadPoolExecutor() as threads:
         list(threads.map(open_in_new_process, [empty_database_url] * 3))
-    assert ask(empty_database_url, "TABLE afcs.alembic_version") == [(revisions.latest(),)]
+    assert ask(empty_database_url, "TABLE afcs.alembic_version") == [(migrate.latest(),)]
 
 
 def test_a_current_store_opens_without_alembic(database_url: str) -> None:
@@ -57,10 +57,10 @@ def test_the_short_scheme_works(database_url: str) -> None:
 
 def test_an_older_store_waits_for_upgrade(empty_database_url: str) -> None:
     settings = Settings(database_url=empty_database_url)
-    latest = revisions.latest()
+    latest = migrate.latest()
     assert [upgrade(settings), upgrade(settings)] == [(None, latest), (latest, latest)]
     with pytest.MonkeyPatch.context() as newer_code:
-        newer_code.setattr(revisions, "known", lambda: [latest, "9999"])
+        newer_code.setattr(migrate, "known", lambda: [latest, "9999"])
         with pytest.raises(AfcsError, match=r"needs 9999.*afcs db upgrade"):
             open_database(settings)
 

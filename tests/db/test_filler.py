@@ -2,7 +2,7 @@
 
 from afcs_store.workers import work
 from benchmarks.scale import fill
-from tests.db.test_totals import assert_exact
+from tests.db.core.test_totals import assert_exact
 from tests.stores import ARTICLE, assert_settled
 
 

@@ -6,11 +6,11 @@ from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
 
-from afcs_store.db import revisions
+from afcs_store.db import migrate
 from afcs_store.db.connection import create_engine
 from afcs_store.db.tables import metadata
 
-ALEMBIC_INI = revisions.FOLDER.resolve().parent / "alembic.ini"
+ALEMBIC_INI = migrate.FOLDER.resolve().parent / "alembic.ini"
 
 # Alembic's own comparison passes over primary keys, checks and the conditions of indexes.
 DEFINITIONS = """
@@ -56,4 +56,4 @@ def test_autogenerate_finds_nothing_to_add_and_leaves_users_tables_alone(
 
 def test_file_names_give_the_revisions_in_order() -> None:
     newest_first = ScriptDirectory.from_config(Config(ALEMBIC_INI)).walk_revisions()
-    assert [script.revision for script in newest_first] == revisions.known()[::-1]
+    assert [script.revision for script in newest_first] == migrate.known()[::-1]

@@ -17,7 +17,7 @@ import msgspec
 
 from afcs_store import Store, workers
 from afcs_store.cli import SECTIONS, main
-from afcs_store.db import embedded
+from afcs_store.db.server import embedded
 from afcs_store.settings import Settings
 from afcs_store.synthesis.options import Options
 from tests.docs.pages import ROOT
@@ -122,7 +122,7 @@ def calls(functions: Iterable[object]) -> Iterator[str]:
 
 
 def _methods() -> list[object]:
-    members = (member for part in (*Store.__bases__, Store) for member in vars(part).items())
+    members = vars(Store).items()
     return [method for name, method in members if not name.startswith("_")]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import huggingface_hub.constants
 import pytest
 
-from afcs_store.db import binaries, embedded
+from afcs_store.db.server import binaries, embedded
 from afcs_store.workers import work
 from tests.docs.pages import PAGES, ROOT, examples
 from tests.docs.reader import Reader

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 
-from afcs_store.workers.compare import compare_recipes
+from afcs_store.workers.evaluation.compare import compare_recipes
 from benchmarks import methods
 from tests.stores import ARTICLE, biography, execute
 
@@ -90,10 +90,10 @@ def test_a_recipe_stops_at_its_expansion_on_every_document(monkeypatch, afcs, se
     afcs("ingest", "a.md", "b.md", "--recipe", "entigraph", "--recipe", "brief")
     afcs("work", "--drain")
     sizes = "SELECT sum(length(text)) FROM samples WHERE recipe = :name GROUP BY document_id"
-    rationed, whole = select(sizes, name="brief"), select(sizes, name="entigraph")
+    cap_expansion, whole = select(sizes, name="brief"), select(sizes, name="entigraph")
 
-    assert len(rationed) == 2
-    assert len(ARTICLE) < min(rationed) <= max(rationed) < min(whole) / 2
+    assert len(cap_expansion) == 2
+    assert len(ARTICLE) < min(cap_expansion) <= max(cap_expansion) < min(whole) / 2
 
 
 def test_gold_is_run_in_a_store_of_its_own_that_can_be_kept(afcs, model, select):

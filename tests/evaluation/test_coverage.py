@@ -5,8 +5,8 @@ import json
 from afcs_store.evaluation.judge import MAX_TEXT, excerpt
 from afcs_store.evaluation.judge_pairs import PAIRS
 from afcs_store.workers import judge_coverage, work
-from tests import standin_paper
-from tests.standin_replies import rule_for
+from tests.standin import paper
+from tests.standin.replies import rule_for
 
 PAPER = ["afcs-paper"]
 TEXT = "Ada Brook was born in Leeds.\n\nAda Brook died in her sleep at home in 1950."
@@ -24,7 +24,7 @@ def spoil(model, *rules):
 
 
 def test_coverage_is_broken_down_with_passages_apart(put, afcs, model):
-    spoil(model, standin_paper.passages)
+    spoil(model, paper.passages)
     put(TEXT, recipes=PAPER)
     put("\n".join(f"- Mill number {n}" for n in range(20)), "Mills", "2", recipes=PAPER)
 
@@ -62,7 +62,7 @@ def test_the_judge_looks_for_one_recipes_facts_in_each_recipes_text(put, afcs, m
 
     # Only `afcs-paper` loses the year, as it finds no fact in that sentence.
     model.tamper = lambda body, reply: (
-        "[]" if rule_for(body["messages"]) is standin_paper.prose and "1950" in reply else reply
+        "[]" if rule_for(body["messages"]) is paper.prose and "1950" in reply else reply
     )
     put("Ada Brook was born in Leeds.\n\nAda Brook died in 1950.", recipes=["afcs", *PAPER])
     model.tamper = knowing_the_labels
@@ -96,7 +96,7 @@ def test_the_seed_draws_the_facts(put, store, model):
     def drawn(seed):
         model.requests.clear()
         judge_coverage(store, sample=4, seed=seed)
-        return sorted(p for p in model.prompts(standin_paper.judge) if "Ada Brook" in p)
+        return sorted(p for p in model.prompts(paper.judge) if "Ada Brook" in p)
 
     assert len(first := drawn(1)) == 4
     assert first == drawn(1) != drawn(2)

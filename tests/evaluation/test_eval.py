@@ -9,9 +9,10 @@ from afcs_store.evaluation import recall
 from afcs_store.evaluation.gold import Passage
 from afcs_store.evaluation.rates import Rate
 from afcs_store.synthesis.model import Entailment
-from afcs_store.workers import evaluate, evaluate_verify
-from afcs_store.workers.trial import run_trial
-from tests import standin_paper, standin_replies
+from afcs_store.workers import evaluate_verify
+from afcs_store.workers.evaluation import evaluate
+from afcs_store.workers.evaluation.trial import run_trial
+from tests.standin import paper, replies
 
 BRIDGE = {"title": "Varn Bridge", "evidence": "It is old. The Varn Bridge opened in 1911."}
 CLAIMS = [
@@ -63,7 +64,7 @@ def test_a_claim_about_rows_is_checked_against_its_own_row(model, gold, kind, ev
     file = gold({"title": "Varn", "kind": kind, "evidence": evidence, "claim": "The span is 240."})
 
     assert evaluate_verify(file).decisions[0].supported
-    [prompt] = model.prompts(standin_replies.verify)
+    [prompt] = model.prompts(replies.verify)
     assert "Span: 240" in prompt
     assert "Corran" not in prompt
     assert "Pier" not in prompt
@@ -131,7 +132,7 @@ def test_a_cell_counts_only_in_the_facts_of_its_own_row(store, model):
     table = Passage(html=f"<table><tr><th>Season</th><th>Goals</th></tr>{rows}</table>", grid=grid)
 
     def first_row_only(body, reply):
-        is_table = standin_replies.rule_for(body["messages"]) is standin_paper.table
+        is_table = replies.rule_for(body["messages"]) is paper.table
         return json.dumps(json.loads(reply)[1:2]) if is_table else reply
 
     model.tamper = first_row_only

@@ -6,7 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 from msgspec import Struct
 
-from afcs_store.db import tables, totals
+from afcs_store.db import tables
+from afcs_store.db.core import totals
 from afcs_store.hashing import digest
 
 CONTEXT = bytes(16)

@@ -10,8 +10,9 @@ import pytest
 from tokenizers import Tokenizer
 
 from afcs_store.errors import UsageError
-from afcs_store.export import ExportOptions, export, samples
+from afcs_store.export import ExportOptions, export
 from afcs_store.export.origins import locate
+from afcs_store.export.select import samples
 from tests.export.releases import lines, rows, texts
 from tests.export.stores import Corpus, Sample
 from tests.export.vocabularies import EOS, decode

@@ -9,11 +9,13 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from afcs_store.db import releases, selection
+from afcs_store.db.read import selection
+from afcs_store.db.write import releases
 from afcs_store.errors import AfcsError, UsageError
-from afcs_store.export import ExportOptions, export, spool
+from afcs_store.export import ExportOptions, export
+from afcs_store.export.files.manifest import Pin, Size, read_manifest
 from afcs_store.export.formats import FORMATS
-from afcs_store.export.manifest import Pin, Size, read_manifest
+from afcs_store.export.select import spool
 from tests.export.releases import contents, ids, lines, rows, texts
 from tests.export.stores import Corpus, Sample
 

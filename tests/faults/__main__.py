@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from afcs_store.db import embedded
+from afcs_store.db.server import embedded
 from tests.conftest import SHARED
 from tests.faults import runs
 from tests.faults.scene import Size

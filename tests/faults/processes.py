@@ -5,7 +5,7 @@ import os
 import signal
 
 from afcs_store.cli import main
-from afcs_store.synthesis.asking import Asker
+from afcs_store.synthesis.session import ModelSession
 
 POISON = "Zyxwort"
 """A worker dies at any prompt that has this word."""
@@ -21,14 +21,14 @@ def start(arguments, environment, log):
 
 
 def _run(arguments, environment, log):
-    ask = Asker.ask
+    ask = ModelSession.ask
 
-    def poisoned(asker, prompt, values, **options):
+    def poisoned(session, prompt, values, **options):
         if POISON in str(values):
             os.kill(os.getpid(), signal.SIGKILL)
-        return ask(asker, prompt, values, **options)
+        return ask(session, prompt, values, **options)
 
-    Asker.ask = poisoned
+    ModelSession.ask = poisoned
     for name in [name for name in os.environ if name.startswith("AFCS_")]:
         del os.environ[name]
     os.environ.update(environment)

@@ -11,9 +11,9 @@ from uuid import uuid4
 import psycopg
 
 from afcs_store import Store
-from afcs_store.db import embedded
+from afcs_store.db.server import embedded
 from tests.faults import processes
-from tests.standin_process import StandInProcess
+from tests.standin.process import StandInProcess
 from tests.stores import write_records
 
 UNFINISHED = "SELECT FROM tasks WHERE state <> 'failed' LIMIT 1"

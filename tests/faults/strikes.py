@@ -10,7 +10,7 @@ from uuid import uuid4
 
 import psutil
 
-from afcs_store.db import embedded
+from afcs_store.db.server import embedded
 from tests.faults.server import FAULTS
 from tests.stores import wait_until
 

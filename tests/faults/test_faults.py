@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from afcs_store.db import embedded
+from afcs_store.db.server import embedded
 from tests.faults import runs
 from tests.faults.scene import Size
 

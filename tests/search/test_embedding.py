@@ -7,10 +7,10 @@ import pytest
 from aiohttp import web
 
 from afcs_store import Store
-from afcs_store.db import embed_tasks, embeddings
+from afcs_store.db.vectors import embed_tasks, embeddings
 from afcs_store.errors import AfcsError
 from afcs_store.workers import embed_loop, work
-from tests.standin_embeddings import vector
+from tests.standin.embeddings import vector
 from tests.stores import ARTICLE, biographies, execute, wait_until, write_records
 
 UNEMBEDDED = "SELECT id FROM facts EXCEPT SELECT fact_id FROM fact_embeddings"

@@ -10,7 +10,7 @@ from aiohttp import web
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from afcs_store.db import words
+from afcs_store.db.read import words
 from afcs_store.errors import UsageError
 from afcs_store.workers import work
 from tests.stores import ARTICLE, biographies, execute, write_records

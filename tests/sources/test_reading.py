@@ -12,10 +12,11 @@ from fsspec.implementations.memory import MemoryFile, MemoryFileSystem
 from fsspec.spec import AbstractBufferedFile
 from pyarrow import parquet
 
-from afcs_store.cli.parse import parse
+from afcs_store.cli.make.parse import parse
 from afcs_store.document.tree import Document
 from afcs_store.errors import UsageError
-from afcs_store.sources import ReadOptions, json_lines, read
+from afcs_store.sources import ReadOptions, read
+from afcs_store.sources.io import json_lines
 from afcs_store.sources.record import Fault, Parsed, Record, Skip
 from tests.sources.reading import documents, results, texts, written
 

@@ -5,9 +5,9 @@ import time
 import pytest
 
 from afcs_store import Store, UsageError
-from afcs_store.db import embedded
+from afcs_store.db.server import embedded
 from afcs_store.sources import read
-from afcs_store.synthesis.asking import Asker
+from afcs_store.synthesis.session import ModelSession
 from afcs_store.workers import work
 from tests.stores import (
     ARTICLE,
@@ -177,15 +177,15 @@ def test_what_gets_no_usable_reply_is_visible_and_can_be_retried(
 
 
 def test_a_task_that_raises_fails_alone_and_can_be_retried(store, pages, select, monkeypatch):
-    ask = Asker.ask
+    ask = ModelSession.ask
 
-    def faulty(asker, prompt, values, **options):
+    def faulty(session, prompt, values, **options):
         if "1503" in str(values):
             raise ValueError("a bug")
-        return ask(asker, prompt, values, **options)
+        return ask(session, prompt, values, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Asker, "ask", faulty)
+        patch.setattr(ModelSession, "ask", faulty)
         assert work(store).failed_tasks == 1
     failed = select("SELECT document_id, state, attempts, error FROM tasks")
     assert failed == [(4, "failed", 4, "ValueError('a bug')")]

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Sequence
 from functools import partial
 
-from afcs_store.db.embeddings import EmbedderPin
+from afcs_store.db.vectors.embeddings import EmbedderPin
 from afcs_store.embedders import Embedded, Embedder
 from afcs_store.embedders.local import LocalEmbedder
 from afcs_store.embedders.server import OutageError

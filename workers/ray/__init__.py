@@ -29,16 +29,16 @@ def work_on_ray(
     """Like `work`, on every GPU of the cluster. The report is the sum over all the workers."""
     if find_spec("ray") is None:
         raise AfcsError("--ray needs Ray, which is missing. Run: pip install 'afcs-store[ray]'")
-    from afcs_store.workers.ray.actor import Orders
-    from afcs_store.workers.ray.crew import Crew
+    from afcs_store.workers.ray.actor import WorkerConfig
     from afcs_store.workers.ray.session import joined
+    from afcs_store.workers.ray.supervisor import Supervisor
 
     gpus = group_size(store.settings) if gpus_per_worker is None else gpus_per_worker
     if gpus < 1:
         raise UsageError(f"A worker cannot have {gpus} GPUs. Give it one or more.")
-    orders = Orders.of(store.settings, WorkOptions.of(options))
+    config = WorkerConfig.of(store.settings, WorkOptions.of(options))
     with joined(gpus):
-        return asyncio.run(Crew(orders, gpus, progress).run())
+        return asyncio.run(Supervisor(config, gpus, progress).run())
 
 
 def group_size(settings: Settings) -> int:

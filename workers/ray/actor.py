@@ -1,4 +1,4 @@
-"""One worker as a Ray actor, and the orders that it is sent."""
+"""One worker as a Ray actor, and the config that it is sent."""
 
 import asyncio
 import logging
@@ -17,7 +17,7 @@ from afcs_store.db.connection import shared_url
 from afcs_store.errors import AfcsError
 from afcs_store.settings import Settings
 from afcs_store.store import Store
-from afcs_store.synthesis.recipes import recipe_named
+from afcs_store.synthesis.recipes.registry import recipe_named
 from afcs_store.workers.options import WorkOptions, WorkReport
 from afcs_store.workers.start import work_async
 
@@ -29,7 +29,7 @@ News = WorkReport | logging.LogRecord | None
 
 
 @dataclass(frozen=True, repr=False)
-class Orders:
+class WorkerConfig:
     """These hold secrets, so they go as a call's argument: Ray keeps and logs a `runtime_env`."""
 
     settings: Settings
@@ -70,22 +70,22 @@ class Worker:
     async def stop(self) -> None:
         self._stop.set()
 
-    async def run(self, orders: Orders) -> AsyncIterator[News]:
+    async def run(self, config: WorkerConfig) -> AsyncIterator[News]:
         """Yield log records and reports as they come. The last is the final report."""
         yield None
-        if orders.only_host not in (None, socket.gethostname()):
+        if config.only_host not in (None, socket.gethostname()):
             raise AfcsError(
-                f"The embedded store serves only {orders.only_host}. "
+                f"The embedded store serves only {config.only_host}. "
                 "Run `afcs db start --listen` there, and start this again."
             )
         news: SimpleQueue[News] = SimpleQueue()
         logger = logging.getLogger("afcs_store")
         logger.addHandler(QueueHandler(news))
-        logger.setLevel(orders.log_level)
+        logger.setLevel(config.log_level)
         logger.propagate = False
-        os.environ.update(orders.variables, HF_HUB_DISABLE_TELEMETRY="1")
-        with Store(**structs.asdict(orders.settings)) as store:
-            options = structs.asdict(orders.options)
+        os.environ.update(config.variables, HF_HUB_DISABLE_TELEMETRY="1")
+        with Store(**structs.asdict(config.settings)) as store:
+            options = structs.asdict(config.options)
             working = asyncio.create_task(work_async(store, news.put, self._stop, **options))
             while not working.done() or not news.empty():
                 await asyncio.wait([working], timeout=0.25)

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from afcs_store.db import comparison
-from afcs_store.db.comparison import Worked
 from afcs_store.db.driver import Database
+from afcs_store.db.read import comparison
+from afcs_store.db.read.comparison import Worked
 from afcs_store.errors import UsageError
 from afcs_store.evaluation.compare import corpus, figures
 from afcs_store.evaluation.compare.corpus import Budget, Drawn

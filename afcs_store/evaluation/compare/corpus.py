@@ -9,8 +9,8 @@ from typing import NamedTuple
 from afcs_store.evaluation.matching import words
 from afcs_store.evaluation.recall import current_samples
 from afcs_store.hashing import number
+from afcs_store.synthesis.afcs.questions import CHARACTERS_PER_TOKEN
 from afcs_store.synthesis.ledger import Ledger
-from afcs_store.synthesis.questions import CHARACTERS_PER_TOKEN
 
 COPIED_RUN = 8
 """Words in a row that the source has too."""

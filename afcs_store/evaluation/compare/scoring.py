@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from afcs_store.db.comparison import Worked
+from afcs_store.db.read.comparison import Worked
 from afcs_store.evaluation.compare.corpus import Copying, Drawn
 from afcs_store.evaluation.compare.references import Reference, Source
 from afcs_store.evaluation.compare.rule import Text

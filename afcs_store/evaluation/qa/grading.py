@@ -7,8 +7,8 @@ from typing import Literal
 
 from afcs_store.evaluation.matching import words
 from afcs_store.evaluation.qa.questions import Question
-from afcs_store.synthesis.asking import Asker
 from afcs_store.synthesis.english import stem
+from afcs_store.synthesis.session import ModelSession
 
 Grade = Literal["correct", "incorrect", "not_attempted"]
 
@@ -52,11 +52,11 @@ def by_alias(question: Question, answer: str) -> Grade:
     return "not_attempted" if _DECLINING.match(answer) else "incorrect"
 
 
-async def by_judge(asker: Asker, question: Question, answer: str) -> Grade | None:
+async def by_judge(session: ModelSession, question: Question, answer: str) -> Grade | None:
     """`None` where the judge gave no usable reply."""
     if not answer:
         return "not_attempted"
     values = {"question": question, "answer": " ".join(answer.split())}
-    reply = await asker.ask("grade", values, max_tokens=8)
+    reply = await session.ask("grade", values, max_tokens=8)
     verdict = _VERDICT.match(reply.text.upper().replace("NOT ATTEMPTED", "NOT_ATTEMPTED"))
     return _GRADES[verdict[1]] if verdict else None

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from afcs_store.db import comparison
 from afcs_store.db.driver import Database
+from afcs_store.db.read import comparison
 from afcs_store.document.text import normalise
 from afcs_store.evaluation.qa.grading import distinctive, phrase
 from afcs_store.evaluation.qa.questions import Question

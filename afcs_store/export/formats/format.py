@@ -9,7 +9,7 @@ import pyarrow as pa
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from afcs_store.export.manifest import Vocabulary
+from afcs_store.export.files.manifest import Vocabulary
 
 Write = Callable[[pa.Table], None]
 """Appends rows to an open shard."""

@@ -16,9 +16,9 @@ from afcs_store.sources import wiki
 from afcs_store.sources.html.text import line_text
 from afcs_store.sources.html.tree import parse_tree
 from afcs_store.sources.html.walk import blocks_in, fragment_blocks
+from afcs_store.sources.io.stream import Stream
 from afcs_store.sources.page import Found, Identity, Page
 from afcs_store.sources.record import Skip
-from afcs_store.sources.stream import Stream
 
 _OPENING = 20_000
 """Characters that hold a page's head, so that it can be identified without parsing the rest."""

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from afcs_store.document.blocks import Block, Heading
 from afcs_store.document.text import normalise
 from afcs_store.document.tree import Document
+from afcs_store.sources.io.stream import Stream
 from afcs_store.sources.markdown.inline import inline_text
 from afcs_store.sources.markdown.lines import Dialect, read_lines
 from afcs_store.sources.page import Found, Identity, Page
-from afcs_store.sources.stream import Stream
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n([\w-]+:.*?)\n(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S)
 _TITLE_KEY = re.compile(r"^title:(.*)", re.MULTILINE)

@@ -9,8 +9,8 @@ from afcs_store.document.holes import hole_names
 from afcs_store.document.limits import Allowance
 from afcs_store.sources import wiki
 from afcs_store.sources.html.walk import fragment_blocks
+from afcs_store.sources.io.stream import Stream
 from afcs_store.sources.page import Found, Identity, Page
-from afcs_store.sources.stream import Stream
 from afcs_store.sources.wikitext.expansion import expand
 from afcs_store.sources.wikitext.inline import finish_inline, without_plain_links
 from afcs_store.sources.wikitext.lines import lines_to_html

@@ -4,7 +4,6 @@ import re
 
 from msgspec.structs import replace
 
-from afcs_store.synthesis.asking import GENERATION_TEMPERATURE, Answer
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
 from afcs_store.synthesis.baselines.styles import Style
@@ -12,6 +11,7 @@ from afcs_store.synthesis.paper.filters import QUESTIONS_PER_FACT
 from afcs_store.synthesis.paper.generate import FIELDS
 from afcs_store.synthesis.paper.replies import TEXT, array, objects, one_of, record
 from afcs_store.synthesis.records import Format
+from afcs_store.synthesis.session import GENERATION_TEMPERATURE, Answer
 
 TOKENS = 256
 
@@ -22,7 +22,7 @@ _LOOSE_FIELD = re.compile(r'"(output_type|text)":\s*"(.*?)(?:"(?=,\s*"text"|\s*}
 async def _passage(format: Format, answer: Answer, attempt: Attempt) -> list[Draft]:
     found = next(objects(answer.text), None) or dict(_LOOSE_FIELD.findall(answer.text))
     chosen = next((name for name in FIELDS if name == found.get("output_type")), format)
-    text = cleanup.prose(replace(answer, text=found.get("text", "")), attempt.asker.language)
+    text = cleanup.prose(replace(answer, text=found.get("text", "")), attempt.session.language)
     return [cleanup.drafted(chosen, text, answer, attempt)]
 
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from rapidfuzz.utils import default_process
 
-from afcs_store.synthesis.asking import Asker, Job
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.excerpts import Excerpt, cut
 from afcs_store.synthesis.baselines.orders import Attempt, Draft, Order
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.records import Listing, Result
+from afcs_store.synthesis.session import Job, ModelSession
 from afcs_store.synthesis.terms import share_known, terms
 
 LONGEST_NAME = 80
@@ -42,12 +42,12 @@ class Lister(NamedTuple):
             if listing is None and excerpt.basis not in failed:
                 yield partial(self._list, Order(self.prompt, excerpt, (), self._names), options)
 
-    async def _list(self, order: Order, options: Options, asker: Asker) -> list[Result]:
+    async def _list(self, order: Order, options: Options, session: ModelSession) -> list[Result]:
         """An excerpt that gives no entity is stored as a dropped sample, which ends the asking."""
         for attempt in range(options.tries):
-            drafts = await order.write(Attempt(asker, order, attempt))
+            drafts = await order.write(Attempt(session, order, attempt))
             if not drafts[0].dropped:
-                return [await self._listing(order.excerpt, [d.text for d in drafts], asker)]
+                return [await self._listing(order.excerpt, [d.text for d in drafts], session)]
         return [order.sample(drafts[0])]
 
     async def _names(self, attempt: Attempt) -> list[Draft]:
@@ -63,12 +63,12 @@ class Lister(NamedTuple):
         }
         return list(names.values())[: self.most] or [cleanup.unusable("summary", answer)]
 
-    async def _listing(self, excerpt: Excerpt, names: list[str], asker: Asker) -> Listing:
+    async def _listing(self, excerpt: Excerpt, names: list[str], session: ModelSession) -> Listing:
         listing = Listing(segment_ids=excerpt.segment_ids, basis=excerpt.basis, entities=(*names,))
         if not self.is_for_paths:
             return listing
         text = f"Article: {excerpt.title}\n{excerpt.text}"
-        embedder, vector = await asker.embed(text)
+        embedder, vector = await session.embed(text)
         keys = tuple(map(entity_key, names))
         return replace(listing, keys=keys, text=text, embedder=embedder, embedding=(*vector,))
 

@@ -2,11 +2,11 @@
 
 import asyncio
 
-from afcs_store.synthesis.asking import Answer
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
 from afcs_store.synthesis.baselines.styles import Style
 from afcs_store.synthesis.records import Format
+from afcs_store.synthesis.session import Answer
 
 QUESTIONS = 10
 TOKENS_PER_PAIR = 60

@@ -3,12 +3,12 @@
 import re
 from random import Random
 
-from afcs_store.synthesis.asking import Answer
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.excerpts import tokens_in
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
 from afcs_store.synthesis.baselines.styles import Style
 from afcs_store.synthesis.records import Format
+from afcs_store.synthesis.session import Answer
 
 LEAST_RESULT = 50
 """In tokens. A short excerpt needs only a quarter of its own length."""
@@ -19,7 +19,7 @@ _LABEL = re.compile(r"^(?:#+ )?Passage(?: \d+)?(?::[ \t]*|$)\n?", re.MULTILINE)
 
 
 async def _passages(format: Format, answer: Answer, attempt: Attempt) -> list[Draft]:
-    text = _LABEL.sub("", cleanup.prose(answer, attempt.asker.language))
+    text = _LABEL.sub("", cleanup.prose(answer, attempt.session.language))
     return [_long_enough(cleanup.drafted(format, text, answer, attempt), attempt)]
 
 

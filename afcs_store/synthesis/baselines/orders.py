@@ -6,12 +6,12 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from afcs_store.hashing import digest, number
-from afcs_store.synthesis.asking import Answer, Asker, Job
 from afcs_store.synthesis.baselines.excerpts import Excerpt, tokens_in
 from afcs_store.synthesis.currency import usable_among
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.records import Drop, Format, Result, Sample
+from afcs_store.synthesis.session import Answer, Job, ModelSession
 from afcs_store.synthesis.templates import Prompt
 from afcs_store.synthesis.terms import mentions
 
@@ -29,7 +29,7 @@ class Draft(NamedTuple):
 class Attempt(NamedTuple):
     """One try at an order."""
 
-    asker: Asker
+    session: ModelSession
     order: "Order"
     number: int
 
@@ -40,9 +40,11 @@ class Attempt(NamedTuple):
         excerpt = self.order.excerpt
         values = {"title": excerpt.title, "text": excerpt.text} | values
         seed = number(excerpt.basis, prompt, self.order.part, self.number) % 2**31
-        answer = await self.asker.ask(prompt, values, max_tokens=max_tokens, seed=seed, **decoding)
+        answer = await self.session.ask(
+            prompt, values, max_tokens=max_tokens, seed=seed, **decoding
+        )
         echoed = (
-            name for name in _example_names(self.asker.prompts[prompt]) if name in answer.text
+            name for name in _example_names(self.session.prompts[prompt]) if name in answer.text
         )
         is_echo = any(name not in str(values) for name in echoed)
         return Answer(fault="copies the prompt's example") if is_echo else answer
@@ -105,11 +107,11 @@ def _key(sample: Sample) -> tuple[object, ...]:
     return sample.style, sample.basis, sample.columns
 
 
-async def _fill(order: Order, tries: range, asker: Asker) -> list[Result]:
+async def _fill(order: Order, tries: range, session: ModelSession) -> list[Result]:
     """If every try fails, the last is stored as a dropped sample, so that the order is done."""
     drops: list[Draft] = []
     for attempt in tries:
-        drafts = await order.write(Attempt(asker, order, attempt))
+        drafts = await order.write(Attempt(session, order, attempt))
         drops += [draft for draft in drafts if draft.dropped]
         if kept := [draft for draft in drafts if not draft.dropped]:
             break

@@ -104,5 +104,5 @@ async def _write(path: Path, attempt: Attempt) -> list[Draft]:
     stops = list(zip(path.entities, path.texts, strict=True))
     decoding = {"temperature": 0.7, "top_p": 0.9}
     answer = await attempt.ask(attempt.order.style, most, decoding, stops=stops)
-    text = cleanup.prose(answer, attempt.asker.language)
+    text = cleanup.prose(answer, attempt.session.language)
     return [cleanup.drafted("rewrite", text, answer, attempt)]

@@ -4,13 +4,13 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from afcs_store.synthesis.asking import Answer
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.excerpts import cut
 from afcs_store.synthesis.baselines.orders import Attempt, Draft, Order
 from afcs_store.synthesis.ledger import Ledger, grouped
 from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.records import Format
+from afcs_store.synthesis.session import Answer
 
 Reader = Callable[[Format, Answer, Attempt], Awaitable[list[Draft]]]
 
@@ -19,7 +19,9 @@ SPARE_TOKENS = 200
 
 
 async def as_prose(format: Format, answer: Answer, attempt: Attempt) -> list[Draft]:
-    return [cleanup.drafted(format, cleanup.prose(answer, attempt.asker.language), answer, attempt)]
+    return [
+        cleanup.drafted(format, cleanup.prose(answer, attempt.session.language), answer, attempt)
+    ]
 
 
 class Style(NamedTuple):

@@ -1,10 +1,10 @@
 """WRAP (Maini et al. 2024): each excerpt rephrased in four styles."""
 
-from afcs_store.synthesis.asking import Answer
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
 from afcs_store.synthesis.baselines.styles import Style, as_prose
 from afcs_store.synthesis.records import Format
+from afcs_store.synthesis.session import Answer
 
 
 async def _conversation(format: Format, answer: Answer, attempt: Attempt) -> list[Draft]:

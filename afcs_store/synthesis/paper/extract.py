@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from afcs_store.document.tree import SectionType
-from afcs_store.synthesis.asking import Asker, Job
-from afcs_store.synthesis.extract import unextracted
+from afcs_store.synthesis.afcs.extract import unextracted
 from afcs_store.synthesis.ledger import Ledger, Place
 from afcs_store.synthesis.options import Extractor, Options
 from afcs_store.synthesis.paper.chunks import chunks, origin, shown, values_in
 from afcs_store.synthesis.paper.replies import TEXT, array, objects, record
 from afcs_store.synthesis.records import Drop, Extraction, Fact, Result, new_fact
+from afcs_store.synthesis.session import Job, ModelSession
 from afcs_store.synthesis.terms import holds
 
 EXTRACTORS: dict[SectionType, tuple[str, ...]] = {
@@ -41,16 +41,18 @@ def extract(ledger: Ledger, options: Options) -> Iterator[Job]:
 
 
 async def _extract_chunk(
-    places: list[Place], prompts: tuple[str, ...], asker: Asker
+    places: list[Place], prompts: tuple[str, ...], session: ModelSession
 ) -> list[Result]:
-    readings = await asyncio.gather(*(_read(asker, prompt, places) for prompt in prompts))
+    readings = await asyncio.gather(*(_read(session, prompt, places) for prompt in prompts))
     results = [result for found, _ in readings for result in found]
     errors = [error for _, error in readings if error]
     error = errors[0] if len(errors) == len(prompts) else None
     return [*(Extraction(place.id, place.context_hash, error) for place in places), *results]
 
 
-async def _read(asker: Asker, prompt: str, places: list[Place]) -> tuple[list[Result], str | None]:
+async def _read(
+    session: ModelSession, prompt: str, places: list[Place]
+) -> tuple[list[Result], str | None]:
     """The facts and drops of one extractor, and why it gave nothing if it failed."""
     first, text = places[0], shown(places)
     values: dict[str, object] = {
@@ -60,7 +62,7 @@ async def _read(asker: Asker, prompt: str, places: list[Place]) -> tuple[list[Re
     }
     budget = min(200 + 2 * len(text) + 60 * values_in(places), MAX_TOKENS)
     schema = _TRIPLES if prompt in SINGLE_EXTRACTORS["triples"] else _SCHEMA
-    answer = await asker.ask(prompt, values, max_tokens=budget, schema=schema)
+    answer = await session.ask(prompt, values, max_tokens=budget, schema=schema)
     results = _without_repeats([_fact(found, places) for found in objects(answer.text)])
     if not results:
         is_empty_array = "[]" in "".join(answer.text.split())
@@ -70,7 +72,7 @@ async def _read(asker: Asker, prompt: str, places: list[Place]) -> tuple[list[Re
         last = max((i for i, place in enumerate(places) if place.id in reached), default=None)
         # A reply that loops to its cap has said all that it will; one cut in mid-flow has not.
         if last is not None and places[last + 1 :] and _REPEAT not in results:
-            results += (await _read(asker, prompt, places[last + 1 :]))[0]
+            results += (await _read(session, prompt, places[last + 1 :]))[0]
         results.append(Drop(answer.fault))
     return results, None
 

@@ -10,17 +10,17 @@ from msgspec.structs import replace
 
 from afcs_store.document.sentences import sentences as split
 from afcs_store.hashing import digest
-from afcs_store.synthesis.asking import Asker, Job
+from afcs_store.synthesis.afcs.questions import CHARACTERS_PER_TOKEN
+from afcs_store.synthesis.afcs.sample_checks import question_fault
+from afcs_store.synthesis.afcs.stating import states, under_heading
 from afcs_store.synthesis.currency import Bases, standing_samples
 from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.paper.chunks import shown
 from afcs_store.synthesis.paper.filters import QUESTIONS_PER_FACT, deduplicated, degeneration
 from afcs_store.synthesis.paper.replies import INTEGER, TEXT, Schema, array, objects, one_of, record
-from afcs_store.synthesis.questions import CHARACTERS_PER_TOKEN
 from afcs_store.synthesis.records import Drop, Fact, Format, Result, Sample
-from afcs_store.synthesis.sample_checks import question_fault
-from afcs_store.synthesis.stating import states, under_heading
+from afcs_store.synthesis.session import Job, ModelSession
 from afcs_store.synthesis.terms import holds
 
 FACTS_PER_BATCH = 4
@@ -171,7 +171,9 @@ def _batch_key(place: Place) -> tuple[int, tuple[str, ...]]:
     return place.unit.start, place.context.header
 
 
-async def _write(batch: Batch, is_question: bool, variant: int, asker: Asker) -> list[Result]:
+async def _write(
+    batch: Batch, is_question: bool, variant: int, session: ModelSession
+) -> list[Result]:
     writer, count = WRITERS[is_question], len(batch.facts)
     facts = {str(number): fact for number, fact in enumerate(batch.facts, 1)}
     values: dict[str, object] = {
@@ -179,7 +181,7 @@ async def _write(batch: Batch, is_question: bool, variant: int, asker: Asker) ->
         "context": shown(batch.places),
         "facts": [(fact, batch.ledger.place(fact)) for fact in batch.facts],
     }
-    answer = await asker.ask(
+    answer = await session.ask(
         writer.prompt,
         values,
         max_tokens=min(100 + writer.tokens_per_fact * count, MAX_TOKENS),

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from afcs_store.synthesis.asking import Asker, Job
 from afcs_store.synthesis.ledger import Ledger, Place
 from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.paper.chunks import shown
 from afcs_store.synthesis.paper.replies import TEXT, one_of, record
 from afcs_store.synthesis.records import Fact, Result, Status, Verdict
+from afcs_store.synthesis.session import Job, ModelSession
 
 _STATUSES: dict[str, Status] = {
     "SUPPORTED": "supported",
@@ -33,7 +33,7 @@ def verify(ledger: Ledger, options: Options) -> Iterator[Job]:
             yield partial(_verify_fact, fact, ledger.place(fact))
 
 
-async def _verify_fact(fact: Fact, place: Place, asker: Asker) -> list[Result]:
+async def _verify_fact(fact: Fact, place: Place, session: ModelSession) -> list[Result]:
     values: dict[str, object] = {
         "topic": place.topic,
         "context": " ".join((*place.context.before, shown([place]))),
@@ -41,7 +41,7 @@ async def _verify_fact(fact: Fact, place: Place, asker: Asker) -> list[Result]:
         "span": place.segment.text[fact.start : fact.end],
     }
     budget = 80 + min(len(fact.value) // 2, 200)
-    answer = await asker.ask("paper_verify", values, max_tokens=budget, schema=_SCHEMA)
+    answer = await session.ask("paper_verify", values, max_tokens=budget, schema=_SCHEMA)
     verdict = partial(Verdict, fact_id=fact.id, context=place.context_hash)
     if not (found := _VERDICT.search(answer.text)):
         return [verdict(status="not_found", reason="no usable reply", failed=True)]

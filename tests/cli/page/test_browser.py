@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from afcs_store.workers import work
-from tests.standin_replies import extract, passage, rule_for, verify
+from tests.standin.replies import extract, passage, rule_for, verify
 from tests.stores import ARTICLE, biography, execute
 
 SCRIPT = "<script>alert(1)</script>"

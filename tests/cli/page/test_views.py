@@ -2,9 +2,9 @@ import pytest
 
 from afcs_store import Store
 from afcs_store.cli.page import views
-from afcs_store.db import articles, browsing
+from afcs_store.db.read import articles, browsing
 from afcs_store.workers import work
-from tests.standin_replies import extract, passage, rule_for, verify
+from tests.standin.replies import extract, passage, rule_for, verify
 from tests.stores import ARTICLE, biographies, biography, execute, write_records
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from afcs_store.synthesis.asking import Answer
 from afcs_store.synthesis.baselines import cleanup
+from afcs_store.synthesis.session import Answer
 
 BORN = "Ada Brook was born in Leeds."
 

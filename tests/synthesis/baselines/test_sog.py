@@ -3,7 +3,8 @@
 import pytest
 
 from afcs_store import Store
-from afcs_store.db import documents, reconcile
+from afcs_store.db.core import reconcile
+from afcs_store.db.write import documents
 from afcs_store.workers import work
 from tests.stores import execute, wait_until, write_records
 

@@ -1,0 +1,1 @@
+"""What every write rests on: `reconcile`, the queue, pins, ledgers and totals."""

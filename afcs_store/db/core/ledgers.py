@@ -1,0 +1,107 @@
+"""Reads the ledgers of many documents in a few queries."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec import convert
+
+from afcs_store.db.core import recipe_inputs
+from afcs_store.db.driver import Connection, Row, run
+from afcs_store.document.tree import Segment, Unit
+from afcs_store.synthesis.ledger import Ledger, Place, grouped, places_of
+from afcs_store.synthesis.records import Fact, Plan, Sample
+
+Key = tuple[int, str]
+"""A document's id and a recipe's name."""
+
+_DOCUMENTS = "SELECT id, title, language, recipes FROM afcs.documents WHERE id = ANY(%(ids)s)"
+_UNITS = """
+    SELECT document_id, id, section_type, section_path, char_start, char_end,
+           caption, lead_in, header
+    FROM afcs.units WHERE document_id = ANY(%(ids)s) ORDER BY char_start
+"""
+_SEGMENTS = """
+    SELECT unit_id, id, hash, start, text, labels, header, hole
+    FROM afcs.segments WHERE document_id = ANY(%(ids)s) AND unit_id IS NOT NULL ORDER BY start
+"""
+# OFFSET 0 holds a join to the index, even in a young store that has no statistics yet.
+_EXTRACTIONS = """
+    SELECT s.document_id, e.recipe, e.segment_id, e.context
+    FROM afcs.segments s
+    CROSS JOIN LATERAL (SELECT * FROM afcs.extractions WHERE segment_id = s.id OFFSET 0) e
+    WHERE s.document_id = ANY(%(ids)s) AND s.unit_id IS NOT NULL
+"""
+# After the key, the next three select the fields of their record in order.
+_PLANS = """
+    SELECT document_id, recipe, slot, context, key_columns, label, statement, question, fallback
+    FROM afcs.plans WHERE document_id = ANY(%(ids)s)
+"""
+_FACTS = """
+    SELECT s.document_id, f.recipe, f.id, f.segment_id, f.start, f."end", f.subject, f.predicate,
+           f.value, f.value_type, f.statement, f.gist, f.slot, f.plain, f.antecedent,
+           CASE WHEN f.rejected THEN 'rejected' ELSE coalesce(v.status, 'pending') END,
+           v.was_supported, coalesce(array_remove(v.premises, NULL), '{}'), v.score
+    FROM (SELECT *, afcs.short(context) FROM afcs.segments) s
+    JOIN LATERAL (SELECT * FROM afcs.facts WHERE segment_id = s.id OFFSET 0) f ON NOT f.superseded
+    CROSS JOIN LATERAL (
+        SELECT min(status) FILTER (WHERE context = s.short) AS status,
+               bool_or(status = 'supported') FILTER (WHERE context <> s.short) AS was_supported,
+               array_agg(premise) FILTER (WHERE context <> s.short AND status = 'supported')
+                   AS premises,
+               coalesce(max(score) FILTER (WHERE context = s.short), max(score)) AS score
+        FROM afcs.verdicts WHERE fact_id = f.id
+    ) v
+    WHERE s.document_id = ANY(%(ids)s) AND s.unit_id IS NOT NULL
+    ORDER BY f.id
+"""
+_SAMPLES = """
+    SELECT document_id, recipe, id, format, text, hash, tokens, question, answer, filled,
+           segment_ids, columns, basis, written_from, states, dropped, rejected, current, style
+    FROM afcs.samples WHERE document_id = ANY(%(ids)s) AND NOT superseded
+"""
+
+
+def load(connection: Connection, document_ids: Iterable[int]) -> dict[Key, Ledger]:
+    """A ledger for each recipe of each document. The caller sees to it that they hold still."""
+    ids = list(document_ids)
+
+    def by_key(sql: str) -> dict[Key, list[Row]]:
+        rows = defaultdict(list)
+        for row in run(connection, sql, ids=ids):
+            rows[row[:2]].append(row[2:])
+        return rows
+
+    units = grouped(run(connection, _UNITS, ids=ids), lambda row: row[0])
+    segments = grouped(run(connection, _SEGMENTS, ids=ids), lambda row: row[0])
+    extractions, plans, facts, samples = map(by_key, (_EXTRACTIONS, _PLANS, _FACTS, _SAMPLES))
+    ledgers = {}
+    for id, title, language, recipes in run(connection, _DOCUMENTS, ids=ids):
+        places = _places(title, units[id], segments)
+        for recipe in recipes:
+            key = (id, recipe)
+            extracted: dict[int, set[bytes]] = {}
+            for segment_id, context in extractions[key]:
+                extracted.setdefault(segment_id, set()).add(context)
+            ledgers[key] = Ledger(
+                title,
+                language,
+                places,
+                extracted,
+                {plan.slot: plan for plan in convert(plans[key], list[Plan])},
+                {fact.id: fact for fact in convert(facts[key], list[Fact])},
+                convert(samples[key], list[Sample]),
+            )
+    return recipe_inputs.load_recipe_inputs(connection, ledgers)
+
+
+def _places(title: str, rows: list[Row], segments: dict[int, list[Row]]) -> dict[int, Place]:
+    units = []
+    for _, unit_id, section_type, path, start, end, caption, lead_in, header in rows:
+        parts = tuple(
+            Segment(hash, start + offset, text, tuple(labels), tuple(own_header), hole)
+            for _, _, hash, offset, text, labels, own_header, hole in segments[unit_id]
+        )
+        unit = Unit(section_type, tuple(path), start, end, parts, caption, lead_in, tuple(header))
+        units.append(unit)
+    ids = {hash: id for row in rows for _, id, hash, *_ in segments[row[1]]}
+    return places_of(title, units, ids)

@@ -1,0 +1,68 @@
+"""Stores what is current and queues what is missing. Every write to a document ends here."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from afcs_store.db import tables
+from afcs_store.db.core import declarations, ledgers, queue, tallies
+from afcs_store.db.driver import Connection, arrays, column, copy, run
+from afcs_store.db.sog import graph
+from afcs_store.db.vectors import embeddings
+from afcs_store.synthesis.currency import links
+
+_LOCK = "SELECT id FROM afcs.documents WHERE id = ANY(%(ids)s) ORDER BY id FOR NO KEY UPDATE"
+_LINKS = """
+    SELECT sample_id, fact_id FROM afcs.sample_facts
+    WHERE sample_id = ANY(ARRAY(SELECT id FROM afcs.samples WHERE document_id = ANY(%(ids)s)))
+"""
+_UNLINK = """
+    DELETE FROM afcs.sample_facts
+    WHERE (sample_id, fact_id) IN (SELECT * FROM unnest(%(samples)s::bigint[], %(facts)s::bigint[]))
+"""
+_FLIP = "UPDATE afcs.samples SET current = NOT current WHERE id = ANY(%(ids)s)"
+
+
+def lock(connection: Connection, document_ids: Iterable[int]) -> list[int]:
+    """Lock documents in id order, so that writers wait for each other and never deadlock."""
+    locked = column(connection, _LOCK, ids=list(document_ids))
+    graph.lock(connection, locked)
+    return locked
+
+
+@contextmanager
+def changing(connection: Connection, document_ids: Iterable[int]) -> Iterator[list[int]]:
+    """Lock documents for a write, and reconcile them after it."""
+    locked = lock(connection, document_ids)
+    yield locked
+    reconcile(connection, locked)
+
+
+def reconcile(connection: Connection, document_ids: list[int]) -> list[queue.Missing]:
+    """Bring locked documents' samples, links, tallies and tasks in line with text and results."""
+    if not document_ids:
+        return []
+    document_ids = graph.with_dependents(connection, document_ids)
+    recipes, loaded = declarations.recipes(connection), ledgers.load(connection, document_ids)
+    graph.settle(connection, loaded, recipes)
+    flipped: list[int] = []
+    wanted_links: set[tuple[int, int]] = set()
+    missing, counted = [], {}
+    for (document_id, name), ledger in loaded.items():
+        recipe = recipes(name)
+        current = recipe.current(ledger, recipe.options)
+        ids = {sample.id for sample in current}
+        flipped += [s.id for s in ledger.samples if s.current != (s.id in ids)]
+        wanted_links |= (linked := links(ledger, current))
+        counted[document_id, name] = tallies.tally(ledger, current, linked)
+        if due := recipe.due(ledger):
+            missing.append(queue.Missing(document_id, name, due[0], len(due[1])))
+    if flipped:
+        run(connection, _FLIP, ids=flipped)
+    stored_links = set(run(connection, _LINKS, ids=document_ids))
+    if stale := stored_links - wanted_links:
+        run(connection, _UNLINK, **arrays("samples facts", stale))
+    copy(connection, tables.sample_facts, "sample_id, fact_id", sorted(wanted_links - stored_links))
+    tallies.store(connection, document_ids, counted)
+    missing += embeddings.missing(connection, document_ids)
+    queue.set_missing(connection, document_ids, missing)
+    return missing

@@ -1,0 +1,43 @@
+"""How fast each stage moves, and how much is still to come to it."""
+
+from collections.abc import Mapping
+from uuid import UUID
+
+from afcs_store.db.core.queue import TaskStage
+from afcs_store.db.core.totals import Totals
+from afcs_store.db.driver import Connection, arrays, run
+from afcs_store.synthesis.records import STAGES
+
+_NOTE = """
+    INSERT INTO afcs.paces AS p (worker, stage, jobs, noted_at)
+    SELECT w.id, stage, sum(jobs), statement_timestamp()
+    FROM afcs.workers w, unnest(%(stages)s::text[], %(jobs)s::float8[]) done (stage, jobs)
+    WHERE w.id = %(worker)s GROUP BY w.id, stage
+    ON CONFLICT (worker, stage) DO UPDATE
+    SET jobs = p.jobs * afcs.faded(p.noted_at) + excluded.jobs, noted_at = excluded.noted_at
+"""
+
+
+def note(connection: Connection, worker: UUID, done: Mapping[tuple[str, TaskStage], int]) -> None:
+    """Takes the jobs that a worker has just done, by recipe and stage."""
+    if rows := [(stage, jobs) for (_, stage), jobs in done.items()]:
+        run(connection, _NOTE, worker=worker, **arrays("stages jobs", rows))
+
+
+def rates(connection: Connection) -> dict[TaskStage, float]:
+    """The jobs a second that the live workers do in each stage."""
+    return dict(run(connection, "SELECT stage, jobs_per_second FROM public.rates"))
+
+
+def outlook(totals: Totals) -> dict[TaskStage, int]:
+    """The jobs left in each stage, with those that the stages before it will yet lead to.
+
+    A job is expected to lead to as many in the next stage as those done so far have.
+    """
+    left: dict[TaskStage, int] = {}
+    share_to_come = 0.0
+    for stage in STAGES:
+        jobs = totals.of("jobs", stage)
+        left[stage] = jobs["left"] + round(jobs.total() * share_to_come)
+        share_to_come = left[stage] / jobs["done"] if jobs["done"] else 0.0
+    return left | {"embed": totals.of("jobs", "embed")["left"]}

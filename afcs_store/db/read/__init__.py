@@ -1,0 +1,1 @@
+"""The reads: status, coverage, history, traces, search and an export's selection."""

@@ -1,0 +1,181 @@
+"""Choose an export's samples in one statement, then read them in short transactions.
+
+The statement fixes what can change: which samples are current, and each document's revision. The
+text of a sample or a fact never changes, so it can be read later, even if it has retired by then.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy as sa
+
+from afcs_store.db.core import totals
+from afcs_store.db.driver import Database, column, run, snapshot
+from afcs_store.db.read.reading import condition, read_only
+from afcs_store.db.write.releases import id_array
+from afcs_store.errors import AfcsError, UsageError
+
+BATCH_SAMPLES = 10_000
+
+DOCUMENTS = pa.schema(
+    {
+        "document_id": pa.int64(),
+        "source": pa.string(),
+        "source_id": pa.string(),
+        "title": pa.string(),
+        "language": pa.string(),
+        "url": pa.string(),
+        "revision_id": pa.int64(),
+        "revised_at": pa.timestamp("us", "UTC"),
+        "license": pa.string(),
+        "fingerprint": pa.binary(),
+        "sample_ids": pa.list_(pa.int64()),
+    }
+)
+SELECT_DOCUMENTS = """
+    SELECT d.id, d.source, d.source_id, d.title, d.language, d.url, d.revision_id, d.revised_at,
+           d.license, d.fingerprint, chosen.ids
+    FROM (
+        SELECT document_id, array_agg(id) AS ids
+        FROM public.samples
+        WHERE (%(recipes)s::text[] IS NULL OR recipe = ANY(%(recipes)s::text[]))
+          AND (%(formats)s::text[] IS NULL OR format = ANY(%(formats)s::text[]))
+          AND {where}
+        GROUP BY document_id
+    ) chosen
+    JOIN afcs.documents d ON d.id = chosen.document_id
+    ORDER BY d.id
+"""
+
+SAMPLES = pa.schema(
+    {
+        "id": pa.int64(),
+        "document_id": pa.int64(),
+        "pin_id": pa.int32(),
+        "recipe": pa.string(),
+        "format": pa.string(),
+        "text": pa.string(),
+        "question": pa.string(),
+        "answer": pa.string(),
+        "tokens": pa.int32(),
+        "hash": pa.binary(16),
+        "fact_ids": pa.list_(pa.int64()),
+    }
+)
+# Links add a fact's twins to `states`, but are those of today's revision and of current samples.
+READ_SAMPLES = """
+    SELECT s.id, s.document_id, s.pin_id, s.recipe, s.format, s.text, s.question, s.answer,
+           s.tokens, s.hash,
+           CASE WHEN s.current AND s.document_id <> ALL(%(edited)s::bigint[])
+                THEN ARRAY(SELECT fact_id FROM afcs.sample_facts WHERE sample_id = s.id ORDER BY 1)
+                ELSE ARRAY(SELECT DISTINCT unnest(s.states) ORDER BY 1) END
+    FROM afcs.samples s
+    WHERE s.id = ANY(%(ids)s::bigint[])
+    ORDER BY s.id
+"""
+
+FACTS = pa.schema(
+    {
+        "id": pa.int64(),
+        "document_id": pa.int64(),
+        "recipe": pa.string(),
+        "subject": pa.string(),
+        "predicate": pa.string(),
+        "value": pa.string(),
+        "value_type": pa.string(),
+        "statement": pa.string(),
+        "evidence": pa.string(),
+        "section_type": pa.string(),
+        "section_path": pa.list_(pa.string()),
+        "char_start": pa.int32(),
+        "char_end": pa.int32(),
+    }
+)
+# Units are those of today's revision, so the facts of an edited document get no place.
+READ_FACTS = """
+    SELECT f.id, s.document_id, f.recipe, f.subject, f.predicate, f.value, f.value_type,
+           f.statement, substr(s.text, f.start + 1, f."end" - f.start),
+           u.section_type, u.section_path,
+           u.char_start + s.start + f.start, u.char_start + s.start + f."end"
+    FROM afcs.facts f
+    JOIN afcs.segments s ON s.id = f.segment_id
+    LEFT JOIN afcs.units u ON u.id = s.unit_id AND s.document_id <> ALL(%(edited)s::bigint[])
+    WHERE f.id = ANY(%(ids)s::bigint[])
+    ORDER BY f.id
+"""
+
+PINS = sa.text("SELECT id, recipe, model, verifier, prompts, options FROM afcs.pins")
+
+FIND_EDITED = """
+    SELECT id FROM unnest(%(document_id)s::bigint[], %(fingerprint)s::bytea[]) was (id, fingerprint)
+    WHERE was.fingerprint IS DISTINCT FROM
+          (SELECT d.fingerprint FROM afcs.documents d WHERE d.id = was.id)
+"""
+
+
+def select_documents(
+    database: Database, recipes: Sequence[str], formats: Sequence[str], where: str | None
+) -> Iterator[pa.Table]:
+    """The documents with their chosen samples' ids, in batches. Read it without delay."""
+    query = SELECT_DOCUMENTS.format(where=condition(where or None).replace("%", "%%"))
+    values = {"recipes": list(recipes) or None, "formats": list(formats) or None}
+    try:
+        with read_only(database) as connection:
+            batch: list[Sequence[Any]] = []
+            samples = 0
+            for row in connection.exec_driver_sql(query, values):
+                batch.append(row)
+                samples += len(row.ids)
+                if samples >= BATCH_SAMPLES:
+                    yield _table(batch, DOCUMENTS)
+                    batch, samples = [], 0
+            if batch:
+                yield _table(batch, DOCUMENTS)
+    except UsageError as error:
+        raise UsageError(
+            f"Cannot use --where {where!r}. {error}\n"
+            "--where takes a condition on the samples view. To choose by facts, write: id IN "
+            "(SELECT sample_id FROM sample_facts JOIN facts ON facts.id = fact_id WHERE ...)"
+        ) from error
+
+
+def read_samples(database: Database, documents: pa.Table) -> pa.Table:
+    """The samples that were selected from some documents."""
+    ids = documents["sample_ids"].combine_chunks().flatten().to_numpy().tolist()
+    return _read(database, READ_SAMPLES, SAMPLES, documents, ids)
+
+
+def read_facts(database: Database, documents: pa.Table, ids: list[int]) -> pa.Table:
+    """Facts of some selected documents, by id."""
+    return _read(database, READ_FACTS, FACTS, documents, ids)
+
+
+def read_pins(database: Database) -> dict[int, dict[str, Any]]:
+    with database.connect() as connection:
+        return {row.id: row._asdict() for row in connection.execute(PINS)}
+
+
+def supported_facts(database: Database, recipes: Sequence[str]) -> int:
+    """Those that these recipes have made, or that all have."""
+    with database.begin() as connection:
+        return totals.read(connection, recipes or None).of("facts", "status")["supported"]
+
+
+def _read(
+    database: Database, query: str, schema: pa.Schema, documents: pa.Table, ids: list[int]
+) -> pa.Table:
+    selected = documents.select(["document_id", "fingerprint"]).to_pydict()
+    with snapshot(database) as connection:
+        edited = column(connection, FIND_EDITED, **selected)
+        rows = run(connection, query, ids=id_array(ids), edited=id_array(edited))
+    if len(rows) != len(ids):
+        raise AfcsError(
+            "Rows that this export had selected were deleted before it read them. "
+            "Export again when `afcs db prune` has finished."
+        )
+    return _table(rows, schema)
+
+
+def _table(rows: Sequence[Sequence[Any]], schema: pa.Schema) -> pa.Table:
+    return pa.table(pa.array(map(tuple, rows), pa.struct(schema), size=len(rows)))

@@ -1,0 +1,129 @@
+"""What `afcs status` shows. It reads the totals, so a large store takes no longer than a small."""
+
+from datetime import datetime
+from uuid import UUID
+
+from msgspec import Struct
+
+from afcs_store.db.core import throughput, totals
+from afcs_store.db.core.queue import TASK_STAGES, TaskStage
+from afcs_store.db.core.totals import Totals
+from afcs_store.db.driver import Connection, column, run
+
+
+class StageStatus(Struct, frozen=True):
+    stage: str
+    pending: int
+    running: int
+    failed: int
+    jobs: int
+    """In its pending and running tasks, and expected from the stages before it."""
+    jobs_per_second: float
+    seconds_left: int | None
+    """At that rate. `None` while nothing moves."""
+
+
+class Worker(Struct, frozen=True):
+    id: UUID
+    host: str
+    pid: int
+    model: str
+    started_at: datetime
+    tasks: int
+    in_flight: int
+    calls: int
+    output_tokens: int
+    jobs_per_second: float
+    tokens_per_second: float
+
+
+class Usage(Struct, frozen=True):
+    recipe: str
+    stage: str
+    model: str
+    calls: int
+    prompt_tokens: int
+    output_tokens: int
+
+
+class Reason(Struct, frozen=True):
+    stage: str
+    reason: str
+    count: int
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    documents: int
+    facts: dict[str, int]
+    """By status."""
+    covered: int
+    """The supported facts that a sample states."""
+    samples: dict[str, int]
+    """By format."""
+    tokens: dict[str, int]
+    """Of the samples, by format."""
+    tasks: list[StageStatus]
+    """The stages that have work, or will have."""
+    workers: list[Worker]
+    usage: list[Usage]
+    drops: list[Reason]
+    failures: list[Reason]
+    """Of tasks, and of segments and facts that the model gave no usable reply for."""
+
+
+_WORKERS = f"""
+    SELECT {", ".join(Worker.__struct_fields__)} FROM public.workers ORDER BY host, pid
+"""
+_USAGE = """
+    SELECT * FROM public.usage ORDER BY recipe, array_position(%(stages)s::text[], stage), model
+"""
+_FAILED_TASKS = (
+    "SELECT stage, error, count(*) FROM public.tasks WHERE state = 'failed' GROUP BY 1, 2"
+)
+_FAILURES = """
+    SELECT count(*) FROM public.failures
+    WHERE document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)
+"""
+
+
+def count_failures(connection: Connection, document_ids: list[int], recipes: list[str]) -> int:
+    """The segments and facts of these documents that are still without a usable reply."""
+    return int(column(connection, _FAILURES, ids=document_ids, recipes=recipes)[0])
+
+
+def status(connection: Connection) -> Status:
+    found = totals.read(connection)
+    failed_tasks = [Reason(*row) for row in run(connection, _FAILED_TASKS)]
+    return Status(
+        documents=found.of("documents", "all").total(),
+        facts=dict(found.of("facts", "status")),
+        covered=found.of("covered", "section_type").total(),
+        samples=dict(found.of("samples", "format")),
+        tokens=dict(found.of("tokens", "format")),
+        tasks=_stages(found, throughput.rates(connection)),
+        workers=[Worker(*row) for row in run(connection, _WORKERS)],
+        usage=[Usage(*row) for row in run(connection, _USAGE, stages=list(TASK_STAGES))],
+        drops=_most_first(_reasons(found, "drops")),
+        failures=_most_first(_reasons(found, "failures") + failed_tasks),
+    )
+
+
+def _stages(found: Totals, rates: dict[TaskStage, float]) -> list[StageStatus]:
+    stages = []
+    for stage, jobs in throughput.outlook(found).items():
+        tasks, rate = found.of("tasks", stage), round(rates.get(stage, 0.0), 3)
+        if tasks or jobs:
+            states = tasks["pending"], tasks["running"], tasks["failed"]
+            seconds = round(jobs / rate) if rate else None
+            stages.append(StageStatus(stage, *states, jobs, rate, seconds))
+    return stages
+
+
+def _reasons(found: Totals, measure: str) -> list[Reason]:
+    return [
+        Reason(stage, *each) for stage in TASK_STAGES for each in found.of(measure, stage).items()
+    ]
+
+
+def _most_first(reasons: list[Reason]) -> list[Reason]:
+    return sorted(reasons, key=lambda each: (-each.count, each.stage, each.reason or ""))

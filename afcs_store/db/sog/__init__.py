@@ -1,0 +1,1 @@
+"""The entity graph of the recipe `sog`."""

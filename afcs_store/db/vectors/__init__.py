@@ -1,0 +1,1 @@
+"""The facts' embeddings, their tasks and their index."""

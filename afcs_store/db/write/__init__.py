@@ -1,0 +1,1 @@
+"""The writes: documents, results, overrides and releases."""

@@ -1,0 +1,155 @@
+"""What a write would retire and what its work would cost, from each recipe's own averages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from afcs_store.db.core import declarations, ledgers, totals
+from afcs_store.db.driver import Connection, arrays, run
+from afcs_store.db.sog import graph
+from afcs_store.synthesis.ledger import Ledger, grouped
+from afcs_store.synthesis.recipes.registry import Recipe
+from afcs_store.synthesis.records import Fact, Stage
+
+Due = Literal["to_extract", "to_read", "to_verify", "to_cover", "to_list", "to_write"]
+"""`to_read` are the segments that no plan words. The last two are jobs of recipes without facts."""
+Item = Literal["facts", "samples", "premises"] | Due
+Standing = dict[tuple[str, Item], set[Hashable]]
+"""What is current and what is due, by recipe."""
+Effects = Counter[tuple[str, Item]]
+"""How many facts and samples have retired, and how much more is due, by recipe."""
+
+_RETIRING = ("facts", "samples")
+_SPENT = """
+    SELECT sum(share * calls), sum(share * prompt_tokens), sum(share * output_tokens)
+    FROM afcs.usage
+    JOIN unnest(%(recipes)s::text[], %(stages)s::text[], %(shares)s::float8[])
+        due (recipe, stage, share) USING (recipe, stage)
+"""
+
+
+class Cost(NamedTuple):
+    calls: int
+    prompt_tokens: int
+    output_tokens: int
+
+
+def standing(connection: Connection, document_ids: list[int]) -> Standing:
+    """To be compared before and after a write to these documents."""
+    recipes = declarations.recipes(connection)
+    loaded = ledgers.load(connection, graph.with_visitors(connection, document_ids))
+    found: Standing = defaultdict(set)
+    for (document_id, name), ledger in loaded.items():
+        recipe = recipes(name)
+        count = _with_facts if _has_facts(recipe) else _without_facts
+        for item, ids in count(ledger, recipe).items():
+            found[name, item].update((document_id, id) for id in ids)
+    return found
+
+
+def effects(before: Standing, after: Standing) -> Effects:
+    found: Effects = Counter()
+    for recipe, item in {*before, *after}:
+        was, now = before[recipe, "premises" if item == "to_verify" else item], after[recipe, item]
+        if item != "premises":
+            found[recipe, item] = len(was - now if item in _RETIRING else now - was)
+    return found
+
+
+def total(found: Effects, wanted: Item) -> int:
+    return sum(count for (_, item), count in found.items() if item == wanted)
+
+
+def estimate(connection: Connection, found: Effects) -> Cost | None:
+    """`None` until the store has done such work, in every recipe that has some due."""
+    recipes, rows = declarations.recipes(connection), []
+    history = grouped(totals.read(connection).rows, lambda row: row.recipe)
+    for name in {name for name, _ in found if recipes(name).prompts}:
+        own, fact_source = totals.Totals(history[name]), recipes(name).options.facts_from or name
+        if _has_facts(recipes(name)):
+            work = _work_on_facts(
+                found, name, own, fact_source, totals.Totals(history[fact_source])
+            )
+        else:
+            work = _work_on_text(found, name, own)
+        for stage, (due, done) in work.items():
+            if due and not (done and own.of("jobs", stage)["done"]):
+                return None
+            rows.append((name, stage, due / (done or 1)))
+    [spent] = run(connection, _SPENT, **arrays("recipes stages shares", rows))
+    return Cost(*(round(amount or 0) for amount in spent))
+
+
+def _work_on_facts(
+    found: Effects, name: str, own: totals.Totals, fact_source: str, lent: totals.Totals
+) -> dict[Stage, tuple[float, int]]:
+    """For each stage, how much is due and how much has been done, in one unit."""
+    made = lent.of("made", "table")
+    per_segment = made["facts"] / made["extractions"] if made["extractions"] else 1.0
+    to_read = found[name, "to_read"]
+    to_cover = found[fact_source, "to_extract"] * per_segment + found[name, "to_cover"]
+    written = made["facts"] if fact_source == name else own.of("supported", "density").total()
+    return {
+        "extract": (to_read, made["extractions"]),
+        "verify": (to_read * per_segment + found[name, "to_verify"], made["verdicts"]),
+        "generate": (to_cover, written),
+    }
+
+
+def _work_on_text(found: Effects, name: str, own: totals.Totals) -> dict[Stage, tuple[float, int]]:
+    """An excerpt whose entities are listed is expected to lead to as many jobs as others have."""
+    listed, written = (own.of("jobs", stage)["done"] for stage in ("extract", "generate"))
+    to_list = found[name, "to_list"]
+    to_write = found[name, "to_write"] + to_list * (written or 1) / (listed or 1)
+    return {"extract": (to_list, listed), "generate": (to_write, written)}
+
+
+def _has_facts(recipe: Recipe) -> bool:
+    return "verify" in recipe.steps or bool(recipe.options.facts_from)
+
+
+def _with_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashable]]:
+    """A sample that only waits for a verdict is expected to come back, and is not written again."""
+    pending = [fact for fact in ledger.facts.values() if fact.status == "pending"]
+    hoped = {fact.id: msgspec.structs.replace(fact, status="supported") for fact in pending}
+    verified = replace(ledger, facts=ledger.facts | hoped)
+    samples = recipe.current(verified, recipe.options)
+    stated = {verified.facts[id].gist for sample in samples for id in sample.states}
+    writing: dict[Item, Iterable[Hashable]] = {
+        "samples": [sample.id for sample in samples],
+        "to_cover": [fact.id for fact in verified.supported if fact.gist not in stated],
+    }
+    if ledger.is_borrowed:
+        return writing
+    unread = [p for id, p in ledger.places.items() if id not in ledger.extracted]
+    unread = [place for place in unread if not place.segment.hole]
+    planned = {plan.context for plan in ledger.plans.values()}
+    return writing | {
+        "facts": list(ledger.facts),
+        "to_extract": [place.id for place in unread],
+        "to_read": [place.id for place in unread if place.context_hash not in planned],
+        "premises": [_premise(fact, ledger) for fact in ledger.facts.values()],
+        "to_verify": [_premise(fact, ledger) for fact in pending],
+    }
+
+
+def _without_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashable]]:
+    """Jobs have no ids, so they are numbered. A path that is yet to be found will be one too."""
+    options = recipe.options
+    jobs = Counter(stage for stage, step in recipe.steps.items() for _ in step(ledger, options))
+    paths = sum(graph.paths_wanted(ledger, options).values()) if "paths" in recipe.reads else 0
+    return {
+        "samples": [sample.id for sample in recipe.current(ledger, options)],
+        "to_list": range(jobs["extract"]),
+        "to_write": range(jobs["generate"] + paths),
+    }
+
+
+def _premise(fact: Fact, ledger: Ledger) -> Hashable:
+    """While this stays the same, an edit nearby seldom needs the verifier."""
+    place = ledger.place(fact)
+    stands_alone = place.unit.is_prose and fact.antecedent is None
+    return fact.id, place.topic if stands_alone else place.context_hash

@@ -1,0 +1,151 @@
+"""What a user can do to results: try failures again, redo a stage, and overrule."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from afcs_store.db.core import declarations, queue
+from afcs_store.db.core.reconcile import changing
+from afcs_store.db.driver import Connection, Database, column, run
+from afcs_store.db.read import status
+from afcs_store.db.sog import graph
+from afcs_store.errors import UsageError
+from afcs_store.synthesis.ledger import grouped
+from afcs_store.synthesis.records import Stage
+
+DOCUMENTS_PER_TRANSACTION = 100
+
+View = Literal["facts", "samples"]
+
+_SEGMENTS = "SELECT id FROM afcs.segments WHERE document_id = ANY(%(ids)s)"
+_OF_SEGMENTS = f"segment_id IN ({_SEGMENTS}) AND recipe = ANY(%(recipes)s)"
+_FACTS = f"SELECT id FROM afcs.facts WHERE {_OF_SEGMENTS} AND NOT superseded"
+_OWN = "document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)"
+_QUEUED = f"SELECT count(DISTINCT document_id) FROM afcs.tasks WHERE {_OWN}"
+
+_WITH_FAILURES = """
+    SELECT document_id FROM afcs.tasks WHERE state = 'failed'
+    UNION SELECT document_id FROM public.failures
+"""
+_FORGET_FAILURES = (
+    f"DELETE FROM afcs.extractions WHERE error IS NOT NULL AND segment_id IN ({_SEGMENTS})",
+    f"""
+    DELETE FROM afcs.verdicts v USING afcs.facts f
+    WHERE v.failed AND f.id = v.fact_id AND f.segment_id IN ({_SEGMENTS})
+    """,
+    "DELETE FROM afcs.samples WHERE text = '' AND document_id = ANY(%(ids)s)",
+)
+
+# Rejected rows are never superseded: they stay, and keep their like from coming back.
+_SUPERSEDE_SAMPLES = f"""
+    UPDATE afcs.samples SET superseded = true, current = false
+    WHERE {_OWN} AND NOT superseded AND NOT rejected
+"""
+_REDO: dict[Stage, tuple[str, ...]] = {
+    "extract": (
+        f"UPDATE afcs.facts SET superseded = true WHERE id IN ({_FACTS}) AND NOT rejected",
+        f"DELETE FROM afcs.extractions WHERE {_OF_SEGMENTS}",
+        f"DELETE FROM afcs.plans WHERE {_OWN}",
+        *graph.FORGET,
+        _SUPERSEDE_SAMPLES,
+    ),
+    "verify": (f"DELETE FROM afcs.verdicts WHERE fact_id IN ({_FACTS})",),
+    "generate": (_SUPERSEDE_SAMPLES,),
+}
+_FORGET_TRIES = f"{_SUPERSEDE_SAMPLES} AND NOT current"
+
+_OWNERS = {
+    "facts": """
+        SELECT s.document_id, f.id FROM afcs.facts f JOIN afcs.segments s ON s.id = f.segment_id
+        WHERE f.id = ANY(%(ids)s) AND NOT f.superseded
+    """,
+    "samples": "SELECT document_id, id FROM afcs.samples WHERE id = ANY(%(ids)s)",
+}
+_REJECT = {
+    "facts": """
+        UPDATE afcs.facts f SET rejected = %(rejected)s FROM afcs.facts chosen
+        WHERE chosen.id = ANY(%(ids)s) AND f.rejected <> %(rejected)s AND NOT f.superseded
+          AND (f.segment_id, f.recipe, f.subject, f.predicate, f.value)
+            = (chosen.segment_id, chosen.recipe, chosen.subject, chosen.predicate, chosen.value)
+        RETURNING 1
+    """,
+    "samples": """
+        UPDATE afcs.samples SET rejected = %(rejected)s, superseded = false
+        WHERE id = ANY(%(ids)s) AND rejected <> %(rejected)s RETURNING 1
+    """,
+}
+
+
+def in_batches(
+    database: Database, document_ids: Iterable[int], write: Callable[[Connection, list[int]], int]
+) -> int:
+    """Write to many documents in short transactions, and sum what `write` counts."""
+    ids, total = sorted(set(document_ids)), 0
+    for start in range(0, len(ids), DOCUMENTS_PER_TRANSACTION):
+        with database.begin() as connection:
+            total += write(connection, ids[start : start + DOCUMENTS_PER_TRANSACTION])
+    return total
+
+
+def retry(database: Database) -> int:
+    """Queue again every failed task, and all that the model gave no usable reply for."""
+
+    def write(connection: Connection, batch: list[int]) -> int:
+        with changing(connection, batch) as ids:
+            failures = status.count_failures(connection, ids, declarations.names(connection))
+            for sql in _FORGET_FAILURES:
+                run(connection, sql, ids=ids)
+            return failures + queue.retry(connection, ids)
+
+    with database.begin() as connection:
+        failing = column(connection, _WITH_FAILURES)
+    return in_batches(database, failing, write)
+
+
+def redo(
+    database: Database, stage: Stage, document_ids: list[int] | None, recipes: list[str]
+) -> int:
+    """Supersede a stage's results, so that it runs again. Counts the documents queued.
+
+    With no ids it takes removed documents too, so that none brings old results back.
+    """
+    if document_ids is None:
+        with database.begin() as connection:
+            document_ids = column(connection, "SELECT id FROM afcs.documents WHERE recipes <> '{}'")
+    return _start_over(database, _REDO[stage], document_ids, recipes)
+
+
+def repair(database: Database, document_ids: list[int], recipes: list[str]) -> int:
+    """Give the facts that no sample states new tries. Counts the documents queued."""
+    return _start_over(database, (_FORGET_TRIES,), document_ids, recipes)
+
+
+def _start_over(
+    database: Database, statements: Iterable[str], document_ids: list[int], recipes: list[str]
+) -> int:
+    def write(connection: Connection, batch: list[int]) -> int:
+        with changing(connection, batch) as ids:
+            queue.revoke(connection, ids, recipes)
+            for sql in statements:
+                run(connection, sql, ids=ids, recipes=recipes)
+        return int(column(connection, _QUEUED, ids=ids, recipes=recipes)[0])
+
+    return in_batches(database, document_ids, write)
+
+
+def reject(database: Database, view: View, ids: list[int], *, undo: bool) -> int:
+    """Overrule facts or samples, or take that back. Counts those that changed."""
+    with database.begin() as connection:
+        found = run(connection, _OWNERS[view], ids=ids)
+    if unknown := set(ids).difference(id for _, id in found):
+        raise UsageError(
+            f"None of the {view} has the id {min(unknown)}, so nothing was changed. "
+            f"Look it up in the {view} view."
+        )
+    owned = grouped(found, lambda row: row[0])
+
+    def write(connection: Connection, batch: list[int]) -> int:
+        chosen = [id for document_id in batch for _, id in owned[document_id]]
+        with changing(connection, batch):
+            return len(run(connection, _REJECT[view], ids=chosen, rejected=not undo))
+
+    return in_batches(database, owned, write)

@@ -1,0 +1,103 @@
+"""Brings documents' stored segments in line with their text, and logs each edit."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from afcs_store.db import tables
+from afcs_store.db.driver import Connection, copy, new_ids, run, update
+from afcs_store.db.write.units import write_units
+from afcs_store.document.context import contexts
+from afcs_store.document.tree import Segment, Unit
+
+Key = tuple[int, bytes]
+"""A document's id, and the hash of one of its segments."""
+
+
+class Layout(NamedTuple):
+    """What a document is to hold. A removed one holds no units."""
+
+    document_id: int
+    title: str = ""
+    units: Sequence[Unit] = ()
+    old_revision_id: int | None = None
+    revision_id: int | None = None
+    is_new: bool = False
+    """A document's first arrival is no edit."""
+
+
+class Position(NamedTuple):
+    """The part of a segment's row that an edit can change. Retired, it has no unit."""
+
+    unit_id: int | None
+    start: int
+    context: bytes
+    hole: str | None
+    header: list[str]
+
+    @property
+    def live_context(self) -> bytes | None:
+        return self.context if self.unit_id else None
+
+
+class Shift(NamedTuple):
+    """A segment that came, went or changed its context."""
+
+    document_id: int
+    segment_id: int
+    old_context: bytes | None
+    new_context: bytes | None
+
+
+_POSITION = " ".join(Position._fields)
+_STORED = f"""
+    SELECT document_id, hash, id, {", ".join(Position._fields)}
+    FROM afcs.segments WHERE document_id = ANY(%(ids)s)
+"""
+
+
+def write_layouts(connection: Connection, layouts: Sequence[Layout]) -> list[int]:
+    """Write only what differs, and return the ids of the documents that this edited."""
+    unit_ids = write_units(connection, {each.document_id: each.units for each in layouts})
+    wanted = dict(each for layout in layouts for each in _positions(layout, unit_ids))
+    old = [layout for layout in layouts if not layout.is_new]
+    shifts, moves = [], []
+    for document_id, hash, id, *row in run(connection, _STORED, ids=[o.document_id for o in old]):
+        was = Position(*row)
+        _, now = wanted.pop((document_id, hash), (None, was._replace(unit_id=None)))
+        if now != was:
+            moves.append((*now, id))
+        if now.live_context != was.live_context:
+            shifts.append(Shift(document_id, id, was.live_context, now.live_context))
+    update(connection, tables.segments, _POSITION, moves)
+    return _log_edits(connection, old, shifts + _add(connection, wanted))
+
+
+def _positions(
+    layout: Layout, unit_ids: dict[tuple[int, int], int]
+) -> Iterator[tuple[Key, tuple[Segment, Position]]]:
+    for unit, segment, context in contexts(layout.title, layout.units):
+        unit_id, start = unit_ids[layout.document_id, unit.start], segment.start - unit.start
+        position = Position(unit_id, start, context.hash, segment.hole, list(segment.header))
+        yield (layout.document_id, segment.hash), (segment, position)
+
+
+def _add(connection: Connection, added: dict[Key, tuple[Segment, Position]]) -> list[Shift]:
+    ids = new_ids(connection, tables.segments, len(added))
+    rows, shifts = [], []
+    for id, ((document_id, hash), (segment, position)) in zip(ids, added.items(), strict=True):
+        rows.append((id, document_id, hash, segment.text, segment.labels, *position))
+        shifts.append(Shift(document_id, id, None, position.context))
+    copy(connection, tables.segments, f"id document_id hash text labels {_POSITION}", rows)
+    return shifts
+
+
+def _log_edits(connection: Connection, layouts: list[Layout], shifts: list[Shift]) -> list[int]:
+    touched = {shift.document_id for shift in shifts}
+    edited = [layout for layout in layouts if layout.document_id in touched]
+    fresh = new_ids(connection, tables.edits, len(edited))
+    ids = {layout.document_id: id for layout, id in zip(edited, fresh, strict=True)}
+    edits = [(ids[e.document_id], e.document_id, e.old_revision_id, e.revision_id) for e in edited]
+    copy(connection, tables.edits, "id document_id old_revision_id revision_id", edits)
+    rows = [(ids[document_id], *rest) for document_id, *rest in shifts if document_id in ids]
+    copy(connection, tables.edited_segments, "edit_id segment_id old_context new_context", rows)
+    return list(ids)

@@ -1,0 +1,64 @@
+"""The files that go beside a release's shards: its facts, its sources and what was left out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+
+from afcs_store.db.driver import Database
+from afcs_store.db.read.selection import read_facts
+from afcs_store.export.prefetch import prefetch_map
+from afcs_store.export.select import documents
+from afcs_store.export.select.idset import IdSet, id_set, in_parts, is_in
+from afcs_store.export.select.samples import Samples
+from afcs_store.export.select.spool import Spool
+
+# Not `.jsonl`, which a trainer's glob would take for shards.
+SOURCES, CONTAMINATED, STALE = "sources.ndjson", "contaminated.ndjson", "stale.txt"
+NO_LICENSE = "unspecified"
+
+
+def stated_facts(
+    database: Database, samples: Samples, advance: Callable[[int], None]
+) -> Iterator[pa.Table]:
+    """The facts that the exported samples state."""
+
+    def read(work: tuple[pa.Table, list[int]]) -> pa.Table:
+        batch, ids = work
+        facts = read_facts(database, batch, ids)
+        return documents.join(facts, batch, ("title", "url", "revision_id", "license", "split"))
+
+    def plan() -> Iterator[tuple[pa.Table, list[int]]]:
+        for batch, stated in zip(samples.documents, samples.stated, strict=True):
+            wanted = id_set(stated["fact_ids"][0].values) & samples.tally.facts
+            yield from ((batch, ids) for ids in in_parts(wanted))
+            advance(len(batch["sample_ids"].combine_chunks().flatten()))
+
+    return prefetch_map(read, plan())
+
+
+def write_sources(release: Path, selected: Spool, exported: IdSet) -> dict[str, int]:
+    """Credit each exported document, and count them by licence."""
+    licenses: Counter[str] = Counter()
+
+    def rows() -> Iterator[pa.Table]:
+        for batch in selected:
+            batch = batch.filter(is_in(batch["document_id"], exported))
+            licenses.update(batch["license"].fill_null(NO_LICENSE).to_pylist())
+            yield batch.select(["document_id", *documents.PROVENANCE, "split"])
+
+    write_rows(release / SOURCES, rows())
+    return dict(sorted(licenses.items()))
+
+
+def write_stale(release: Path, stale: IdSet) -> None:
+    with (release / STALE).open("w", encoding="ascii") as file:
+        file.writelines(f"{sample_id}\n" for sample_id in stale)
+
+
+def write_rows(path: Path, tables: Iterable[pa.Table]) -> None:
+    encoder = msgspec.json.Encoder()
+    with path.open("wb") as file:
+        file.writelines(encoder.encode_lines(table.to_pylist()) for table in tables)

@@ -1,0 +1,1 @@
+"""Which samples a release holds, and in what order."""

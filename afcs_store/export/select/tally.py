@@ -1,0 +1,57 @@
+"""Count what goes into a release, and what is left out of it."""
+
+from collections import Counter, defaultdict
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from afcs_store.export.files.manifest import Size
+from afcs_store.export.select.idset import IdSet, id_set
+
+GROUPS = ("split", "format", "recipe")
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.selected = IdSet()
+        self.eligible = IdSet()
+        """Under a budget, the samples that competed for it."""
+        self.samples = IdSet()
+        self.documents = IdSet()
+        self.facts = IdSet()
+        self.pins: set[int] = set()
+        self.dropped: Counter[str] = Counter()
+        self.sizes: dict[str, dict[str, Size]] = {group: defaultdict(Size) for group in GROUPS}
+
+    @property
+    def total(self) -> Size:
+        splits = self.sizes["split"].values()
+        return Size(sum(size.samples for size in splits), sum(size.tokens for size in splits))
+
+    @property
+    def passed_over(self) -> IdSet:
+        return self.eligible - self.samples
+
+    @property
+    def reasons(self) -> dict[str, int]:
+        """How many selected samples were left out, and why."""
+        over_budget = len(self.passed_over) - self.dropped["over_document_share"]
+        return dict(sorted((self.dropped + Counter(over_budget=over_budget)).items()))
+
+    def by(self, group: str) -> dict[str, Size]:
+        return dict(sorted(self.sizes[group].items()))
+
+    def add(self, samples: pa.Table) -> None:
+        self.samples |= id_set(samples["id"])
+        self.documents |= id_set(samples["document_id"])
+        self.facts |= id_set(pc.list_flatten(samples["fact_ids"]))
+        self.pins.update(pc.unique(samples["pin_id"]).to_pylist())
+        sums = samples.group_by(GROUPS, use_threads=False).aggregate(
+            [("tokens", "count"), ("tokens", "sum")]
+        )
+        for row in sums.to_pylist():
+            for group, sizes in self.sizes.items():
+                size = sizes[row[group]]
+                sizes[row[group]] = Size(
+                    size.samples + row["tokens_count"], size.tokens + row["tokens_sum"]
+                )

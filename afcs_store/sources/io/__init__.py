@@ -1,0 +1,1 @@
+"""Finds files, opens them, and reads the containers that hold pages."""

@@ -1,0 +1,1 @@
+"""The default recipe. See docs/recipe.md."""

@@ -1,0 +1,1 @@
+"""The table of recipes, the ones that users declare, and ablations."""

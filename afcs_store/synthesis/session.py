@@ -1,0 +1,122 @@
+"""A task's way to the models: it renders prompts, cleans replies and counts what they cost."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec import Struct
+
+from afcs_store.hashing import number
+from afcs_store.synthesis.english import LANGUAGES
+from afcs_store.synthesis.ledger import Ledger
+from afcs_store.synthesis.model import CallError, Entailment, Model, NliModel, Request
+from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.records import Call, Result
+from afcs_store.synthesis.templates import JOINER, Prompt
+
+GENERATION_TEMPERATURE = 0.7
+
+# Some chat templates open the thought themselves, so a reply can hold only the closing tag.
+_THOUGHT = re.compile(r"^.*</think>|<think>.*", re.DOTALL)
+_UNSTORABLE = re.compile(f"[\0\ud800-\udfff{JOINER}]")
+
+
+class Answer(Struct, frozen=True, kw_only=True):
+    """A reply without its thinking. A call that failed gives an empty one."""
+
+    text: str = ""
+    tokens: int = 0
+    first_token: dict[str, float] = {}
+    fault: str | None = None
+    """`empty reply`, `cut off`, or why the call failed."""
+
+    @property
+    def lines(self) -> list[str]:
+        """The lines that the model finished."""
+        lines = self.text.split("\n")
+        finished = lines[:-1] if self.fault else lines
+        return [line.strip() for line in finished if line.strip() and not line.startswith("```")]
+
+
+@dataclass
+class ModelSession:
+    model: Model
+    prompts: dict[str, Prompt]
+    nli: NliModel | None = None
+    language: str = "en"
+    keep_calls: bool = False
+    on_call: Callable[[int, int], None] | None = None
+    """Told the prompt and output tokens of each call as it ends."""
+    usage: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    calls: list[Call] = field(default_factory=list)
+    embedder: Callable[[str], Awaitable[tuple[str, list[float], int]]] | None = None
+    """Gives its name, a text's vector and the tokens that it read."""
+
+    async def ask(
+        self,
+        prompt: str,
+        values: dict[str, object],
+        *,
+        max_tokens: int,
+        variant: int | None = None,
+        **options: Any,
+    ) -> Answer:
+        """Decode greedily or, given a `variant`, sample with a seed that follows from it."""
+        language = None if self.is_english else LANGUAGES.get(self.language, self.language)
+        messages = self.prompts[prompt].render(language=language, **values)
+        if variant is not None:
+            seed = number(messages[-1].content, variant) % 2**31
+            options |= {"temperature": GENERATION_TEMPERATURE, "seed": seed}
+        # The caps are set for English, and other scripts can take a token a character.
+        max_tokens *= 1 if self.is_english or max_tokens == 1 else 2
+        try:
+            reply = await self.model.complete(
+                Request(messages=messages, max_tokens=max_tokens, **options)
+            )
+        except CallError as error:
+            return Answer(fault=f"call failed: {error}")
+        self._count(self.model.name, reply.prompt_tokens, reply.output_tokens)
+        raw = _UNSTORABLE.sub("", reply.text)
+        if self.keep_calls:
+            self.calls.append(Call(self.model.name, prompt, messages, raw, reply.cut_off))
+        text = _THOUGHT.sub("", raw).lstrip()
+        fault = "empty reply" if not text else "cut off" if reply.cut_off else None
+        return Answer(
+            text=text, tokens=reply.output_tokens, first_token=reply.first_token, fault=fault
+        )
+
+    async def entail(self, premise: str, claim: str) -> Entailment | None:
+        """The NLI model's scores, or `None` where there is none that reads this language."""
+        if self.nli is None or not self.is_english:
+            return None
+        scores = await self.nli.entail(premise, claim)
+        self._count(self.nli.name, scores.tokens, 0)
+        return scores
+
+    async def embed(self, text: str) -> tuple[str | None, list[float]]:
+        """The embedder's name and the text's vector, or neither if the call failed."""
+        assert self.embedder is not None
+        try:
+            name, vector, tokens = await self.embedder(text)
+        except CallError:
+            return None, []
+        self._count(name, tokens, 0)
+        return name, vector
+
+    @property
+    def is_english(self) -> bool:
+        return self.language.split("-")[0] in ("en", "simple")
+
+    def _count(self, model: str, prompt_tokens: int, output_tokens: int) -> None:
+        self.usage[model].update(calls=1, prompt_tokens=prompt_tokens, output_tokens=output_tokens)
+        if self.on_call:
+            self.on_call(prompt_tokens, output_tokens)
+
+
+Job = Callable[[ModelSession], Awaitable[list[Result]]]
+"""A few calls that belong together."""
+
+Step = Callable[[Ledger, Options], Iterator[Job]]
+"""One stage of a recipe. It yields the jobs that are missing, and none once it is done."""

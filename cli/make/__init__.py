@@ -1,0 +1,1 @@
+"""The commands that fill a store and export it."""

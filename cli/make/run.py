@@ -1,0 +1,68 @@
+"""`afcs run`: the main job."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from afcs_store.cli.make import export, ingest, work
+from afcs_store.cli.make.sources import source_options
+from afcs_store.cli.options import PATH, open_store, recipe_option
+from afcs_store.cli.output import counting_bar, json_option, print_result, printable
+from afcs_store.export import ExportOptions, check_export
+from afcs_store.export.files.manifest import read_manifest
+
+if TYPE_CHECKING:
+    from afcs_store.sources import ReadOptions
+
+
+@click.command()
+@source_options
+@click.option("--out", metavar="DIR", required=True, type=PATH, help="Where the release goes.")
+@recipe_option
+@work.work_options
+@export.export_options
+@json_option
+def run(
+    sources: Sequence[str],
+    options: "ReadOptions",
+    out: Path,
+    recipes: Sequence[str],
+    as_json: bool,
+    **others: Any,
+) -> None:
+    """Ingest SOURCE, work until all is done, and export.
+
+    Run it again after an edit, and only what changed goes to the model.
+    """
+    release = {name: others.pop(name) for name in ("format", "tokenizer", "shard_size")}
+    release |= {"seed": options.seed, "recipe": recipes}
+    check_export(out, ExportOptions(**release))
+    with open_store(others) as store, _replacing(out):
+        ingested = ingest.ingest_with_progress(store, sources, options=options, recipes=recipes)
+        print_result(ingested, ingest.describe(ingested), as_json)
+        worked = work.work_with_progress(store, recipes=recipes, **others)
+        print_result(worked, work.describe(worked), as_json)
+        has_failed = work.has_failed(worked) or bool(ingested.failed)
+        if worked.stopped_by == "signal":
+            raise click.Abort
+        with counting_bar("Exporting") as progress:
+            manifest = store.export(out, progress, **release)
+    print_result(manifest, export.describe(manifest, out), as_json)
+    sys.exit(has_failed)
+
+
+@contextmanager
+def _replacing(folder: Path) -> Iterator[None]:
+    """A run that fails leaves the release of the one before, which must not pass for its own."""
+    earlier = read_manifest(folder)
+    try:
+        yield
+    except BaseException:
+        if earlier and earlier == read_manifest(folder):
+            warning = f"{folder} still holds the earlier release {earlier.id}, which may be stale."
+            click.echo(printable(warning), err=True)
+        raise

@@ -1,0 +1,1 @@
+"""Runs the yardsticks that need a model."""
