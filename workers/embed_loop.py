@@ -94,7 +94,7 @@ class EmbedLoop:
 
     def _claim(self, connection: Connection) -> list[queue.Claim]:
         held = list(self._held)
-        if any(claim.is_last_attempt for claim in held):
+        if any(claim.runs_alone for claim in held):
             return []
         return queue.claim(connection, SCOPE, FACTS_PER_CLAIM, self._options.lease, held)
 

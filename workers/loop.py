@@ -109,7 +109,7 @@ class Loop:
     def _wants_more(self) -> bool:
         if self._is_ending or self._throttle.is_spent or self._unfinished > self._low_water:
             return False
-        is_alone = any(run.claim.is_last_attempt for run in self._runs)
+        is_alone = any(run.claim.runs_alone for run in self._runs)
         # Where jobs end as fast as they are claimed, their results must not pile up unsaved.
         return not is_alone and len(self._finished) < MOST_UNSAVED
 

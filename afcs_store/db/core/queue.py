@@ -19,7 +19,7 @@ from afcs_store.synthesis.records import STAGES, Stage
 
 MAX_ATTEMPTS = 4
 ALONE_FROM = 3
-"""Two attempts run alone, so that a killer's neighbour can also outlive a pre-emption."""
+"""The last two attempts run alone, so a task that crashes its worker cannot fail others."""
 MAX_ERROR = 1000
 TASKS_PER_CLAIM = 128
 RESTART_GRACE = 10
@@ -42,8 +42,8 @@ class Claim(NamedTuple):
     document_id: int
     recipe: str
     stage: TaskStage
-    is_last_attempt: bool
-    """Or the last but one. Either runs alone."""
+    runs_alone: bool
+    """Whether this is one of the task's last two attempts."""
     edits: int
     """How often its document had been edited."""
 
@@ -155,9 +155,9 @@ def claim(
 ) -> list[Claim]:
     """Take the fewest tasks that hold this many jobs, so that the rest are left for other workers.
 
-    A task on its last attempts goes alone to an idle worker, in case it is a killer. What the
-    worker has `held` does not lapse here, since it is plainly alive. Nothing does without `expire`,
-    which is for after an outage, when no worker has been able to renew.
+    A task on its last attempts goes alone to an idle worker, in case it is what crashes workers.
+    Expired leases are reclaimed first, apart from those that this worker has `held`. With
+    `expire=False` none is reclaimed: after an outage, no worker has been able to renew.
     """
     if expire:
         run(connection, _EXPIRE, lease=lease, own=[each.task_id for each in held])
@@ -202,6 +202,11 @@ def revoke(connection: Connection, document_ids: list[int], recipes: list[str]) 
     """Take tasks away, even from a worker that is running them: it will write nothing."""
     sql = "DELETE FROM afcs.tasks WHERE document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)"
     run(connection, sql, ids=document_ids, recipes=recipes)
+
+
+def revoke_all(connection: Connection, recipe: str) -> None:
+    """Take away every task of a recipe."""
+    run(connection, "DELETE FROM afcs.tasks WHERE recipe = %(recipe)s", recipe=recipe)
 
 
 def has_work(connection: Connection, scope: Scope) -> bool:

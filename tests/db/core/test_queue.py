@@ -91,7 +91,7 @@ def test_the_last_attempts_run_alone_and_only_the_killer_fails(store, select):
     assert claim(store, 3, held=[earlier[0]._replace(task_id=0)]) == []
     for _ in range(queue.ALONE_FROM, queue.MAX_ATTEMPTS + 1):
         [killer] = claim(store, 3)
-        assert killer.is_last_attempt
+        assert killer.runs_alone
         execute(store, LAPSE)
     assert work(store, lease=1).failed_tasks == 1
     [(document_id, state, error)] = select("SELECT document_id, state, error FROM tasks")
