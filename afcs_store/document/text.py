@@ -57,3 +57,8 @@ def subscript(text: str) -> str:
     if not text.strip(_SCRIPTABLE):
         return text.translate(_LOWERED)
     return f"_{text}" if len(text) == 1 else f"_({text})"
+
+
+def names(text: str) -> frozenset[str]:
+    """Split a comma-separated list."""
+    return frozenset(" ".join(name.split()) for name in text.split(","))

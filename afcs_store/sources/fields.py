@@ -9,8 +9,7 @@ from afcs_store.document.text import normalise
 from afcs_store.errors import AfcsError
 from afcs_store.hashing import digest
 from afcs_store.sources import enterprise, finewiki, markdown, structured_contents
-from afcs_store.sources.io.stream import Stream
-from afcs_store.sources.options import ReadOptions
+from afcs_store.sources.io.stream import ReadOptions, Stream
 from afcs_store.sources.page import Found, Identity, Page
 from afcs_store.sources.record import Fault
 

@@ -13,7 +13,7 @@ from afcs_store.document.rows import LINE_BREAK
 from afcs_store.document.text import join_lines, normalise
 from afcs_store.errors import AfcsError
 from afcs_store.sources.markdown.lines import Dialect, read_lines
-from afcs_store.sources.page import Page
+from afcs_store.sources.page import Page, markup
 from afcs_store.sources.wiki import wiki_identity, without_back_matter
 
 FIELDS = frozenset({"text", "wikiname", "page_id", "title"})
@@ -66,6 +66,7 @@ def page_of(fields: Mapping[str, Any], place: str) -> Page:
     return Page(identity, place, blocks, row.text, row.infoboxes or "")
 
 
+@markup("finewiki")
 def blocks(page: Page) -> Iterator[Block]:
     lines = page.body.split("\n")
     # The first line is the display title, which can hold HTML.

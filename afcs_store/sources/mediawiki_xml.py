@@ -7,10 +7,10 @@ from xml.parsers import expat
 import msgspec
 
 from afcs_store.document.limits import RECORD_BYTES, check_nesting, check_size
+from afcs_store.document.text import names
 from afcs_store.errors import AfcsError
 from afcs_store.sources import wiki
 from afcs_store.sources.io.stream import Stream, fault_of
-from afcs_store.sources.names import names
 from afcs_store.sources.page import Found, Page
 from afcs_store.sources.record import Fault, Skip
 from afcs_store.sources.wikitext import wikitext_page
@@ -73,7 +73,7 @@ class _Export:
         return ready
 
     def _discard_excess(self) -> None:
-        """Text beyond the limit is not kept; what is kept is enough to be refused."""
+        """Drop text beyond the size limit, keeping just enough for the page to be refused."""
         if sum(map(len, self._text[:-2])) > RECORD_BYTES:
             del self._text[-2:]
 

@@ -36,24 +36,24 @@ class Identity(Struct, frozen=True, kw_only=True):
 class Page(Struct, frozen=True):
     identity: Identity
     place: str
-    markup: Callable[["Page"], Iterable[Block]]
-    """A module's own function, so that a page can be pickled."""
+    markup: "Markup"
+    """A module-level function, so that a page can be pickled, named with `@markup`."""
     body: str
     infoboxes: str = ""
     """For the sources that keep them apart from the body."""
     skip: str | None = None
-    """Why it is no article. It still makes a record, to retire the article that it once was."""
+    """Why the page is not an article. It still gives a record, to retire a stored article."""
 
     def record(self) -> Record:
         identity = self.identity
-        markup = f"{self.markup.__module__}.{self.markup.__name__}"
+        name = "afcs_store.sources." + ".".join(_NAMES[self.markup])
         return Record(
             source=identity.source,
             source_id=identity.source_id,
             revision_id=identity.revision_id,
             revised_at=identity.revised_at,
             fingerprint=digest(
-                layout.VERSION, astuple(identity), markup, self.body, self.infoboxes, self.skip
+                layout.VERSION, astuple(identity), name, self.body, self.infoboxes, self.skip
             ),
             place=self.place,
             size=len(self.body) + len(self.infoboxes),
@@ -87,9 +87,21 @@ class Page(Struct, frozen=True):
             revision_id=identity.revision_id,
             revised_at=identity.revised_at,
             license=identity.license,
-            markup=self.markup.__module__.rpartition(".")[2],
+            markup=_NAMES[self.markup][0],
         )
         return Parsed(document, tuple(laid_out.left_out))
 
 
 Found: TypeAlias = Page | Skip | Fault
+Markup: TypeAlias = Callable[[Page], Iterable[Block]]
+_NAMES: dict[Markup, tuple[str, str]] = {}
+
+
+def markup(name: str, dialect: str = "blocks") -> Callable[[Markup], Markup]:
+    """Name a markup's reader. Stored fingerprints hold the name, so it must never change."""
+
+    def register(blocks: Markup) -> Markup:
+        _NAMES[blocks] = name, dialect
+        return blocks
+
+    return register

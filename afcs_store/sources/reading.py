@@ -6,10 +6,8 @@ from itertools import chain
 from msgspec.structs import replace
 
 from afcs_store.settings import Settings, load_settings
-from afcs_store.sources.formats import Reader, reader_of
-from afcs_store.sources.io.files import File, find
-from afcs_store.sources.io.stream import Stream, fault_of
-from afcs_store.sources.options import ReadOptions
+from afcs_store.sources.io.files import File, Reader, find, reader_of
+from afcs_store.sources.io.stream import ReadOptions, Stream, fault_of
 from afcs_store.sources.page import Found, Page
 from afcs_store.sources.record import Fault, Record, Skip
 from afcs_store.sources.selection import select

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from afcs_store.errors import UsageError
 from afcs_store.sources.io.files import find
+from afcs_store.sources.io.stream import ReadOptions
 from afcs_store.sources.mediawiki_xml import read_history
-from afcs_store.sources.options import ReadOptions
 from afcs_store.sources.page import Identity
 from afcs_store.sources.reading import read_file, records
 from afcs_store.sources.record import Fault, Record, Skip

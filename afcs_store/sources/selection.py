@@ -7,13 +7,13 @@ from pathlib import Path
 from afcs_store.document.text import normalise
 from afcs_store.errors import UsageError
 from afcs_store.hashing import number
-from afcs_store.sources.options import ReadOptions
+from afcs_store.sources.io.stream import ReadOptions
 from afcs_store.sources.page import Found, Page
 from afcs_store.sources.record import Fault, Skip
 
 
 def select(found: Iterable[Found], options: ReadOptions) -> Iterable[Found]:
-    """Faults always pass. Pages that are no articles count toward no limit or sample."""
+    """Apply the options that choose pages. Faults always pass, and only articles are counted."""
     if options.titles is not None:
         found = _titled(found, _read_titles(Path(options.titles)))
     if options.sample is not None:
@@ -24,7 +24,7 @@ def select(found: Iterable[Found], options: ReadOptions) -> Iterable[Found]:
 
 
 def _key(title: str) -> str:
-    """As a wiki compares titles."""
+    """Normalise a title as a wiki does."""
     title = normalise(title.replace("_", " "))
     return title[:1].upper() + title[1:]
 
@@ -48,7 +48,7 @@ def _titled(found: Iterable[Found], titles: set[str]) -> Iterator[Found]:
 
 
 def _sampled(found: Iterable[Found], size: int, seed: int) -> Iterator[Found]:
-    """Lots are drawn from ids, so a newer dump gives the same pages as far as it has them."""
+    """Sample pages by a hash of their ids, so that a newer dump gives the same ones."""
     kept: list[tuple[int, int, Page]] = []
     for position, each in enumerate(found):
         if isinstance(each, Fault):

@@ -12,7 +12,7 @@ from afcs_store.document.limits import Allowance, check_nesting
 from afcs_store.document.text import join_lines, normalise
 from afcs_store.sources import wiki
 from afcs_store.sources.enterprise import Article
-from afcs_store.sources.page import Found, Page
+from afcs_store.sources.page import Found, Page, markup
 from afcs_store.sources.record import Skip
 
 FIELDS = frozenset({"name", "identifier", "is_part_of"})
@@ -65,6 +65,7 @@ def page_of(fields: Mapping[str, Any], place: str) -> Found:
     return Page(article.identity(), place, blocks, msgspec.json.encode(content).decode())
 
 
+@markup("structured_contents")
 def blocks(page: Page) -> Iterator[Block]:
     content = msgspec.json.decode(page.body, type=_Content)
     for box in content.infoboxes or content.infobox or []:

@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 from urllib.parse import quote, urlsplit
 
 from afcs_store.document.blocks import Block, Heading, LeftOut
-from afcs_store.document.text import normalise
-from afcs_store.sources.names import names
+from afcs_store.document.text import names, normalise
 from afcs_store.sources.page import Identity
 
 LICENSE = "CC-BY-SA-4.0"

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 import msgspec
+from msgspec.structs import asdict
 
 from afcs_store.cli.make.sources import source_options
 from afcs_store.cli.output import printable
-from afcs_store.document.outline import outline
+from afcs_store.document.rows import read_row
+from afcs_store.document.tree import Document, Segment, Unit
 
 if TYPE_CHECKING:
     from afcs_store.sources import ReadOptions
@@ -40,7 +42,7 @@ def parse(sources: Sequence[str], options: "ReadOptions") -> None:
             skipped[result.reason] += 1
         else:
             left_out.update(result.left_out)
-            click.echo(msgspec.json.encode(outline(result.document)))
+            click.echo(msgspec.json.encode(_outline(result.document)))
     _report("Skipped", skipped)
     _report("Left out", left_out)
     if failed:
@@ -54,3 +56,34 @@ def _report(heading: str, reasons: Counter[str]) -> None:
     if shown:
         counts = ", ".join(f"{reason} ({count:,})" for reason, count in shown)
         click.echo(printable(f"{heading}: {counts}"), err=True)
+
+
+def _outline(document: Document) -> dict[str, object]:
+    return asdict(document) | {"units": [_unit(unit) for unit in document.units]}
+
+
+def _unit(unit: Unit) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "section_type": unit.section_type,
+        "section_path": unit.section_path,
+        "char_start": unit.start,
+        "char_end": unit.end,
+        "segments": [_segment(segment) for segment in unit.segments],
+    }
+    if not unit.is_prose:
+        fields |= {"caption": unit.caption, "lead_in": unit.lead_in}
+    if unit.section_type in ("table", "infobox"):
+        rows = [[cell.text for cell in read_row(segment.text)] for segment in unit.segments]
+        fields |= {"header": unit.header, "rows": rows}
+    return fields
+
+
+def _segment(segment: Segment) -> dict[str, object]:
+    fields: dict[str, object] = {"char_start": segment.start, "char_end": segment.end}
+    if segment.labels:
+        fields["labels"] = segment.labels
+    if segment.header:
+        fields["header"] = segment.header
+    if segment.hole:
+        fields["hole"] = segment.hole
+    return fields

@@ -17,7 +17,7 @@ from afcs_store.sources.html.text import line_text
 from afcs_store.sources.html.tree import parse_tree
 from afcs_store.sources.html.walk import blocks_in, fragment_blocks
 from afcs_store.sources.io.stream import Stream
-from afcs_store.sources.page import Found, Identity, Page
+from afcs_store.sources.page import Found, Identity, Page, markup
 from afcs_store.sources.record import Skip
 
 _OPENING = 20_000
@@ -54,6 +54,7 @@ def read(stream: Stream) -> Iterator[Found]:
         yield parsoid_page(html, _parsoid_identity(head, language), stream.name)
 
 
+@markup("html")
 def blocks(page: Page) -> Iterator[Block]:
     tree = parse_tree(page.body)
     title = Heading(1, normalise(page.identity.title))
@@ -65,6 +66,7 @@ def blocks(page: Page) -> Iterator[Block]:
     return wiki.without_back_matter(found) if is_wiki_page else iter(found)
 
 
+@markup("html", "wiki_blocks")
 def wiki_blocks(page: Page) -> Iterator[Block]:
     return wiki.without_back_matter(fragment_blocks(page.body, Allowance()))
 

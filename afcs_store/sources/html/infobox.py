@@ -9,9 +9,9 @@ from afcs_store.document.fields import field, named_cells
 from afcs_store.document.limits import check_nesting
 from afcs_store.document.rows import LINE_BREAK
 from afcs_store.document.text import join_lines
-from afcs_store.sources.html.hidden import shown_classes
 from afcs_store.sources.html.tables import caption_of, cells_of, is_bold, rows_of
 from afcs_store.sources.html.text import cell_text, line_text
+from afcs_store.sources.html.tree import shown_classes
 
 _TITLES = frozenset({"infobox-above", "infobox-title"})
 _PICTURES = frozenset({"infobox-image", "maptable", "infobox-navbar"})

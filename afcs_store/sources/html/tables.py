@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborNode
 
 from afcs_store.document.grid import Box
-from afcs_store.sources.html.hidden import shown_classes
 from afcs_store.sources.html.text import cell_text, line_text
+from afcs_store.sources.html.tree import shown_classes
 
 _DIGITS = re.compile(r"\s*([0-9]{1,9})")
 # As browsers have them.

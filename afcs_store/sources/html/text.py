@@ -6,10 +6,8 @@ from selectolax.lexbor import LexborNode
 
 from afcs_store.document.holes import hole
 from afcs_store.document.limits import check_nesting
-from afcs_store.document.text import join_lines, normalise, subscript, superscript
-from afcs_store.sources.html.hidden import shown_classes
-from afcs_store.sources.html.tree import parse_tree
-from afcs_store.sources.names import names
+from afcs_store.document.text import join_lines, names, normalise, subscript, superscript
+from afcs_store.sources.html.tree import parse_tree, shown_classes
 
 BREAK = "\u2028"
 """Stands for the end of a line. Like any white space, it normalises to a space."""

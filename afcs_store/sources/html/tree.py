@@ -1,12 +1,30 @@
-"""Parses HTML into a tree, unless it is nested so deep that the parser would take minutes."""
+"""Parses HTML, and tells which elements to pass over: apparatus, navigation and hidden text."""
 
 import re
+from functools import lru_cache
 from itertools import accumulate
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from afcs_store.document.limits import NESTING, check_nesting
+from afcs_store.document.text import names
 
+_TAGS = names(
+    """-comment, head, style, script, noscript, template, link, meta, nav, footer, button, input,
+    select, textarea, svg, iframe, object, audio, video, canvas, map, rt, rp, ref"""
+)
+_CLASSES = names(
+    """reference, mw-ref, references, reflist, refbegin, mw-references-wrap, mw-cite-backlink,
+    navbox, navbox-styles, vertical-navbox, navbar, sidebar, succession-box, authority-control,
+    hatnote, dablink, rellink, shortdescription, metadata, ambox, ombox, tmbox, mbox-small,
+    side-box, sistersitebox, portalbox, portal-bar, noprint, Inline-Template, mw-editsection,
+    mw-jump-link, toc, catlinks, printfooter, sortkey, sr-only, mw-empty-elt, error,
+    mw-ext-cite-error, geo-nondefault, geo-multi-punct, mw-kartographer-map, locmap, mw-indicators,
+    timeline-wrapper, ext-phonos-attribution, mw-valign-text-top"""
+)
+_NOT_DISPLAYED = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_COLLAPSED = frozenset({"mw-collapsible-content", "NavContent"})
+_NONE: frozenset[str] = frozenset()
 _NEED_NO_END = (
     "area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr|path|use|rect|circle|mspace"
     "|p|li|dd|dt|tr|td|th|tbody|thead|tfoot|caption|option"
@@ -18,7 +36,30 @@ _SLACK = 30
 
 
 def parse_tree(html: str) -> LexborHTMLParser:
+    """Parse HTML, unless it is nested so deep that the parser would take minutes."""
     if html.count("<") > _SLACK * NESTING:
         depths = accumulate(map(_STEPS.__getitem__, _TAG.findall(html)))
         check_nesting(max(depths, default=0) // _SLACK)
     return LexborHTMLParser(html)
+
+
+@lru_cache(maxsize=4096)
+def _split(classes: str) -> frozenset[str]:
+    return frozenset(classes.split())
+
+
+def shown_classes(node: LexborNode, tag: str) -> frozenset[str] | None:
+    """An element's classes, or None if it is to be passed over."""
+    if tag in _TAGS:
+        return None
+    attributes = node.attrs
+    if tag == "span" and attributes.get("id") == "coordinates":
+        return None  # A copy of the infobox's, which is shown beside the title.
+    classes = _split(written) if (written := attributes.get("class")) else _NONE
+    if not _CLASSES.isdisjoint(classes):
+        return None
+    style = attributes.get("style")
+    # A collapsed list is one click from view, so it counts as shown.
+    if style and _NOT_DISPLAYED.search(style) and classes.isdisjoint(_COLLAPSED):
+        return None
+    return classes

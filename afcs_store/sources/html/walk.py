@@ -8,11 +8,10 @@ from afcs_store.document.blocks import Block, Code, Heading, Item, LeftOut, Para
 from afcs_store.document.grid import table_blocks
 from afcs_store.document.limits import Allowance, check_nesting
 from afcs_store.document.text import join_lines, normalise, visible
-from afcs_store.sources.html.hidden import shown_classes
 from afcs_store.sources.html.infobox import read_infobox
 from afcs_store.sources.html.tables import caption_of, cells_of, lines_of, rows_of
 from afcs_store.sources.html.text import BLOCK_TAGS, BREAK, element_text, line_text
-from afcs_store.sources.html.tree import parse_tree
+from afcs_store.sources.html.tree import parse_tree, shown_classes
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = frozenset({"ul", "ol"})

@@ -6,8 +6,7 @@ from io import BufferedIOBase
 from typing import IO, cast
 
 from afcs_store.errors import AfcsError
-from afcs_store.sources.formats import FORMATS, reader_of
-from afcs_store.sources.io.files import decompressed, endings_of, printable
+from afcs_store.sources.io.files import FORMATS, decompressed, endings_of, printable, reader_of
 from afcs_store.sources.io.stream import Stream, fault_of
 from afcs_store.sources.page import Found
 from afcs_store.sources.record import Skip

@@ -45,7 +45,7 @@ def read(stream: Stream) -> Iterator[Found]:
 
 
 def _separator(header: str, stream: Stream) -> str:
-    """The one that sets the text column apart, whatever the file's ending says."""
+    """Find the separator that sets the text column apart, whatever the file's ending says."""
     wanted = field_key(stream.options.text_field)
     for separator in filter(header.__contains__, _SEPARATORS):
         if wanted in map(field_key, next(csv.reader([header], delimiter=separator))):

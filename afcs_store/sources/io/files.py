@@ -1,12 +1,13 @@
 """Finds the files that sources name, tells their formats by their endings, and opens them."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from glob import has_magic
 from io import BufferedIOBase, BufferedReader
 from pathlib import Path, PurePosixPath
-from typing import cast
+from pkgutil import resolve_name
+from typing import TypeAlias, cast
 
 from fsspec import AbstractFileSystem
 from fsspec.compression import compr
@@ -15,7 +16,28 @@ from fsspec.implementations.local import LocalFileSystem
 from msgspec import Struct
 
 from afcs_store.errors import UsageError
-from afcs_store.sources.formats import FORMATS
+from afcs_store.sources.io.stream import Stream
+from afcs_store.sources.page import Found
+
+Reader: TypeAlias = Callable[[Stream], Iterator[Found]]
+
+FORMATS = {
+    "jsonl": "io.json_lines:read",
+    "ndjson": "io.json_lines:read",
+    "json": "io.json_lines:read",
+    "parquet": "io.parquet:read",
+    "csv": "io.delimited:read",
+    "tsv": "io.delimited:read",
+    "md": "markdown:read",
+    "markdown": "markdown:read",
+    "txt": "markdown:read_plain",
+    "html": "html:read",
+    "htm": "html:read",
+    "wiki": "wikitext:read",
+    "xml": "mediawiki_xml:read",
+    "tar": "io.archive:read",
+}
+"""The reader of each file ending. It is imported only when its format is met."""
 
 STANDARD_INPUT = "-"
 _BUFFER_BYTES = 2**16
@@ -55,12 +77,17 @@ class File(Struct, frozen=True):
             yield decompressed(buffered, self.endings)
 
 
+def reader_of(format: str) -> Reader:
+    reader: Reader = resolve_name(f"afcs_store.sources.{FORMATS[format]}")
+    return reader
+
+
 def decompressed(raw: BufferedIOBase, endings: Endings) -> BufferedIOBase:
     return cast(BufferedIOBase, compr[endings.compression](raw, mode="rb"))
 
 
 def printable(name: str) -> str:
-    """A file's name can hold bytes that are no text."""
+    """Escape the bytes of a file's name that are not text."""
     return name.encode(errors="backslashreplace").decode()
 
 

@@ -1,6 +1,7 @@
-"""An open file, as a reader gets it."""
+"""What a reader is given: an open file, and the options to read it with."""
 
 from io import BufferedIOBase
+from pathlib import Path
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -8,11 +9,27 @@ from msgspec import Struct
 from afcs_store.document.limits import check_size
 from afcs_store.errors import AfcsError
 from afcs_store.hashing import digest
-from afcs_store.sources.options import ReadOptions
 from afcs_store.sources.page import Identity
 from afcs_store.sources.record import Fault
 
 _CHUNK_BYTES = 2**16
+
+
+class ReadOptions(Struct, frozen=True, kw_only=True):
+    text_field: str = "text"
+    id_field: str = "id"
+    title_field: str = "title"
+    language: str | None = None
+    """Of the documents whose source names none. English if unset."""
+    source: str | None = None
+    """Replaces every record's source, to keep apart two collections that use the same ids."""
+    format: str | None = None
+    """A file ending such as `jsonl` or `xml.bz2`, used in place of each file's own."""
+    limit: int | None = None
+    sample: int | None = None
+    seed: int = 0
+    titles: str | Path | None = None
+    """A file with one title a line. Only those documents are read."""
 
 
 class Stream(Struct, frozen=True):

@@ -36,7 +36,7 @@ class Wiki:
         self.site = self._site()
 
     def now(self) -> datetime:
-        """By the wiki's clock, which is the one that its changes are stamped with."""
+        """Return the time by the wiki's clock, which stamps its changes."""
         return self._site().time
 
     def changes(self, start: datetime, end: datetime) -> Iterator[list[Change]]:
@@ -59,7 +59,7 @@ class Wiki:
         return pages
 
     def pages_titled(self, titles: Sequence[str], *, follow: bool = False) -> list[WikiPage]:
-        """Those that exist. `follow` gives a redirect's target in its place."""
+        """Look up pages by title. `follow` gives a redirect's target in its place."""
         # This separator lets a title hold a `|`, which makes it invalid rather than two titles.
         wanted = _STATE | {"titles": "".join(f"\x1f{title}" for title in titles)}
         found = self._pages(wanted | ({"redirects": "1"} if follow else {})) if titles else ()
@@ -72,14 +72,14 @@ class Wiki:
         return [revision for page in pages for revision in page.revisions]
 
     def wikitexts(self, revision_ids: Sequence[int]) -> dict[int, str]:
-        """Of the revisions that can still be read."""
+        """Fetch the wikitext of each revision that can still be read."""
         wanted = {"prop": "revisions", "rvprop": "ids|timestamp|content", "rvslots": "main"}
         pages = self._pages(wanted | {"revids": _joined(revision_ids)}) if revision_ids else ()
         slots = ((each.id, each.slots.get("main")) for page in pages for each in page.revisions)
         return {id: slot.content for id, slot in slots if slot and slot.content is not None}
 
     def html(self, revision_id: int) -> str:
-        """By revision and not by title, so that a move or a redirect cannot swap the page."""
+        """Fetch a revision's HTML. Asking by title would let a move swap the page."""
         url = f"{self.api.removesuffix('api.php')}rest.php/v1/revision/{revision_id}/with_html"
         return _decode(url, self._client.get(url), Rendering).html
 

@@ -1,9 +1,6 @@
 """HTTP to wikis as their operators ask: signed, one request at a time, paced, and backing off."""
 
 import logging
-from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from importlib.metadata import version
 from time import monotonic, sleep
 
@@ -12,17 +9,16 @@ import msgspec
 
 from afcs_store.errors import AfcsError, UsageError
 from afcs_store.settings import Settings
+from afcs_store.web import one_line, retry_after
 
 ATTEMPTS = 5
 FIRST_PAUSE = 5.0
-LONGEST_PAUSE = 3600.0
 SLOW_REPLY = 1.0
 """Seconds from which a reply of the Action API is a sign of load, and earns a pause."""
 TIMEOUT = 90.0
 
 _BUSY_STATUSES = (429, 502, 503, 504)
 _BUSY_CODES = ("maxlag", "ratelimited", "readonly", "internal_api_error")
-_QUOTED = 200
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +65,7 @@ class Client:
             except _BusyError as busy:
                 cause = str(busy)
                 pause = FIRST_PAUSE * 2**attempt if busy.seconds is None else busy.seconds
-                self._hold_off(min(pause, LONGEST_PAUSE))
+                self._hold_off(pause)
                 log.warning("%s is not ready (%s). Pausing for %.0f s.", url, cause, pause)
         raise WikiError(f"{url} failed {ATTEMPTS} times ({cause}). Try again later.")
 
@@ -83,8 +79,9 @@ class Client:
             raise _BusyError(str(failure) or type(failure).__name__) from None
         if parameters and response.elapsed.total_seconds() > SLOW_REPLY:
             self._hold_off(FIRST_PAUSE)
+        pause = retry_after(response.headers.get("Retry-After"))
         if response.status_code in _BUSY_STATUSES:
-            raise _BusyError(_quote(response), _retry_after(response))
+            raise _BusyError(_quote(response), pause)
         try:
             error = msgspec.json.decode(response.raise_for_status().content, type=_Envelope).error
         except (httpx2.HTTPStatusError, msgspec.DecodeError):
@@ -93,17 +90,17 @@ class Client:
                 "Check AFCS_WIKI_URL and AFCS_CONTACT, or try again later."
             ) from None
         if error and error.code.startswith(_BUSY_CODES):
-            raise _BusyError(error.code, _retry_after(response))
+            raise _BusyError(error.code, pause)
         if error:
             raise WikiError(
-                f"{url} refused a query ({error.code}: {error.info[:_QUOTED]}). "
+                f"{url} refused a query ({error.code}: {one_line(error.info)}). "
                 "afcs needs a wiki that can be read without logging in."
             )
         return response.content
 
 
 def _user_agent(contact: str | None) -> str:
-    """There is no default contact, because all who shared it would share one quota."""
+    """Build the User-Agent. There is no default contact, since its users would share a quota."""
     contact = (contact or "").strip()
     if not (contact.isascii() and contact.isprintable() and ("@" in contact or "://" in contact)):
         raise UsageError(
@@ -114,14 +111,4 @@ def _user_agent(contact: str | None) -> str:
 
 
 def _quote(response: httpx2.Response) -> str:
-    return f"HTTP {response.status_code} {' '.join(response.text.split())[:_QUOTED]}".strip()
-
-
-def _retry_after(response: httpx2.Response) -> float | None:
-    """The header holds either seconds or a date."""
-    header = response.headers.get("Retry-After", "")
-    if header.isdecimal():
-        return float(header)
-    with suppress(ValueError, TypeError):
-        return (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
-    return None
+    return f"HTTP {response.status_code} {one_line(response.text)}".strip()

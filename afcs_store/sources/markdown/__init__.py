@@ -9,7 +9,7 @@ from afcs_store.document.tree import Document
 from afcs_store.sources.io.stream import Stream
 from afcs_store.sources.markdown.inline import inline_text
 from afcs_store.sources.markdown.lines import Dialect, read_lines
-from afcs_store.sources.page import Found, Identity, Page
+from afcs_store.sources.page import Found, Identity, Page, markup
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n([\w-]+:.*?)\n(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S)
 _TITLE_KEY = re.compile(r"^title:(.*)", re.MULTILINE)
@@ -45,15 +45,18 @@ def title_of(text: str) -> str:
     return inline_text((heading[1] or heading[2]).rstrip().removesuffix(" #")) if heading else ""
 
 
+@markup("markdown")
 def blocks(page: Page) -> list[Block]:
     return _blocks(page, _MARKDOWN)
 
 
+@markup("markdown", "plain_blocks")
 def plain_blocks(page: Page) -> list[Block]:
     """Headings, lists and tables are typed in plain text too, but `*` and `<` are themselves."""
     return _blocks(page, _PLAIN)
 
 
+@markup("markdown", "_blocks")
 def _blocks(page: Page, dialect: Dialect) -> list[Block]:
     text = page.body.removeprefix("\ufeff")
     front = _FRONT_MATTER.match(text)

@@ -10,7 +10,7 @@ from afcs_store.document.limits import Allowance
 from afcs_store.sources import wiki
 from afcs_store.sources.html.walk import fragment_blocks
 from afcs_store.sources.io.stream import Stream
-from afcs_store.sources.page import Found, Identity, Page
+from afcs_store.sources.page import Found, Identity, Page, markup
 from afcs_store.sources.wikitext.expansion import expand
 from afcs_store.sources.wikitext.inline import finish_inline, without_plain_links
 from afcs_store.sources.wikitext.lines import lines_to_html
@@ -41,6 +41,7 @@ def read(stream: Stream) -> Iterator[Found]:
     yield wikitext_page(text, stream.identity(text), stream.name)
 
 
+@markup("wikitext")
 def blocks(page: Page) -> Iterator[Block]:
     text = without_extension_tags(page.body.replace("\r\n", "\n").replace("\r", "\n"))
     text = finish_inline(expand(without_plain_links(text), page.identity))

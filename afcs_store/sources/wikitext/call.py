@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from afcs_store.sources.names import names
+from afcs_store.document.text import names
 from afcs_store.sources.page import Identity
 
 PIPE = "\x01"
@@ -59,5 +59,5 @@ def parse_call(name: str, arguments: str, page: Identity) -> Call:
 
 
 def each(aliases: str, renderer: Renderer) -> dict[str, Renderer]:
-    """A table entry for each of several names, which commas part."""
+    """Map each name in a comma-separated list to one renderer."""
     return dict.fromkeys(names(aliases), renderer)

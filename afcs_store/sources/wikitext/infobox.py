@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from afcs_store.sources.names import names
+from afcs_store.document.text import names
 from afcs_store.sources.wikitext.call import Call, Renderer
 from afcs_store.sources.wikitext.phrases import as_lines
 

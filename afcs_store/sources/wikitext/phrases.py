@@ -2,10 +2,9 @@
 
 import re
 
-import pycountry
-
-from afcs_store.sources.names import names
+from afcs_store.document.text import names
 from afcs_store.sources.wikitext.call import PIPE, Call, Renderer, each
+from afcs_store.sources.wikitext.codes import COUNTRIES, LANGUAGES
 
 _CHARACTERS = {
     "nbsp, thinsp, hsp, space, spaces, figure space, sp, ensp, emsp, nbs, wrap": "&nbsp;",
@@ -41,23 +40,6 @@ _CHARACTERS = {
 }
 _VERDICTS = {"nom": "Nominated", "n/a": "N/A", "na": "N/A", "tba": "TBA", "yes2": "", "no2": ""}
 _VERDICTS |= {word: word.title() for word in names("yes, no, won, partial, pending, unknown")}
-_SPORTING_CODES = {
-    "ENG": "England",
-    "SCO": "Scotland",
-    "WAL": "Wales",
-    "NIR": "Northern Ireland",
-    "GER": "Germany",
-    "NED": "Netherlands",
-    "SUI": "Switzerland",
-    "POR": "Portugal",
-    "DEN": "Denmark",
-    "GRE": "Greece",
-    "CRO": "Croatia",
-    "RSA": "South Africa",
-    "URS": "Soviet Union",
-    "YUG": "Yugoslavia",
-    "RUS": "Russia",
-}
 _BULLET = re.compile(r"^[*#:;]+", re.MULTILINE)
 
 
@@ -65,28 +47,21 @@ def _constant(text: str) -> Renderer:
     return lambda call: text
 
 
-def _country_name(code: str) -> str | None:
-    known = pycountry.countries.get(alpha_3=code)
-    name = str(getattr(known, "common_name", known.name)) if known else None
-    return _SPORTING_CODES.get(code, name)
-
-
 def country(call: Call) -> str | None:
     """A template named by a country's code, such as `{{FRA}}`."""
-    return _country_name(call.name.upper())
+    return COUNTRIES.get(call.name.upper())
 
 
 def _flag(call: Call) -> str:
-    return call["name"] or (call[1].isupper() and _country_name(call[1])) or call[1]
+    return call["name"] or COUNTRIES.get(call[1], call[1])
 
 
 def _in_language(call: Call) -> str | None:
     """`{{lang-fr|mot}}` and `{{langx|fr|mot}}`."""
     code, *words = call.values if call.name == "langx" else (call.name[5:], *call.values)
-    code = code.partition("-")[0]
-    language = pycountry.languages.get(**{"alpha_2" if len(code) == 2 else "alpha_3": code})
+    language = LANGUAGES.get(code.partition("-")[0].lower())
     text = ", ".join(words) or call["text"]
-    return f"{language.name.partition(' (')[0]}: {text}" if language else text
+    return f"{language}: {text}" if language else text
 
 
 def _japanese(call: Call) -> str:

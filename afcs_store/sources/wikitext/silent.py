@@ -2,7 +2,7 @@
 
 import re
 
-from afcs_store.sources.names import names
+from afcs_store.document.text import names
 from afcs_store.sources.wikitext.call import Call
 
 _SILENT = names(

@@ -1,0 +1,98 @@
+"""The English names of the countries and languages that templates give by code."""
+
+from afcs_store.document.text import names
+
+
+def _by_code(text: str) -> dict[str, str]:
+    return dict(entry.split(" ", 1) for entry in names(text))
+
+
+COUNTRIES = _by_code(
+    """ABW Aruba, AFG Afghanistan, AGO Angola, AIA Anguilla, ALA Åland Islands, ALB Albania,
+    AND Andorra, ARE United Arab Emirates, ARG Argentina, ARM Armenia, ASM American Samoa,
+    ATA Antarctica, ATF French Southern Territories, ATG Antigua and Barbuda, AUS Australia,
+    AUT Austria, AZE Azerbaijan, BDI Burundi, BEL Belgium, BEN Benin, BES Caribbean Netherlands,
+    BFA Burkina Faso, BGD Bangladesh, BGR Bulgaria, BHR Bahrain, BHS Bahamas,
+    BIH Bosnia and Herzegovina, BLM Saint Barthélemy, BLR Belarus, BLZ Belize, BMU Bermuda,
+    BOL Bolivia, BRA Brazil, BRB Barbados, BRN Brunei, BTN Bhutan, BVT Bouvet Island, BWA Botswana,
+    CAF Central African Republic, CAN Canada, CCK Cocos Islands, CHE Switzerland, CHL Chile,
+    CHN China, CIV Côte d'Ivoire, CMR Cameroon, COD DR Congo, COG Republic of the Congo,
+    COK Cook Islands, COL Colombia, COM Comoros, CPV Cabo Verde, CRI Costa Rica, CRO Croatia,
+    CUB Cuba, CUW Curaçao, CXR Christmas Island, CYM Cayman Islands, CYP Cyprus, CZE Czechia,
+    DEN Denmark, DEU Germany, DJI Djibouti, DMA Dominica, DNK Denmark, DOM Dominican Republic,
+    DZA Algeria, ECU Ecuador, EGY Egypt, ENG England, ERI Eritrea, ESH Western Sahara, ESP Spain,
+    EST Estonia, ETH Ethiopia, FIN Finland, FJI Fiji, FLK Falkland Islands, FRA France,
+    FRO Faroe Islands, FSM Micronesia, GAB Gabon, GBR United Kingdom, GEO Georgia, GER Germany,
+    GGY Guernsey, GHA Ghana, GIB Gibraltar, GIN Guinea, GLP Guadeloupe, GMB Gambia,
+    GNB Guinea-Bissau, GNQ Equatorial Guinea, GRC Greece, GRD Grenada, GRE Greece, GRL Greenland,
+    GTM Guatemala, GUF French Guiana, GUM Guam, GUY Guyana, HKG Hong Kong,
+    HMD Heard Island and McDonald Islands, HND Honduras, HRV Croatia, HTI Haiti, HUN Hungary,
+    IDN Indonesia, IMN Isle of Man, IND India, IOT British Indian Ocean Territory, IRL Ireland,
+    IRN Iran, IRQ Iraq, ISL Iceland, ISR Israel, ITA Italy, JAM Jamaica, JEY Jersey, JOR Jordan,
+    JPN Japan, KAZ Kazakhstan, KEN Kenya, KGZ Kyrgyzstan, KHM Cambodia, KIR Kiribati,
+    KNA Saint Kitts and Nevis, KOR South Korea, KWT Kuwait, LAO Laos, LBN Lebanon, LBR Liberia,
+    LBY Libya, LCA Saint Lucia, LIE Liechtenstein, LKA Sri Lanka, LSO Lesotho, LTU Lithuania,
+    LUX Luxembourg, LVA Latvia, MAC Macao, MAF Saint Martin, MAR Morocco, MCO Monaco, MDA Moldova,
+    MDG Madagascar, MDV Maldives, MEX Mexico, MHL Marshall Islands, MKD North Macedonia, MLI Mali,
+    MLT Malta, MMR Myanmar, MNE Montenegro, MNG Mongolia, MNP Northern Mariana Islands,
+    MOZ Mozambique, MRT Mauritania, MSR Montserrat, MTQ Martinique, MUS Mauritius, MWI Malawi,
+    MYS Malaysia, MYT Mayotte, NAM Namibia, NCL New Caledonia, NED Netherlands, NER Niger,
+    NFK Norfolk Island, NGA Nigeria, NIC Nicaragua, NIR Northern Ireland, NIU Niue,
+    NLD Netherlands, NOR Norway, NPL Nepal, NRU Nauru, NZL New Zealand, OMN Oman, PAK Pakistan,
+    PAN Panama, PCN Pitcairn, PER Peru, PHL Philippines, PLW Palau, PNG Papua New Guinea,
+    POL Poland, POR Portugal, PRI Puerto Rico, PRK North Korea, PRT Portugal, PRY Paraguay,
+    PSE Palestine, PYF French Polynesia, QAT Qatar, REU Réunion, ROU Romania, RSA South Africa,
+    RUS Russia, RWA Rwanda, SAU Saudi Arabia, SCO Scotland, SDN Sudan, SEN Senegal, SGP Singapore,
+    SGS South Georgia and the South Sandwich Islands, SHN Saint Helena, SJM Svalbard and Jan Mayen,
+    SLB Solomon Islands, SLE Sierra Leone, SLV El Salvador, SMR San Marino, SOM Somalia,
+    SPM Saint Pierre and Miquelon, SRB Serbia, SSD South Sudan, STP Sao Tome and Principe,
+    SUI Switzerland, SUR Suriname, SVK Slovakia, SVN Slovenia, SWE Sweden, SWZ Eswatini,
+    SXM Sint Maarten, SYC Seychelles, SYR Syria, TCA Turks and Caicos Islands, TCD Chad, TGO Togo,
+    THA Thailand, TJK Tajikistan, TKL Tokelau, TKM Turkmenistan, TLS Timor-Leste, TON Tonga,
+    TTO Trinidad and Tobago, TUN Tunisia, TUR Türkiye, TUV Tuvalu, TWN Taiwan, TZA Tanzania,
+    UGA Uganda, UKR Ukraine, UMI United States Minor Outlying Islands, URS Soviet Union,
+    URY Uruguay, USA United States, UZB Uzbekistan, VAT Vatican City,
+    VCT Saint Vincent and the Grenadines, VEN Venezuela, VGB British Virgin Islands,
+    VIR U.S. Virgin Islands, VNM Vietnam, VUT Vanuatu, WAL Wales, WLF Wallis and Futuna, WSM Samoa,
+    YEM Yemen, YUG Yugoslavia, ZAF South Africa, ZMB Zambia, ZWE Zimbabwe"""
+)
+"""ISO 3166 codes, and those of sport where they differ."""
+
+LANGUAGES = _by_code(
+    """aa Afar, ab Abkhazian, ae Avestan, af Afrikaans, ak Akan, akk Akkadian, aln Gheg Albanian,
+    am Amharic, an Aragonese, ang Old English, ar Arabic, arc Official Aramaic,
+    arq Algerian Arabic, ary Moroccan Arabic, arz Egyptian Arabic, as Assamese, ast Asturian,
+    av Avaric, ay Aymara, az Azerbaijani, ba Bashkir, be Belarusian, bg Bulgarian, bi Bislama,
+    bm Bambara, bn Bengali, bo Tibetan, br Breton, bs Bosnian, ca Catalan, ce Chechen, ceb Cebuano,
+    ch Chamorro, chr Cherokee, ckb Central Kurdish, cmn Mandarin Chinese, co Corsican, cop Coptic,
+    cr Cree, crh Crimean Tatar, cs Czech, cu Church Slavic, cv Chuvash, cy Welsh, da Danish,
+    de German, dsb Lower Sorbian, dv Divehi, dz Dzongkha, ee Ewe, egy Egyptian, el Modern Greek,
+    en English, enm Middle English, eo Esperanto, es Spanish, et Estonian, eu Basque, fa Persian,
+    ff Fulah, fi Finnish, fil Filipino, fj Fijian, fo Faroese, fr French, fro Old French,
+    fur Friulian, fy Western Frisian, ga Irish, gd Scottish Gaelic, gl Galician,
+    gmh Middle High German, gn Guarani, goh Old High German, grc Ancient Greek, gsw Swiss German,
+    gu Gujarati, gv Manx, ha Hausa, haw Hawaiian, he Hebrew, hi Hindi, ho Hiri Motu, hr Croatian,
+    hsb Upper Sorbian, ht Haitian, hu Hungarian, hy Armenian, hz Herero, ia Interlingua,
+    id Indonesian, ie Interlingue, ig Igbo, ii Sichuan Yi, ik Inupiaq, io Ido, is Icelandic,
+    it Italian, iu Inuktitut, ja Japanese, jv Javanese, ka Georgian, kg Kongo, ki Kikuyu,
+    kj Kuanyama, kk Kazakh, kl Kalaallisut, km Khmer, kn Kannada, ko Korean, kr Kanuri,
+    ks Kashmiri, ku Kurdish, kv Komi, kw Cornish, ky Kirghiz, la Latin, lad Ladino, lat Latin,
+    lb Luxembourgish, lg Ganda, li Limburgan, ln Lingala, lo Lao, lt Lithuanian, lu Luba-Katanga,
+    lv Latvian, mg Malagasy, mga Middle Irish, mh Marshallese, mi Maori, mk Macedonian,
+    ml Malayalam, mn Mongolian, mnc Manchu, mr Marathi, ms Malay, mt Maltese, my Burmese,
+    myz Classical Mandaic, na Nauru, nap Neapolitan, nb Norwegian Bokmål, nd North Ndebele,
+    nds Low German, ne Nepali, ng Ndonga, nl Dutch, nn Norwegian Nynorsk, no Norwegian,
+    non Old Norse, nr South Ndebele, nv Navajo, ny Chichewa, oc Occitan, oj Ojibwa, om Oromo,
+    or Oriya, os Ossetian, ota Ottoman Turkish, pa Panjabi, pal Pahlavi, peo Old Persian, pi Pali,
+    pl Polish, pnb Western Panjabi, prs Dari, ps Pushto, pt Portuguese, qu Quechua, rm Romansh,
+    rn Rundi, ro Romanian, ru Russian, rup Macedo-Romanian, rw Kinyarwanda, sa Sanskrit, sah Yakut,
+    sc Sardinian, scn Sicilian, sco Scots, sd Sindhi, se Northern Sami, sg Sango, sga Old Irish,
+    sh Serbo-Croatian, si Sinhala, sk Slovak, sl Slovenian, sm Samoan, sn Shona, so Somali,
+    sq Albanian, sr Serbian, ss Swati, st Southern Sotho, su Sundanese, sv Swedish, sw Swahili,
+    syc Classical Syriac, ta Tamil, te Telugu, tg Tajik, th Thai, ti Tigrinya, tk Turkmen,
+    tl Tagalog, tn Tswana, to Tonga, tpi Tok Pisin, tr Turkish, ts Tsonga, tt Tatar, tw Twi,
+    ty Tahitian, ug Uighur, uk Ukrainian, ur Urdu, uz Uzbek, ve Venda, vec Venetian, vi Vietnamese,
+    vo Volapük, wa Walloon, wo Wolof, xh Xhosa, yi Yiddish, yo Yoruba, yue Yue Chinese, za Zhuang,
+    zh Chinese, zu Zulu"""
+)
+"""The two-letter codes of ISO 639, and the commoner ones of three letters."""
