@@ -1,0 +1,65 @@
+"""A store that release 0.1.0 made opens whole: the same rows, the same export, and no new work."""
+
+import gzip
+import json
+
+from afcs_store.db.core.reconcile import changing
+from tests.stores import execute
+
+TASKS = "SELECT document_id, recipe, stage, state FROM tasks ORDER BY 1, 2"
+
+
+def as_in(old, new):
+    """`new` without the keys that `old` lacks, so that later releases may add some."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: as_in(old[key], new[key]) for key in old if key in new}
+    return new
+
+
+def assert_same_rows(old, new):
+    def in_order(rows):
+        return sorted(rows, key=lambda row: json.dumps(row, sort_keys=True))
+
+    columns = list(old[0])
+    assert in_order({name: row[name] for name in columns} for row in new) == in_order(old)
+
+
+def assert_views_as_released(store, released):
+    views = json.loads((released / "views.json").read_text())
+    assert len(views) == 23
+    for name, old in views.items():
+        new = [row for (row,) in store.sql(f"SELECT to_jsonb(v) FROM {name} v")]
+        assert_same_rows(old, new)
+
+
+def exported(folder):
+    shards = sorted(folder.glob("documents/train/*.jsonl.gz"))
+    lines = (line for shard in shards for line in gzip.decompress(shard.read_bytes()).splitlines())
+    return list(map(json.loads, lines))
+
+
+def test_every_view_has_its_rows_and_reconciling_queues_no_new_work(store, released, select):
+    assert_views_as_released(store, released)
+    tasks = select(TASKS)
+    ids = [id for (id,) in execute(store, "SELECT id FROM afcs.documents")]
+    with store.database.begin() as connection, changing(connection, ids):
+        pass
+    assert select(TASKS) == tasks
+    assert_views_as_released(store, released)
+
+
+def test_it_exports_the_same_samples_in_the_same_order(store, released, tmp_path):
+    store.export(tmp_path / "again", recipe=("afcs",))
+    old, new = exported(released / "after"), exported(tmp_path / "again")
+    assert old
+    assert [as_in(*pair) for pair in zip(old, new, strict=True)] == old
+
+
+def test_a_delta_follows_a_release_from_before_the_upgrade(store, released, tmp_path):
+    store.export(tmp_path / "delta", since=str(released / "before"))
+    before, after, delta = (
+        {sample["id"] for sample in exported(folder)}
+        for folder in (released / "before", released / "after", tmp_path / "delta")
+    )
+    assert delta == after - before != set()
+    assert set((tmp_path / "delta/stale.txt").read_text().split()) == before - after != set()
