@@ -57,10 +57,10 @@ class ExportOptions(Struct, frozen=True, kw_only=True):
     def _out_of_range(self) -> Iterator[str]:
         for name in ("sequence_length", "shard_size", "tokens", "of", "realizations"):
             if (count := getattr(self, name)) is not None and count < 1:
-                yield f"{_flag(name)} is {count}. Give 1 or more."
+                yield f"{flag(name)} is {count}. Give 1 or more."
         for name in ("share", "document_share"):
             if (share := getattr(self, name)) is not None and not 0 < share <= 1:
-                yield f"{_flag(name)} is {share}. Give a share above 0 and up to 1, such as 0.05."
+                yield f"{flag(name)} is {share}. Give a share above 0 and up to 1, such as 0.05."
         if not 0 <= self.validation < 1:
             yield f"--validation is {self.validation}. Give a share below 1, such as 0.01."
         if self.where is not None and not self.where.strip():
@@ -71,17 +71,12 @@ class ExportOptions(Struct, frozen=True, kw_only=True):
             yield "--share and --of go together, as in --share 0.05 --of 100B."
         if self.share is not None and self.tokens is not None:
             yield "--tokens and --share both set the size. Give one of them."
-        if self.base and (self.share is None or self.format != "olmo"):
-            yield "--base names the rest of an OLMo mix. Add --format olmo, --share and --of."
+        if self.base and self.share is None:
+            yield "--base names the rest of a mix. Add --share and --of."
         if self.budget is None and (self.repeat or self.document_share or self.realizations > 1):
             yield "--repeat, --realizations and --document-share need a budget. Add --tokens."
         if self.repeat and self.document_share:
             yield "--repeat would take documents past their --document-share. Give one of them."
-        if self.sequence_length is not None and self.format != "packed":
-            yield (
-                f"--sequence-length does not apply to {self.format}, whose reader cuts its own "
-                "windows. Leave it out, or use --format packed."
-            )
         if self.eos_token is not None and self.tokenizer is None:
             yield "--eos-token names a token of a tokenizer. Add --tokenizer."
 
@@ -94,9 +89,7 @@ class ExportOptions(Struct, frozen=True, kw_only=True):
         total = round(sum(self.mix.values()), 6)
         if total > 1 or (total < 1 and self.mix.keys() >= set(WRITTEN_FORMATS)):
             yield f"The shares of --mix add up to {total}. Make them add up to 1."
-        if self.mix and self.format == "chat":
-            yield "--format chat holds only qa samples. Leave out --mix."
 
 
-def _flag(field: str) -> str:
+def flag(field: str) -> str:
     return "--" + field.replace("_", "-")

@@ -1,17 +1,23 @@
-"""Leads from a position in a shard to its sample, with nothing but the release's own files."""
+"""Write a token shard's lineage, and find the sample at any position of any shard."""
 
 import gzip
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from afcs_store.errors import UsageError
-from afcs_store.export.files.lineage import lineage_path
 from afcs_store.export.files.manifest import read_manifest
+from afcs_store.export.formats.format import Write, token_ends
+from afcs_store.export.formats.parquet import open_parquet
+
+COLUMNS = ("fact_ids", "document_id", "source", "source_id", "title", "url", "revision_id")
 
 
 class Origin(msgspec.Struct, frozen=True, kw_only=True):
@@ -30,8 +36,32 @@ class Origin(msgspec.Struct, frozen=True, kw_only=True):
     revision_id: int | None
 
 
+def lineage_path(shard: Path) -> Path:
+    """That of `tokens/train/part-00000.ds` is `lineage/train/part-00000.parquet`."""
+    split = shard.parent
+    return split.parent.parent / "lineage" / split.name / f"{shard.name.partition('.')[0]}.parquet"
+
+
+@contextmanager
+def open_lineage(shard: Path) -> Iterator[Write]:
+    path = lineage_path(shard)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    position = 0
+    with open_parquet(path) as write_rows:
+
+        def write(samples: pa.Table) -> None:
+            nonlocal position
+            ends = token_ends(samples, position)
+            places = {"start": np.append(position, ends[:-1]), "end": ends}
+            sources = {name: samples[name] for name in COLUMNS}
+            write_rows(pa.table(places | {"sample_id": samples["id"]} | sources))
+            position = int(ends[-1])
+
+        yield write
+
+
 def locate(shard: Path | str, position: int) -> Origin:
-    """`position` counts from 0: tokens in a token shard, and lines or rows in a text shard."""
+    """The sample at `position`, which counts a shard's tokens, lines or rows from 0."""
     path = Path(shard).absolute()
     if not path.is_file():
         raise UsageError(f"{shard} is no file. Give one of a release's shards.")

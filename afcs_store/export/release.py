@@ -17,7 +17,6 @@ from afcs_store.export.files.card import write_card
 from afcs_store.export.files.folder import Draft, drafting
 from afcs_store.export.files.manifest import Manifest, Pin, write_manifest
 from afcs_store.export.files.shards import open_splits
-from afcs_store.export.formats import olmo
 from afcs_store.export.formats.format import Format
 from afcs_store.export.formats.parquet import FACTS
 from afcs_store.export.job import Job, prepare
@@ -78,15 +77,14 @@ def _write_shards(
 
 
 def _write_companions(draft: Draft, job: Job, samples: Samples, stale: IdSet) -> dict[str, int]:
-    """Return the documents under each licence."""
+    """Write the files beside the shards, and count the documents under each licence."""
     options = job.options
     if options.decontaminate:
         companions.write_rows(draft.release / companions.CONTAMINATED, samples.contaminated)
     if options.since is not None:
         companions.write_stale(draft.release, stale)
-    if options.share and job.format is olmo.FORMAT:
-        sources = olmo.source_list(job.folder, options.share, options.base)
-        (draft.release / olmo.SOURCE_LIST).write_text(sources, encoding="utf-8")
+    for name, text in job.format.extra_files(job.folder, options).items():
+        (draft.release / name).write_text(text, encoding="utf-8")
     return companions.write_sources(draft.release, samples.documents, samples.tally.documents)
 
 
@@ -122,7 +120,7 @@ def _describe(
 def _publish(
     database: Database, draft: Draft, manifest: Manifest, tally: Tally, stale: IdSet
 ) -> None:
-    """The record comes first, so that every release on disk can be named in `--since`."""
+    """Record the release and then put it in place, so that `--since` knows every one on disk."""
     record = releases.Release(manifest.id, manifest.since, msgspec.json.decode(manifest.to_json()))
     releases.add_release(database, record, str(draft.folder))
     releases.add_samples(database, manifest.id, "held", in_parts(tally.samples))

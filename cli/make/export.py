@@ -8,6 +8,7 @@ import click
 from afcs_store.cli.options import BYTES, PATH, TOKENS, stacked
 from afcs_store.cli.output import counting_bar
 from afcs_store.export import ExportOptions, Manifest
+from afcs_store.export.formats import FORMATS
 
 
 def _mix(_context: click.Context, _option: click.Parameter, text: str | None) -> dict[str, float]:
@@ -23,7 +24,7 @@ export_options = stacked(
         "--format",
         default=ExportOptions().format,
         show_default=True,
-        help="jsonl, parquet, chat, or the token formats olmo, megatron, datatrove and packed.",
+        help=f"One of {', '.join(FORMATS)}.",
     ),
     click.option(
         "--tokenizer",

@@ -59,9 +59,7 @@ def test_a_run_an_edit_and_a_delta(afcs: Callable[..., Result], store: Store) ->
     assert (first["coverage"], first["licenses"]) == (1, {"unspecified": 1})
 
 
-@pytest.mark.parametrize(
-    "call", ["a b", "a --tokens shuffle_keys", "a --shard-size 5XB", "a --mix qa"]
-)
+@pytest.mark.parametrize("call", ["a b", "a --tokens lots", "a --shard-size 5XB", "a --mix qa"])
 def test_a_wrong_call_exits_with_2(call: str) -> None:
     assert CliRunner().invoke(export, call).exit_code == 2
 

@@ -7,15 +7,14 @@ import sys
 from pathlib import Path
 
 import pytest
-import sqlalchemy as sa
 
 from afcs_store.db.read import selection
 from afcs_store.db.write import releases
 from afcs_store.errors import AfcsError, UsageError
 from afcs_store.export import ExportOptions, export
 from afcs_store.export.files.manifest import Pin, Size, read_manifest
-from afcs_store.export.formats import FORMATS
-from afcs_store.export.select import spool
+from afcs_store.export.formats import FORMATS, format_named
+from afcs_store.export.select import shuffle
 from tests.export.releases import contents, ids, lines, rows, texts
 from tests.export.stores import Corpus, Sample
 
@@ -54,9 +53,9 @@ def test_the_same_store_and_seed_give_the_same_bytes(
 
     first = files("first", 7)
     towns.run("UPDATE afcs.samples SET filled = filled WHERE id % 3 = 0")  # moves them on disk
-    monkeypatch.setattr(spool, "RUN_BYTES", 4000)
+    monkeypatch.setattr(shuffle, "RUN_BYTES", 4000)
     assert files("second", 7) == first
-    shard = min(path for path in first if path.startswith(FORMATS[format].folder))
+    shard = min(path for path in first if path.startswith(format_named(format).folder))
     assert files("third", 8)[shard] != first[shard]
 
 
@@ -176,9 +175,7 @@ def test_the_store_records_each_release_once(towns: Corpus, out: Path) -> None:
     recorded = towns.run("SELECT id, folder, format, samples, tokens FROM releases")
     assert recorded == [(manifest.id, str(out), "jsonl", 4, manifest.tokens)]
     assert towns.run("SELECT sample_id FROM release_samples") == [(1,), (2,), (3,), (4,)]
-    with towns.engine.connect() as connection:
-        held = releases.held_sample_ids().subquery()
-        assert connection.scalars(sa.select(held.c.sample_id)).all() == [1, 2, 3, 4]
+    assert list(releases.sample_ids(towns.engine, "held")) == [1, 2, 3, 4]
 
 
 def test_the_card_credits_sources_and_claims_only_their_licences(corpus: Corpus, out: Path) -> None:
@@ -200,6 +197,6 @@ def test_the_card_credits_sources_and_claims_only_their_licences(corpus: Corpus,
 
 
 def test_importing_the_package_loads_nothing_heavy() -> None:
-    code = "import sys, afcs_store.cli.export; print(*sys.modules)"
+    code = "import sys, afcs_store.cli.make.export; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "pyarrow", "sqlalchemy", "tokenizers"}.intersection(loaded)

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
-import sqlalchemy as sa
 
 from afcs_store.db.core import totals
 from afcs_store.db.driver import Database, column, run, snapshot
@@ -41,6 +40,7 @@ SELECT_DOCUMENTS = """
         FROM public.samples
         WHERE (%(recipes)s::text[] IS NULL OR recipe = ANY(%(recipes)s::text[]))
           AND (%(formats)s::text[] IS NULL OR format = ANY(%(formats)s::text[]))
+          AND (question IS NOT NULL OR NOT %(questions_only)s)
           AND {where}
         GROUP BY document_id
     ) chosen
@@ -105,7 +105,7 @@ READ_FACTS = """
     ORDER BY f.id
 """
 
-PINS = sa.text("SELECT id, recipe, model, verifier, prompts, options FROM afcs.pins")
+READ_PINS = "SELECT id, to_jsonb(pins) FROM afcs.pins"
 
 FIND_EDITED = """
     SELECT id FROM unnest(%(document_id)s::bigint[], %(fingerprint)s::bytea[]) was (id, fingerprint)
@@ -115,11 +115,19 @@ FIND_EDITED = """
 
 
 def select_documents(
-    database: Database, recipes: Sequence[str], formats: Sequence[str], where: str | None
+    database: Database,
+    recipes: Sequence[str],
+    formats: Sequence[str],
+    questions_only: bool,
+    where: str | None,
 ) -> Iterator[pa.Table]:
-    """The documents with their chosen samples' ids, in batches. Read it without delay."""
+    """The documents with their chosen samples' ids, in batches. Holds a snapshot until read."""
     query = SELECT_DOCUMENTS.format(where=condition(where or None).replace("%", "%%"))
-    values = {"recipes": list(recipes) or None, "formats": list(formats) or None}
+    values = {
+        "recipes": list(recipes) or None,
+        "formats": list(formats) or None,
+        "questions_only": questions_only,
+    }
     try:
         with read_only(database) as connection:
             batch: list[Sequence[Any]] = []
@@ -153,11 +161,11 @@ def read_facts(database: Database, documents: pa.Table, ids: list[int]) -> pa.Ta
 
 def read_pins(database: Database) -> dict[int, dict[str, Any]]:
     with database.connect() as connection:
-        return {row.id: row._asdict() for row in connection.execute(PINS)}
+        return dict(run(connection, READ_PINS))
 
 
 def supported_facts(database: Database, recipes: Sequence[str]) -> int:
-    """Those that these recipes have made, or that all have."""
+    """Count the supported facts of these recipes, or of all."""
     with database.begin() as connection:
         return totals.read(connection, recipes or None).of("facts", "status")["supported"]
 

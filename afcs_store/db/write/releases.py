@@ -1,13 +1,15 @@
 """The store's record of each release and of the samples in it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import sqlalchemy as sa
 from msgspec import Struct
-from sqlalchemy.dialects.postgresql import ARRAY, JSONB, insert
+from psycopg.types.json import Jsonb
+from pyroaring import BitMap64
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from afcs_store.db.driver import Database
+from afcs_store.db.driver import Database, Row, run
 from afcs_store.db.tables import Moment, metadata, required
 
 Role = Literal["held", "passed_over", "stale"]
@@ -42,71 +44,79 @@ class Release(Struct, frozen=True):
     manifest: dict[str, Any]
 
 
+_ADD = """
+    INSERT INTO afcs.releases (id, since, manifest, folder)
+    VALUES (%(id)s, %(since)s, %(manifest)s, %(folder)s)
+    ON CONFLICT DO NOTHING
+"""
+_ADD_SAMPLES = """
+    INSERT INTO afcs.release_samples VALUES (%(id)s, %(role)s, %(first)s, %(ids)s::bigint[])
+    ON CONFLICT DO NOTHING
+"""
+_MARK = "UPDATE afcs.releases SET folder = %(folder)s, exported_at = now() WHERE id = %(id)s"
+_FIND = "SELECT id, since, manifest FROM afcs.releases WHERE id = %(id)s"
+_PARTS = """
+    SELECT release_id, first_id FROM afcs.release_samples
+    WHERE role = %(role)s AND (%(id)s::text IS NULL OR release_id = %(id)s)
+"""
+_READ_PART = """
+    SELECT sample_ids FROM afcs.release_samples
+    WHERE (release_id, role, first_id) = (%(id)s, %(role)s, %(first)s)
+"""
+_NOT_CURRENT = """
+    SELECT wanted.id FROM unnest(%(ids)s::bigint[]) wanted (id)
+    WHERE NOT EXISTS (SELECT FROM afcs.samples s WHERE s.id = wanted.id AND s.current)
+"""
+
+
+def add_release(database: Database, release: Release, folder: str) -> None:
+    """Record a release. The same selection gives the same id, and adds nothing."""
+    manifest = Jsonb(release.manifest)
+    _run(database, _ADD, id=release.id, since=release.since, manifest=manifest, folder=folder)
+
+
+def add_samples(
+    database: Database, release_id: str, role: Role, parts: Iterable[list[int]]
+) -> None:
+    for ids in parts:
+        _run(database, _ADD_SAMPLES, id=release_id, role=role, first=ids[0], ids=id_array(ids))
+
+
+def mark_exported(database: Database, release_id: str, folder: str) -> None:
+    _run(database, _MARK, id=release_id, folder=folder)
+
+
+def find_release(database: Database, release_id: str) -> Release | None:
+    rows = _run(database, _FIND, id=release_id)
+    return Release(*rows[0]) if rows else None
+
+
+def sample_ids(database: Database, role: Role, release_id: str | None = None) -> BitMap64:
+    """The samples that have this role in one release, or in any."""
+    found = BitMap64()
+    for id, first in _run(database, _PARTS, id=release_id, role=role):
+        for (ids,) in _run(database, _READ_PART, id=id, role=role, first=first):
+            found.update(ids)
+    return found
+
+
+def not_current(database: Database, ids: list[int]) -> list[int]:
+    """Those of some samples that have retired, or are gone altogether."""
+    return [id for (id,) in _run(database, _NOT_CURRENT, ids=id_array(ids))]
+
+
 def held_sample_ids() -> sa.Select[Any]:
     """The samples that some release holds. Pruning spares them, so that they can be traced."""
     sample_id = sa.func.unnest(release_samples.c.sample_ids, type_=sa.BigInteger)
     return sa.select(sample_id.label("sample_id")).where(release_samples.c.role == "held")
 
 
-def add_release(database: Database, release: Release, folder: str) -> None:
-    """Exporting the same selection again gives the same id, and adds nothing."""
-    row = {"id": release.id, "since": release.since, "manifest": release.manifest}
-    with database.begin() as connection:
-        connection.execute(insert(releases).on_conflict_do_nothing(), row | {"folder": folder})
-
-
-def add_samples(
-    database: Database, release_id: str, role: Role, parts: Iterable[list[int]]
-) -> None:
-    statement = sa.text("""
-        INSERT INTO afcs.release_samples VALUES (:release, :role, :first, CAST(:ids AS bigint[]))
-        ON CONFLICT DO NOTHING
-    """)
-    for ids in parts:
-        row = {"release": release_id, "role": role, "first": ids[0], "ids": id_array(ids)}
-        with database.begin() as connection:
-            connection.execute(statement, row)
-
-
-def mark_exported(database: Database, release_id: str, folder: str) -> None:
-    update = releases.update().where(releases.c.id == release_id)
-    with database.begin() as connection:
-        connection.execute(update.values(folder=folder, exported_at=sa.func.now()))
-
-
-def find_release(database: Database, release_id: str) -> Release | None:
-    columns = releases.c.id, releases.c.since, releases.c.manifest
-    query = sa.select(*columns).where(releases.c.id == release_id)
-    with database.connect() as connection:
-        row = connection.execute(query).one_or_none()
-    return Release(*row) if row else None
-
-
-def sample_ids(database: Database, release_id: str, role: Role) -> Iterator[list[int]]:
-    """A release's ids, one part a transaction."""
-    parts = release_samples.c
-    query = sa.select(parts.sample_ids).where(parts.release_id == release_id, parts.role == role)
-    after = -1
-    while True:
-        following = query.where(parts.first_id > after).order_by(parts.first_id).limit(1)
-        with database.connect() as connection:
-            ids = connection.scalar(following)
-        if not ids:
-            return
-        yield ids
-        after = ids[0]
-
-
-def not_current(database: Database, ids: list[int]) -> list[int]:
-    """Those of some samples that have retired, or are gone altogether."""
-    query = sa.text("""
-        SELECT wanted.id FROM unnest(CAST(:ids AS bigint[])) wanted (id)
-        WHERE NOT EXISTS (SELECT FROM afcs.samples s WHERE s.id = wanted.id AND s.current)
-    """)
-    with database.connect() as connection:
-        return list(connection.scalars(query, {"ids": id_array(ids)}))
-
-
 def id_array(ids: Iterable[int]) -> str:
     """An array literal. The driver would inspect every element of a list."""
     return "{" + ",".join(map(str, ids)) + "}"
+
+
+def _run(database: Database, sql: str, **parameters: object) -> list[Row]:
+    """Run one statement in a transaction of its own, so that none is long."""
+    with database.begin() as connection:
+        return run(connection, sql, **parameters)

@@ -9,11 +9,9 @@ import pyarrow as pa
 
 from afcs_store.db.driver import Database
 from afcs_store.db.read.selection import read_facts
-from afcs_store.export.prefetch import prefetch_map
-from afcs_store.export.select import documents
 from afcs_store.export.select.idset import IdSet, id_set, in_parts, is_in
-from afcs_store.export.select.samples import Samples
-from afcs_store.export.select.spool import Spool
+from afcs_store.export.select.samples import PROVENANCE, Samples, join_documents
+from afcs_store.export.streams import Spool, prefetch_map
 
 # Not `.jsonl`, which a trainer's glob would take for shards.
 SOURCES, CONTAMINATED, STALE = "sources.ndjson", "contaminated.ndjson", "stale.txt"
@@ -28,7 +26,7 @@ def stated_facts(
     def read(work: tuple[pa.Table, list[int]]) -> pa.Table:
         batch, ids = work
         facts = read_facts(database, batch, ids)
-        return documents.join(facts, batch, ("title", "url", "revision_id", "license", "split"))
+        return join_documents(facts, batch, ("title", "url", "revision_id", "license", "split"))
 
     def plan() -> Iterator[tuple[pa.Table, list[int]]]:
         for batch, stated in zip(samples.documents, samples.stated, strict=True):
@@ -47,7 +45,7 @@ def write_sources(release: Path, selected: Spool, exported: IdSet) -> dict[str, 
         for batch in selected:
             batch = batch.filter(is_in(batch["document_id"], exported))
             licenses.update(batch["license"].fill_null(NO_LICENSE).to_pylist())
-            yield batch.select(["document_id", *documents.PROVENANCE, "split"])
+            yield batch.select(["document_id", *PROVENANCE, "split"])
 
     write_rows(release / SOURCES, rows())
     return dict(sorted(licenses.items()))

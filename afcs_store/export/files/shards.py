@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from afcs_store.export.files.lineage import open_lineage
 from afcs_store.export.formats.format import Encoding, Format, TextFormat, Write
+from afcs_store.export.origins import open_lineage
 
 SPLITS = ("train", "validation")
 
@@ -37,7 +37,7 @@ class Shards(ExitStack):
             rows = rows[count:]
 
     def _bytes(self, rows: pa.Table) -> NDArray[np.int64]:
-        """Of text or tokens, before compression, so that the cuts do not depend on a library."""
+        """Each row's size before compression, so that the cuts do not depend on a library."""
         if self._encoding:
             return np.asarray(rows["tokens"], np.int64) * self._encoding.width
         texts = [name for name in ("text", "statement", "evidence") if name in rows.column_names]

@@ -32,5 +32,5 @@ FORMAT = TextFormat(
     suffix=".jsonl.gz",
     config=True,
     open=partial(open_lines, lines=_chats),
-    sample_formats=("qa",),
+    questions_only=True,
 )

@@ -10,6 +10,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from afcs_store.export.files.manifest import Vocabulary
+from afcs_store.export.options import ExportOptions
 
 Write = Callable[[pa.Table], None]
 """Appends rows to an open shard."""
@@ -20,7 +21,7 @@ class Encoding(Struct, frozen=True):
 
     vocabulary: Vocabulary
     dtype: str
-    sequence_length: int
+    sequence_length: int | None
 
     @property
     def width(self) -> int:
@@ -42,13 +43,18 @@ class Layout(Struct, frozen=True, kw_only=True):
     suffix: str
     config: bool = False
     """Whether the dataset card lists the shards, for `datasets.load_dataset`."""
+    questions_only: bool = False
+    """Whether it holds only the samples that are one question and its answer."""
+    with_facts: bool = False
+    """Whether the facts that its samples state go beside them."""
+    own_options: tuple[str, ...] = ()
+    """The fields of `ExportOptions` that no other format reads."""
+    extra_files: Callable[[Path, ExportOptions], dict[str, str]] = lambda folder, options: {}
+    """The names and texts of further files, for a release that will lie in this folder."""
 
 
 class TextFormat(Layout, frozen=True, kw_only=True):
     open: Callable[[Path], AbstractContextManager[Write]]
-    sample_formats: tuple[str, ...] = ()
-    """The only samples that it can hold, if it cannot hold all."""
-    with_facts: bool = False
 
 
 class TokenFormat(Layout, frozen=True, kw_only=True):

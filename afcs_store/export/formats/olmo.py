@@ -12,8 +12,8 @@ import pyarrow.csv
 
 from afcs_store.export.formats.format import Encoding, TokenFormat, Write, token_ends
 from afcs_store.export.formats.jsonl import LEVEL
+from afcs_store.export.options import ExportOptions
 
-SOURCE_LIST = "olmo-sources.yaml"
 BARE_CSV = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
 
 
@@ -42,22 +42,29 @@ def _open(path: Path, encoding: Encoding) -> Iterator[Write]:
         yield write
 
 
-def source_list(folder: Path, share: float, base: tuple[str, ...]) -> str:
+def _source_list(folder: Path, options: ExportOptions) -> dict[str, str]:
     """The mix for `SourceMixtureList.from_yaml`, which resolves no path against the file."""
-    own = folder / FORMAT.folder / "train" / f"*{FORMAT.suffix}"
-    sources = [("base", round(1 - share, 12), base or ["base/*.npy"]), ("afcs", share, [str(own)])]
-    return "sources:\n" + "".join(
+    if options.share is None:
+        return {}
+    sources = [
+        ("base", round(1 - options.share, 12), options.base or ["base/*.npy"]),
+        ("afcs", options.share, [f"{folder}/{FORMAT.folder}/train/*{FORMAT.suffix}"]),
+    ]
+    entries = (
         f"  - source_name: {name}\n"
         f"    target_ratio: {np.format_float_positional(ratio, trim='0')}\n"
         f"    paths: {json.dumps(list(map(str, paths)), ensure_ascii=False)}\n"
         for name, ratio, paths in sources
         if ratio
     )
+    return {"olmo-sources.yaml": "sources:\n" + "".join(entries)}
 
 
-FORMAT = TokenFormat(
+FORMAT: TokenFormat = TokenFormat(
     folder="tokens",
     suffix=".npy",
     open=_open,
     dtype=lambda size: np.min_scalar_type(size - 1).name,
+    own_options=("base",),
+    extra_files=_source_list,
 )

@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from afcs_store.export.formats.format import Encoding, TokenFormat, Write
 from afcs_store.export.formats.parquet import open_parquet
 
+SEQUENCE_LENGTH = 8192
+
 
 @contextmanager
 def _open(path: Path, encoding: Encoding) -> Iterator[Write]:
-    length = encoding.sequence_length
+    length = encoding.sequence_length or SEQUENCE_LENGTH
     rest: NDArray[np.integer] = np.empty(0, encoding.dtype)
     with open_parquet(path) as write_windows:
 
@@ -38,5 +40,10 @@ def _windows(ids: NDArray[np.integer], length: int, filled: int) -> pa.Table:
 
 # PyTorch has no use for unsigned ids, and Parquet packs them into as few bits as they need.
 FORMAT = TokenFormat(
-    folder="windows", suffix=".parquet", config=True, open=_open, dtype=lambda size: "int32"
+    folder="windows",
+    suffix=".parquet",
+    config=True,
+    open=_open,
+    dtype=lambda size: "int32",
+    own_options=("sequence_length",),
 )

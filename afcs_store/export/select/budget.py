@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from afcs_store.errors import AfcsError
 from afcs_store.export.options import SAMPLE_FORMATS, ExportOptions
-from afcs_store.export.select.shuffle import shuffle_keys_of
+from afcs_store.export.select.shuffle import random_keys
 
 DIGIT = 16
 
@@ -80,13 +80,12 @@ def copies(samples: pa.Table, quota: Quota, seed: int) -> Iterator[pa.Table]:
         chosen = own if number < quota.passes else own.filter(_priorities(own) < quota.cut)
         if len(chosen):
             width = min(1, quota.length - number)
-            place = (
-                number + width * shuffle_keys_of(chosen, seed, number) / 2.0**64
-            ) / quota.length
-            shuffle_keys = (np.minimum(place, np.nextafter(1, 0)) * 2.0**64).astype(np.uint64)
+            within = random_keys(chosen, seed, number) / 2.0**64
+            place = (number + width * within) / quota.length
+            keys = (np.minimum(place, np.nextafter(1, 0)) * 2.0**64).astype(np.uint64)
             yield (
                 chosen.drop_columns(["shuffle_key", "copy"])
-                .append_column("shuffle_key", pa.array(shuffle_keys))
+                .append_column("shuffle_key", pa.array(keys))
                 .append_column("copy", pa.array(np.full(len(chosen), number, np.int32)))
             )
 

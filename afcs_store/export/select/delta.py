@@ -54,17 +54,14 @@ def find_earlier(database: Database, folder: Path, options: ExportOptions) -> Ea
     last = msgspec.convert(chain[0].manifest["options"], ExportOptions)
     earlier = Earlier(chain[0].id, last, tuple(recipes))
     for release in reversed(chain):
-        for ids in releases.sample_ids(database, release.id, "stale"):
-            earlier.held.difference_update(IdSet(ids))
-        for ids in releases.sample_ids(database, release.id, "held"):
-            earlier.held.update(ids)
-        for ids in releases.sample_ids(database, release.id, "passed_over"):
-            earlier.passed_over.update(ids)
+        earlier.held.difference_update(releases.sample_ids(database, "stale", release.id))
+        earlier.held.update(releases.sample_ids(database, "held", release.id))
+        earlier.passed_over.update(releases.sample_ids(database, "passed_over", release.id))
     return earlier
 
 
 def find_stale(database: Database, unselected: IdSet) -> IdSet:
-    """Of the held samples that were not selected again, some are current and only filtered out."""
+    """Those that have retired, among held samples that were not selected again."""
     stale = IdSet()
     for ids in in_parts(unselected):
         stale.update(releases.not_current(database, ids))

@@ -5,7 +5,7 @@ A priority is 64 bits, of which the higher decide first:
     8    round   Round 1 states each fact once, or `realizations` times. Round 2 does so again.
     24   spent   The tokens that the document has had so far. So all documents fill up together,
                  and a large one gets more only when the smaller ones have nothing left to add.
-    32   shuffle_key     Chance, from the seed.
+    32   chance  From the seed.
 """
 
 import math
@@ -20,7 +20,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from afcs_store.export.options import ExportOptions
-from afcs_store.export.select.shuffle import shuffle_keys_of
+from afcs_store.export.select.shuffle import random_keys
 
 LAST_ROUND = (1 << 8) - 2
 MOST_SPENT = (1 << 24) - 1
@@ -31,7 +31,7 @@ class Entry(Struct, frozen=True, gc=False):
     """A sample, as far as ranking looks at it."""
 
     document_id: int
-    shuffle_key: int
+    chance: int
     row: int
     tokens: int
     format: str
@@ -45,18 +45,18 @@ def rank(samples: pa.Table, options: ExportOptions) -> NDArray[np.uint64]:
     entries = map(
         Entry,
         samples["document_id"].to_pylist(),
-        shuffle_keys_of(samples, "rank", options.seed).tolist(),
+        random_keys(samples, "rank", options.seed).tolist(),
         count(),
         *(samples[name].to_pylist() for name in ("tokens", "format", "fact_ids")),
     )
     priorities = np.full(len(samples), OVER_CAP, np.uint64)
-    in_order = sorted(entries, key=attrgetter("document_id", "shuffle_key"))
+    in_order = sorted(entries, key=attrgetter("document_id", "chance"))
     for _, document in groupby(in_order, attrgetter("document_id")):
         spent = 0
         for number, group in _groups(list(document), options.realizations):
             tokens = sum(entry.tokens for entry in group)
             if spent + tokens <= cap:
-                priority = number << 56 | min(spent, MOST_SPENT) << 32 | group[0].shuffle_key >> 32
+                priority = number << 56 | min(spent, MOST_SPENT) << 32 | group[0].chance >> 32
                 for entry in group:
                     priorities[entry.row] = priority
                 spent += tokens

@@ -1,4 +1,4 @@
-"""The way of the samples from the store to their final order.
+"""Take samples from the store to their final order.
 
     select → read → decontaminate → rank → shuffle → deduplicate → fit the budget → tokenize
 
@@ -16,15 +16,19 @@ from numpy.typing import NDArray
 from afcs_store.db.driver import Database
 from afcs_store.db.read.selection import read_pins, read_samples, select_documents
 from afcs_store.export.job import Job
-from afcs_store.export.prefetch import prefetch_map
-from afcs_store.export.select import budget, documents
+from afcs_store.export.select import budget
 from afcs_store.export.select.delta import Earlier
 from afcs_store.export.select.idset import id_set, is_in
 from afcs_store.export.select.ranking import OVER_CAP, rank
-from afcs_store.export.select.shuffle import is_duplicate, shuffle_keys_of, shuffled
-from afcs_store.export.select.spool import Spool
+from afcs_store.export.select.shuffle import is_duplicate, random_keys, shuffled
 from afcs_store.export.select.tally import Tally
+from afcs_store.export.streams import Spool, prefetch_map
+from afcs_store.hashing import number
 
+PROVENANCE = (
+    *("source", "source_id", "title", "language"),
+    *("url", "revision_id", "revised_at", "license"),
+)
 PIECE = 16_384
 """Rows that go to a writer at once, and so the rows of a Parquet row group."""
 NEW, EARLIER = 1, 0
@@ -32,7 +36,7 @@ NEW, EARLIER = 1, 0
 
 
 class Samples:
-    """Making one fixes the selection. Nothing that the store does afterwards changes it."""
+    """An export's selection, fixed when this is made. Later writes do not change it."""
 
     def __init__(self, database: Database, job: Job, earlier: Earlier, scratch: Path) -> None:
         self._database, self._job, self._scratch = database, job, scratch
@@ -43,15 +47,17 @@ class Samples:
         self.stated = Spool(scratch / "stated")
         """For each batch of `documents`, one row with the facts that its samples state."""
         self.contaminated = Spool(scratch / "contaminated")
-        selection = select_documents(database, options.recipe, job.sample_formats, job.where)
+        selection = select_documents(
+            database, options.recipe, job.sample_formats, job.format.questions_only, options.where
+        )
         with self.documents.writing() as write:
             for batch in selection:
                 self.tally.selected |= id_set(pc.list_flatten(batch["sample_ids"]))
-                write(documents.with_split(batch, options.validation))
+                write(_with_split(batch, options.validation))
         self.pins = read_pins(database)
 
     def in_order(self, advance: Callable[[int], None]) -> Iterator[pa.Table]:
-        """The release's samples, once. `advance` hears of each that is read."""
+        """Yield the release's samples, once. `advance` is called with each count that is read."""
         batches = self._decontaminated(self._read(advance))
         if self._options.is_budgeted:
             batches = prefetch_map(self._ranked, batches)
@@ -76,9 +82,9 @@ class Samples:
         models = pa.array([pin["model"] for pin in self.pins.values()], pa.string())
         priorities = np.where(is_in(samples["id"], self._earlier), EARLIER, NEW)
         return (
-            documents.join(samples, batch, (*documents.PROVENANCE, "document_key", "split"))
+            join_documents(samples, batch, (*PROVENANCE, "document_key", "split"))
             .append_column("model", models.take(pins))
-            .append_column("shuffle_key", pa.array(shuffle_keys_of(samples, self._options.seed)))
+            .append_column("shuffle_key", pa.array(random_keys(samples, self._options.seed)))
             .append_column("priority", pa.array(priorities, pa.uint64()))
             .append_column("copy", pa.array(np.zeros(len(samples), np.int32)))
         )
@@ -126,6 +132,22 @@ class Samples:
             return samples
         self.tally.dropped[reason] += int(mask.sum())
         return samples.filter(~mask)
+
+
+def join_documents(rows: pa.Table, documents: pa.Table, columns: tuple[str, ...]) -> pa.Table:
+    """Give rows these columns of their documents."""
+    places = pc.index_in(rows["document_id"], documents["document_id"].combine_chunks())
+    for name in columns:
+        rows = rows.append_column(name, documents[name].take(places))
+    return rows
+
+
+def _with_split(documents: pa.Table, validation: float) -> pa.Table:
+    """Add each document's split. The seed plays no part, so it is the same in every release."""
+    names = zip(documents["source"].to_pylist(), documents["source_id"].to_pylist(), strict=True)
+    keys = np.array([number("document", *name) for name in names])
+    splits = pc.if_else(keys < validation * 2**63, "validation", "train")
+    return documents.append_column("document_key", pa.array(keys)).append_column("split", splits)
 
 
 def _in_pieces(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:

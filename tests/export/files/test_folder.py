@@ -17,7 +17,8 @@ from tests.export.stores import Corpus
 KILLED_EXPORT = """
 import os, signal, sys
 from afcs_store.db.connection import create_engine
-from afcs_store.export import ExportOptions, export, folder, release
+from afcs_store.export import ExportOptions, export, release
+from afcs_store.export.files import folder
 
 kill = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 setattr({"release": release, "Draft": folder.Draft}[sys.argv[2]], sys.argv[3], kill)

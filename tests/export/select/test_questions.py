@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from afcs_store.errors import UsageError
-from afcs_store.export.select.questions import read_questions
+from afcs_store.sources.benchmark import Row, read_rows
 
 QUESTION = 'Who built "Zoë\'s Mill", and when?'
 CELL = '"Who built ""Zoë\'s Mill"", and when?"'
@@ -22,6 +22,10 @@ FILES = {
     "lines.json": json.dumps({"question": QUESTION}) + "\n{}\n",
     "one_column.csv": f"question\n{CELL}\n",
 }
+
+
+def read_questions(path: Path) -> list[str]:
+    return [row.asked for row in read_rows(path, Row)]
 
 
 @pytest.mark.parametrize("name", FILES)
