@@ -9,10 +9,8 @@ from typing import NamedTuple
 from afcs_store.db.read.coverage import Coverage
 from afcs_store.evaluation import recall
 from afcs_store.evaluation.rates import Rate
-from afcs_store.evaluation.recall import Trial, current_samples
-from afcs_store.synthesis.afcs.qualifiers import qualifiers
+from afcs_store.evaluation.recall import RecipeRun, current_samples
 from afcs_store.synthesis.afcs.questions import CHARACTERS_PER_TOKEN
-from afcs_store.synthesis.afcs.sample_checks import is_copy
 from afcs_store.synthesis.ledger import Ledger, grouped
 from afcs_store.synthesis.records import Sample
 
@@ -42,7 +40,7 @@ class Cost(NamedTuple):
 Figure = tuple[str, object]
 
 
-def fact_figures(trial: Trial) -> Iterator[Figure]:
+def fact_figures(trial: RecipeRun) -> Iterator[Figure]:
     ledgers = trial.ledgers
     facts = [fact for ledger in ledgers for fact in ledger.facts.values()]
     supported = Rate.of(fact.status == "supported" for fact in facts)
@@ -55,16 +53,12 @@ def fact_figures(trial: Trial) -> Iterator[Figure]:
     if (density := recall.facts_per_sentence(ledgers)) is not None:
         yield "supported facts a sentence", f"{density:.2f}"
     yield "median words a fact", recall.median_fact_words(ledgers)
-    if plans := [plan for ledger in ledgers for plan in ledger.plans.values()]:
-        yield "plans that fell back", Rate.of(plan.fallback is not None for plan in plans)
-        worded = (f.plain for ledger in ledgers for f in ledger.supported if f.slot is not None)
-        yield "supported row facts in plain wording", Rate.of(worded)
     for stage, usage in grouped(trial.usage, lambda used: used.stage).items():
         spent = (f"{u.calls:,}, {u.prompt_tokens:,}, {u.output_tokens:,}" for u in usage)
         yield f"{stage}: calls, prompt, output tokens", " + ".join(spent)
 
 
-def sample_figures(trial: Trial, coverage: Sequence[Coverage]) -> Iterator[Figure]:
+def sample_figures(trial: RecipeRun, coverage: Sequence[Coverage]) -> Iterator[Figure]:
     covered = sum(group.covered for group in coverage if group.by == "all")
     yield "seconds a covered fact", Cost(trial.seconds, covered)
     for group in coverage:
@@ -76,7 +70,6 @@ def sample_figures(trial: Trial, coverage: Sequence[Coverage]) -> Iterator[Figur
     tokens = sum(_tokens(sample) for _, sample in kept)
     yield "seconds a kept token", Cost(trial.seconds, tokens)
     yield "samples kept", Rate(len(kept), sum(len(ledger.samples) for ledger in trial.ledgers))
-    yield "kept samples that repeat their source", Rate.of(_repeats(*each) for each in kept)
     yield (
         "tokens in filled-in questions",
         Rate(sum(_tokens(s) for _, s in kept if s.filled), tokens),
@@ -90,7 +83,7 @@ def sample_figures(trial: Trial, coverage: Sequence[Coverage]) -> Iterator[Figur
     yield from _projection(trial)
 
 
-def _projection(trial: Trial) -> Iterator[Figure]:
+def _projection(trial: RecipeRun) -> Iterator[Figure]:
     if facts := sum(len(ledger.facts) for ledger in trial.ledgers):
         # An NLI model writes nothing, and does not run on the generating model's engine.
         writing = [used for used in trial.usage if used.output_tokens]
@@ -106,17 +99,10 @@ def _tokens(sample: Sample) -> int:
     return len(sample.text) // CHARACTERS_PER_TOKEN
 
 
-def _repeats(ledger: Ledger, sample: Sample) -> bool:
-    """Whether its last line, which follows any heading, is one of its segments or all of them."""
-    segments = [ledger.places[id].segment.text for id in sample.segment_ids]
-    body = sample.text.rpartition("\n")[2]
-    return sample.format != "qa" and any(is_copy(body, s) for s in (*segments, " ".join(segments)))
-
-
-def dump(trials: Sequence[Trial], folder: Path, size: int, seed: int) -> None:
+def dump(runs_made: Sequence[RecipeRun], folder: Path, size: int, seed: int) -> None:
     """Write seeded lists of one recipe's facts and samples, each beside its source."""
     lists: dict[str, list[str]] = {}
-    for ledger in (ledger for trial in trials for ledger in trial.ledgers):
+    for ledger in (ledger for trial in runs_made for ledger in trial.ledgers):
         for fact in ledger.supported:
             place = ledger.place(fact)
             entry = f"SOURCE: {_source(ledger, [place.id])}\nFACT: {fact.statement}"
@@ -126,8 +112,6 @@ def dump(trials: Sequence[Trial], folder: Path, size: int, seed: int) -> None:
             source = _source(ledger, sample.segment_ids)
             entry = f"SOURCE: {source}\n{sample.format.upper()}: {sample.text}"
             lists.setdefault(f"samples-{places[-1].unit.section_type}", []).append(entry)
-            if any(place.unit.is_prose and qualifiers(place.segment.text) for place in places):
-                lists.setdefault("samples-qualified", []).append(entry)
     folder.mkdir(parents=True, exist_ok=True)
     for name, entries in lists.items():
         distinct = sorted(set(entries))

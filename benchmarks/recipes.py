@@ -15,13 +15,12 @@ from afcs_store.cli.output import print_table
 from afcs_store.document.tree import Document
 from afcs_store.evaluation import recall
 from afcs_store.evaluation.gold import Passage, read_gold
-from afcs_store.evaluation.recall import Trial
+from afcs_store.evaluation.recall import RecipeRun
 from afcs_store.sources.record import Parsed, Record
-from afcs_store.synthesis.afcs.qualifiers import qualifiers
 from afcs_store.synthesis.recipes.registry import RECIPES
 from afcs_store.synthesis.records import STAGES
 from afcs_store.workers import evaluate_verify
-from afcs_store.workers.evaluation.trial import run_trial, scratch_store
+from afcs_store.workers.evaluation.scratch import run_recipe, scratch_store
 from benchmarks.recipe_figures import Cost, Figure, dump, fact_figures, sample_figures
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -46,7 +45,6 @@ PARTS = {
     "articles": Part(2, compares=True),
     "squad": Part(3, "recall_squad", compares=True),
     "density": Part(3),
-    "qualified": Part(10),
     "redocred": Part(2, "recall_redocred", generates=False),
     "propsegment": Part(1, "recall_propsegment", generates=False),
     "wtq": Part(3, "tables_wtq", generates=False),
@@ -98,21 +96,9 @@ def opening(document: Document, sentences: int, rows: int) -> Iterator[int]:
         yield from (segment.start for segment in taken)
 
 
-def qualified_openers(document: Document) -> Iterator[int]:
-    """Hedged, negated or attributed sentences that open a paragraph, so that they read alone."""
-    openers = (unit.segments[0] for unit in document.units if unit.is_prose)
-    return (segment.start for segment in openers if qualifiers(segment.text))
-
-
 def articles_of(name: str, size: int, selection: Selection) -> tuple[list[Record], str]:
     """The part's records, and a line that says how they were cut."""
     articles = held_out(selection)
-    if name == "qualified":
-        found = [(i, at) for i, (_, each) in enumerate(articles) for at in qualified_openers(each)]
-        drawn = random.Random(selection.seed).sample(found, min(size, len(found)))
-        starts = {index: {at for i, at in drawn if i == index} for index, _ in drawn}
-        records = [with_segments(*articles[index], each) for index, each in starts.items()]
-        return records, f"{len(drawn)} hedged, negated or attributed sentences of articles"
     cuts = DENSITY_CUTS if name == "density" else ((selection.sentences, selection.rows),)
     chosen = articles[PARTS["articles"].size if name == "density" else 0 :][:size]
     records, told = [], []
@@ -123,11 +109,11 @@ def articles_of(name: str, size: int, selection: Selection) -> tuple[list[Record
     return records, f"cut to their first (sentences, short rows of each kind): {'; '.join(told)}"
 
 
-def run_recipe(
+def measure_recipe(
     part: Part, records: Sequence[Record], passages: Sequence[Passage], recipe: str
-) -> tuple[Trial, list[Figure]]:
+) -> tuple[RecipeRun, list[Figure]]:
     with scratch_store() as store:
-        trial = run_trial(store, records, recipe, STAGES if part.generates else STAGES[:2])
+        trial = run_recipe(store, records, recipe, STAGES if part.generates else STAGES[:2])
         coverage = store.coverage([recipe])
     figures: list[Figure] = []
     if passages:
@@ -150,7 +136,7 @@ def run_verifier(file: Path, size: int, recipe: str) -> Iterator[Figure]:
         yield f"{name}: balanced accuracy", report.agreement.balanced_accuracy
 
 
-def run_part(name: str, size: int, recipes: Sequence[str], selection: Selection) -> list[Trial]:
+def run_part(name: str, size: int, recipes: Sequence[str], selection: Selection) -> list[RecipeRun]:
     part = PARTS[name]
     file = selection.data / "gold" / f"{part.file}.jsonl"
     about = f"up to {size} items of the test split of {file.name}"
@@ -161,7 +147,7 @@ def run_part(name: str, size: int, recipes: Sequence[str], selection: Selection)
     records = [recall.record_of(passage, position) for position, passage in enumerate(passages)]
     if not part.file:
         records, about = articles_of(name, size, selection)
-    runs = {recipe: run_recipe(part, records, passages, recipe) for recipe in recipes}
+    runs = {recipe: measure_recipe(part, records, passages, recipe) for recipe in recipes}
     show(name, about, {recipe: figures for recipe, (_, figures) in runs.items()})
     return [trial for trial, _ in runs.values()]
 
@@ -219,15 +205,15 @@ def main(
 ) -> None:
     """Run recipes on the engine that the environment names, and print their figures."""
     selection = Selection(**options)
-    trials: list[Trial] = []
+    runs_made: list[RecipeRun] = []
     for name, size in parts.items():
         default = ["afcs", "afcs-paper"] if PARTS[name].compares else ["afcs"]
-        trials += run_part(name, size, recipes or default, selection)
+        runs_made += run_part(name, size, recipes or default, selection)
         # After every part, so that a run that is stopped leaves its lists.
-        for recipe in {trial.recipe for trial in trials} if folder else ():
-            own = [trial for trial in trials if trial.recipe == recipe]
+        for recipe in {trial.recipe for trial in runs_made} if folder else ():
+            own = [trial for trial in runs_made if trial.recipe == recipe]
             dump(own, folder / recipe, dump_size, selection.seed)
-    models = sorted({used.model for trial in trials for used in trial.usage})
+    models = sorted({used.model for trial in runs_made for used in trial.usage})
     click.echo(f"\nModels: {', '.join(models)}" if models else "")
 
 

@@ -17,7 +17,7 @@ from afcs_store.settings import load_settings
 from afcs_store.sources.record import Record
 from afcs_store.workers import WorkReport
 from afcs_store.workers.evaluation.compare import record_of
-from afcs_store.workers.evaluation.trial import scratch_store, work_through
+from afcs_store.workers.evaluation.scratch import scratch_store, work_through
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 BASE_MODEL = "HuggingFaceTB/SmolLM2-135M"

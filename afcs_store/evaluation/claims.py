@@ -78,7 +78,7 @@ def _blocks(claim: Claim) -> list[Block]:
 
 
 def _origin(statement: str, places: dict[int, Place]) -> Place:
-    """A fact comes from one segment, so a claim gets the one that has most of its words."""
+    """The segment that has most of a claim's words."""
     said = terms(statement)
 
     def closeness(place: Place) -> tuple[int, int]:

@@ -43,7 +43,7 @@ class Claim(Item, frozen=True, kw_only=True):
         return None if self.label is None else self.label == "supported"
 
 
-class Wanted(Struct, frozen=True):
+class GoldEntry(Struct, frozen=True):
     """An answer to a question, or a statement that has none."""
 
     answer: str | int | float | None = None
@@ -59,7 +59,7 @@ class Passage(Item, frozen=True, kw_only=True):
     """Prose with `text` and `gold`, or a table with `html` and `grid`."""
 
     text: str | None = None
-    gold: list[Wanted] | None = None
+    gold: list[GoldEntry] | None = None
     html: str | None = None
     grid: list[list[str]] | None = None
     kind: Kind | None = None

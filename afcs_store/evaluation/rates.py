@@ -1,12 +1,14 @@
 """Shares that were counted on a sample, with their 95% intervals."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from math import hypot, sqrt
 from typing import Self
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import ArrayLike
+
+from afcs_store.synthesis.ledger import grouped
 
 Z = 1.96
 DRAWS = 2000
@@ -50,7 +52,7 @@ class Rate(Struct, frozen=True):
 
     @property
     def estimate(self) -> Estimate | None:
-        """With Wilson's interval, which stays honest for few trials and for shares near 1."""
+        """With Wilson's interval, which stays honest for small samples and for shares near 1."""
         if not self.total:
             return None
         share, pull = self.hits / self.total, Z**2 / self.total
@@ -61,6 +63,20 @@ class Rate(Struct, frozen=True):
     def __str__(self) -> str:
         counts = f"{self.hits:,} of {self.total:,}"
         return f"{self.hits / self.total:.1%} ({counts})" if self.total else counts
+
+
+def clustered(values: Sequence[float], clusters: Sequence[Hashable]) -> Estimate:
+    """The mean of values that come in clusters, such as the facts of a document.
+
+    The bootstrap draws whole clusters. With few of them it is too sure of itself, so the interval
+    is never narrower than for independent values: Wilson's, if they are booleans.
+    """
+    groups = grouped(zip(values, clusters, strict=True), lambda pair: pair[1]).values()
+    drawn = bootstrap([sum(value for value, _ in group) for group in groups], [*map(len, groups)])
+    is_rate = all(isinstance(value, bool) for value in values)
+    plain = Rate.of(map(bool, values)).estimate if is_rate else None
+    plain = plain or bootstrap(values)
+    return Estimate(drawn.share, min(drawn.low, plain.low), max(drawn.high, plain.high))
 
 
 class Agreement(Struct, frozen=True):

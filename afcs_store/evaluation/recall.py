@@ -1,15 +1,15 @@
 """What a recipe made of labelled texts and tables: recall, the size of its facts, and the cost."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import unescape
 from statistics import median
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from afcs_store.evaluation.gold import Passage
-from afcs_store.evaluation.matching import has_cell, has_entry, words
+from afcs_store.evaluation.gold import GoldEntry, Passage
+from afcs_store.evaluation.matching import all_words, words
 from afcs_store.evaluation.rates import Rate
 from afcs_store.sources import html, markdown
 from afcs_store.sources.page import Identity, Page
@@ -17,6 +17,8 @@ from afcs_store.sources.record import Record
 from afcs_store.synthesis.ledger import Ledger, Place
 from afcs_store.synthesis.records import Sample
 
+STATEMENT_SHARE = 0.8
+"""The share of a gold statement's words that one text must have."""
 _HIDDEN_DATE = re.compile(r"\( ?\d{4}(?:-\d\d){1,2} ?\)")
 """InfoTabS kept the machine-readable dates that a page does not show."""
 
@@ -29,7 +31,7 @@ class Usage(Struct, frozen=True):
     output_tokens: int
 
 
-class Trial(Struct, frozen=True):
+class RecipeRun(Struct, frozen=True):
     """One recipe's run on some documents."""
 
     recipe: str
@@ -61,7 +63,7 @@ class Texts(NamedTuple):
 
 
 def record_of(passage: Passage, position: int) -> Record:
-    """Ids in a labelled file need not be unique, so the position stands in."""
+    """A passage as a document. Its id is `position`, since a file's ids need not be unique."""
     identity = Identity(source_id=str(position), title=passage.title or "")
     place = f"item {passage.id}"
     if passage.html is None:
@@ -71,21 +73,21 @@ def record_of(passage: Passage, position: int) -> Record:
     return Page(identity, place, html.blocks, passage.html.replace("<table", marked, 1)).record()
 
 
-def report(passages: Sequence[Passage], trial: Trial, *, samples: bool) -> RecallReport:
-    ledgers = trial.ledgers
+def report(passages: Sequence[Passage], run: RecipeRun, *, samples: bool) -> RecallReport:
+    ledgers = run.ledgers
     found = [each for pair in zip(passages, ledgers, strict=True) for each in _found(*pair)]
     facts = (fact for ledger in ledgers for fact in ledger.facts.values())
     return RecallReport(
-        recipe=trial.recipe,
+        recipe=run.recipe,
         items=len(passages),
         in_facts=Rate.of(in_facts for in_facts, _ in found),
         in_samples=Rate.of(in_samples for _, in_samples in found) if samples else None,
         supported=Rate.of(fact.status == "supported" for fact in facts),
         facts_per_sentence=facts_per_sentence(ledgers),
         median_fact_words=median_fact_words(ledgers),
-        usage=trial.usage,
-        seconds=trial.seconds,
-        failures=trial.failures,
+        usage=run.usage,
+        seconds=run.seconds,
+        failures=run.failures,
     )
 
 
@@ -102,6 +104,20 @@ def facts_per_sentence(ledgers: Sequence[Ledger]) -> float | None:
 def median_fact_words(ledgers: Sequence[Ledger]) -> float | None:
     lengths = [len(fact.statement.split()) for ledger in ledgers for fact in ledger.supported]
     return median(lengths) if lengths else None
+
+
+def has_entry(texts: Iterable[str], wanted: GoldEntry) -> bool:
+    """Whether one text has the answer's words in a row, or most words of the statement."""
+    if wanted.answer is not None:
+        phrase = f" {' '.join(words(str(wanted.answer)))} "
+        return any(phrase in f" {' '.join(words(text))} " for text in texts)
+    said = set(words(wanted.statement or ""))
+    return any(len(said.intersection(words(text))) >= STATEMENT_SHARE * len(said) for text in texts)
+
+
+def has_cell(texts: Iterable[str], cell: str) -> bool:
+    """Whether the texts have every word of a cell between them, since it may hold many values."""
+    return {word for text in texts for word in all_words(text)}.issuperset(words(cell))
 
 
 def _found(passage: Passage, ledger: Ledger) -> Iterator[tuple[bool, bool]]:

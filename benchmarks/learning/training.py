@@ -15,7 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 from afcs_store.evaluation.qa.answering import GREEDY, posed, solved
 from afcs_store.evaluation.qa.questions import Question
 from afcs_store.evaluation.qa.runs import read_run
-from afcs_store.workers.evaluation.quiz import evaluate_qa
+from afcs_store.workers.evaluation.qa import evaluate_qa
 
 SHOTS = 2
 ANSWER_TOKENS = 16

@@ -1,6 +1,7 @@
 """`afcs compare`: what each recipe's text covers, at matched tokens."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,8 @@ COPYING = (
 def _chart(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
     if path and (path.suffix.lower() not in CHARTS or not path.parent.is_dir() or path.is_dir()):
         raise click.BadParameter(f"give a {', '.join(CHARTS)} file in a folder that exists.")
+    if path and not find_spec("matplotlib"):
+        raise click.BadParameter("it needs matplotlib. Run: pip install 'afcs-store[chart]'")
     return path
 
 
@@ -100,7 +103,7 @@ def _on_gold(
     from afcs_store.evaluation.gold import Passage, read_gold
     from afcs_store.settings import load_settings
     from afcs_store.workers.evaluation.compare import compare_on_gold, run_on_gold
-    from afcs_store.workers.evaluation.trial import scratch_store
+    from afcs_store.workers.evaluation.scratch import scratch_store
 
     passages = read_gold(gold, Passage, options.pop("split", None), options.pop("limit", None))
     with scratch_store(load_settings(**settings), keep) as store, jobs_bar("Working") as show:

@@ -20,7 +20,7 @@ from afcs_store.cli.output import (
 if TYPE_CHECKING:
     from afcs_store.evaluation.qa.figures import QaReport
 
-PRESENCE = {
+PLACES = {
     "documents": "Its article is in the store",
     "in_source": "Its answer is in the source",
     "in_facts": "Its answer is in a supported fact",
@@ -65,7 +65,7 @@ def qa(file: Path, in_corpus: bool, recipes: Sequence[str], as_json: bool, **opt
 
 
 def _ask(file: Path, as_json: bool, options: dict[str, Any]) -> None:
-    from afcs_store.workers.evaluation.quiz import evaluate_qa
+    from afcs_store.workers.evaluation.qa import evaluate_qa
 
     with counting_bar("Asking") as show:
         report = evaluate_qa(file, progress=show, **options)
@@ -95,11 +95,11 @@ def _look_in_corpus(
     file: Path, recipes: Sequence[str], as_json: bool, options: dict[str, Any]
 ) -> None:
     from afcs_store.evaluation.rates import Rate
-    from afcs_store.workers.evaluation.quiz import answers_in_corpus
+    from afcs_store.workers.evaluation.qa import answers_in_corpus
 
     with open_store(options) as store:
         found = list(answers_in_corpus(store, file, recipes, options["limit"]))
-    for presence in found if as_json else ():
-        print_json(presence)
-    for field, label in PRESENCE.items():
+    for places in found if as_json else ():
+        print_json(places)
+    for field, label in PLACES.items():
         click.echo(f"{label}: {Rate.of(bool(getattr(p, field)) for p in found)}", err=as_json)

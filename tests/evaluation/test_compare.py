@@ -1,6 +1,7 @@
 """`afcs compare`, and the benchmarks that are built on it."""
 
 import json
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -60,6 +61,11 @@ def test_coverage_comes_from_the_text(afcs, store, compared):
 def test_unfinished_documents_are_left_out(afcs, put, compared):
     put(biography(1), id="2", recipes=["afcs", "raw"], drain=False)
     assert " in 1 document," in afcs("compare", "afcs", "raw").stdout
+
+
+def test_a_chart_without_matplotlib_names_the_extra(afcs, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert "afcs-store[chart]" in afcs("compare", "raw", "--chart", "c.svg", status=2).stderr
 
 
 def test_the_chart_names_every_recipe(afcs, compared):

@@ -8,7 +8,7 @@ from afcs_store.evaluation.compare import corpus
 from afcs_store.evaluation.compare.references import Source, from_gold
 from afcs_store.evaluation.compare.rule import Text
 from afcs_store.evaluation.compare.statements import statements
-from afcs_store.evaluation.gold import Passage, Wanted
+from afcs_store.evaluation.gold import GoldEntry, Passage
 from afcs_store.evaluation.recall import record_of
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.records import Sample
@@ -18,11 +18,11 @@ PROSE = Passage(
     text="Ada Brook was born on 3 May 1921. Mara Quill founded the Varn Institute in 1950. "
     "The institute employs 2,310 people.",
     gold=[
-        Wanted("3 May 1921", question="When was Brook born?"),
-        Wanted("Mara Quill", question="Who founded the Varn Institute?"),
-        Wanted("2,310", question="How many people does the institute employ?"),
-        Wanted("Ada Brook", question="Who was born in 1921?"),
-        Wanted("Oslo", question="Where did she die?"),
+        GoldEntry("3 May 1921", question="When was Brook born?"),
+        GoldEntry("Mara Quill", question="Who founded the Varn Institute?"),
+        GoldEntry("2,310", question="How many people does the institute employ?"),
+        GoldEntry("Ada Brook", question="Who was born in 1921?"),
+        GoldEntry("Oslo", question="Where did she die?"),
     ],
 )
 GRID = [

@@ -11,7 +11,7 @@ from afcs_store.evaluation.rates import Rate
 from afcs_store.synthesis.model import Entailment
 from afcs_store.workers import evaluate_verify
 from afcs_store.workers.evaluation import evaluate
-from afcs_store.workers.evaluation.trial import run_trial
+from afcs_store.workers.evaluation.scratch import run_recipe
 from tests.standin import paper, replies
 
 BRIDGE = {"title": "Varn Bridge", "evidence": "It is old. The Varn Bridge opened in 1911."}
@@ -136,16 +136,16 @@ def test_a_cell_counts_only_in_the_facts_of_its_own_row(store, model):
         return json.dumps(json.loads(reply)[1:2]) if is_table else reply
 
     model.tamper = first_row_only
-    trial = run_trial(store, [recall.record_of(table, 0)], "afcs-paper", ["extract", "verify"])
+    run = run_recipe(store, [recall.record_of(table, 0)], "afcs-paper", ["extract", "verify"])
 
-    assert recall.report([table], trial, samples=False).in_facts == Rate(2, 5)
+    assert recall.report([table], run, samples=False).in_facts == Rate(2, 5)
 
 
 def test_an_infotabs_item_is_read_as_an_infobox_without_its_hidden_date(store):
     html = "<table><tr><th>Born</th><td>May 3, 1921</td></tr></table>"
     grid = [["Born", "( 1921-05-03 ) May 3, 1921"]]
     box = Passage(source="infotabs", title="Ada Brook", html=html, grid=grid)
-    trial = run_trial(store, [recall.record_of(box, 0)], "afcs")
+    run = run_recipe(store, [recall.record_of(box, 0)], "afcs")
 
-    assert [p.unit.section_type for p in trial.ledgers[0].places.values()] == ["infobox"]
-    assert recall.report([box], trial, samples=False).in_facts == Rate(1, 1)
+    assert [p.unit.section_type for p in run.ledgers[0].places.values()] == ["infobox"]
+    assert recall.report([box], run, samples=False).in_facts == Rate(1, 1)

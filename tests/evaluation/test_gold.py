@@ -3,9 +3,9 @@
 import pytest
 
 from afcs_store import UsageError
-from afcs_store.evaluation.gold import Claim, Passage, Wanted, read_gold
-from afcs_store.evaluation.matching import has_cell, has_entry
+from afcs_store.evaluation.gold import Claim, GoldEntry, Passage, read_gold
 from afcs_store.evaluation.rates import Agreement, Rate
+from afcs_store.evaluation.recall import has_cell, has_entry
 
 LINE = '{"evidence": "It opened in 1911.", "claim": "It opened."}'
 
@@ -55,12 +55,12 @@ def test_a_bad_file_is_refused_with_its_line_and_cause(tmp_path, content, shape,
 @pytest.mark.parametrize(
     ("wanted", "is_found"),
     [
-        (Wanted("the river ORME"), True),
-        (Wanted(120), True),
-        (Wanted("12"), False),
-        (Wanted("Orme river"), False),
-        (Wanted(statement="River Orme is 120 km"), True),
-        (Wanted(statement="River Orme floods Leeds"), False),
+        (GoldEntry("the river ORME"), True),
+        (GoldEntry(120), True),
+        (GoldEntry("12"), False),
+        (GoldEntry("Orme river"), False),
+        (GoldEntry(statement="River Orme is 120 km"), True),
+        (GoldEntry(statement="River Orme floods Leeds"), False),
     ],
 )
 def test_gold_is_found_by_whole_words_in_one_text(wanted, is_found):

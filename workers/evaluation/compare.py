@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from afcs_store.db.read import comparison, coverage
+from afcs_store.db.read import comparison
 from afcs_store.errors import UsageError
 from afcs_store.evaluation import recall
 from afcs_store.evaluation.compare import comparing, corpus
@@ -16,7 +16,7 @@ from afcs_store.hashing import number
 from afcs_store.sources.record import Record
 from afcs_store.store import Store
 from afcs_store.synthesis.recipes.registry import DEFAULT
-from afcs_store.workers.evaluation.trial import work_through
+from afcs_store.workers.evaluation.scratch import work_through
 from afcs_store.workers.options import Progress, WorkReport
 
 DOCUMENTS = 200
@@ -69,13 +69,13 @@ def compare_on_gold(
 
 
 def record_of(passage: Passage) -> Record:
-    """Known by its content, so that a store that is kept can serve any part of any file."""
+    """A passage as a document whose id is its hash, so a kept store serves any gold file."""
     return recall.record_of(passage, number(passage.id, passage.title, passage.text, passage.html))
 
 
 def used_recipes(store: Store, recipes: Sequence[str]) -> list[str]:
     """The recipes named, which the store must have, or else all that it has."""
-    used = coverage.recipes_in_use(store.database)
+    used = comparison.recipes_in_use(store.database)
     for name in (name for name in recipes if name not in used):
         raise UsageError(
             f"No document was ingested for the recipe {name!r}. The store has: "
@@ -86,7 +86,7 @@ def used_recipes(store: Store, recipes: Sequence[str]) -> list[str]:
 
 def _finished(
     store: Store, recipes: list[str], source_ids: Sequence[str] | None, size: int, seed: int
-) -> list[comparison.Worked]:
+) -> list[comparison.FinishedDocument]:
     ids = None if source_ids is None else comparison.ids_of(store.database, source_ids)
     if worked := comparison.finished(store.database, recipes, ids, size, seed):
         return worked

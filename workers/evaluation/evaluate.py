@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from afcs_store.db.core import declarations
-from afcs_store.db.read import coverage
+from afcs_store.db.read import comparison
 from afcs_store.errors import UsageError
 from afcs_store.evaluation import claims, recall
 from afcs_store.evaluation.gold import Claim, Passage, Split, read_gold
@@ -24,7 +24,7 @@ from afcs_store.synthesis.recipes.registry import DEFAULT, recipe_named
 from afcs_store.synthesis.records import STAGES
 from afcs_store.synthesis.session import ModelSession
 from afcs_store.workers.engines import open_model, open_nli
-from afcs_store.workers.evaluation.trial import run_trial, scratch_store
+from afcs_store.workers.evaluation.scratch import run_recipe, scratch_store
 from afcs_store.workers.options import Progress
 from afcs_store.workers.setup import Setup
 
@@ -68,8 +68,8 @@ def evaluate_extract(
     if not (samples or "verify" in method.steps or method.options.facts_from):
         raise UsageError(f"The recipe {recipe} keeps no facts. Add --samples to look in its text.")
     with scratch_store(chosen) as store:
-        trial = run_trial(store, records, recipe, STAGES if samples else STAGES[:2], progress)
-    return recall.report(passages, trial, samples=samples)
+        run = run_recipe(store, records, recipe, STAGES if samples else STAGES[:2], progress)
+    return recall.report(passages, run, samples=samples)
 
 
 def judge_coverage(
@@ -87,8 +87,8 @@ def judge_coverage(
     """
     declarations.known(store.database, [facts_of, *recipes])
     labelled = _labelled(Path(pairs)) if pairs else PAIRS
-    recipes = recipes or coverage.recipes_in_use(store.database)
-    facts = coverage.references(store.database, facts_of, recipes, sample, seed)
+    recipes = recipes or comparison.recipes_in_use(store.database)
+    facts = comparison.references(store.database, facts_of, recipes, sample, seed)
     if not facts:
         raise UsageError(
             f"The recipe {facts_of} has no supported fact in a document that was ingested for "
@@ -116,7 +116,7 @@ async def _verify(
         raise UsageError(f"The recipe {name} verifies nothing. Give another --recipe.")
     async with _open(setup, nli=setup.uses_nli and recipe.takes_nli) as (session, concurrency):
         decide = partial(claims.decide, session, recipe=recipe, free_checks=free_checks)
-        decisions = await each(decide, items, concurrency)
+        decisions = await map_concurrently(decide, items, concurrency)
         return claims.report((session.nli or session.model).name, items, decisions)
 
 
@@ -129,8 +129,10 @@ async def _judge(
     setup = await Setup.of(settings)
     async with _open(setup, nli=False) as (session, concurrency):
         judge = partial(is_covered, session)
-        checked = await each(judge, [case for case, _ in labelled], concurrency)
-        verdicts = {name: await each(judge, own, concurrency) for name, own in cases.items()}
+        checked = await map_concurrently(judge, [case for case, _ in labelled], concurrency)
+        verdicts = {
+            name: await map_concurrently(judge, own, concurrency) for name, own in cases.items()
+        }
     labels = (label for _, label in labelled)
     return JudgeReport(
         model=setup.choice.model,
@@ -148,8 +150,8 @@ def _labelled(file: Path) -> list[tuple[Case, bool]]:
     return [(Case(f"{i.title or ''}\n{i.evidence}", i.claim), bool(i.is_true)) for i in items]
 
 
-def _cases(store: Store, recipe: str, facts: list[coverage.Reference]) -> list[Case]:
-    texts = coverage.texts(store.database, recipe, [fact.document_id for fact in facts])
+def _cases(store: Store, recipe: str, facts: list[comparison.Reference]) -> list[Case]:
+    texts = comparison.texts(store.database, recipe, [fact.document_id for fact in facts])
     return [
         Case(excerpt(texts[f.document_id], f.statement), f.statement, f.evidence, f.topic)
         for f in facts
@@ -167,7 +169,7 @@ class _Unloaded:
 
 @asynccontextmanager
 async def _open(setup: Setup, *, nli: bool) -> AsyncIterator[tuple[ModelSession, int]]:
-    """One model only, and the number of calls that keep it busy."""
+    """Open the NLI model or the generating one, with the number of calls that keep it busy."""
     if nli:
         async with open_nli(setup.settings) as model:
             yield ModelSession(_Unloaded(), setup.prompts, model), NLI_CONCURRENCY
@@ -176,10 +178,10 @@ async def _open(setup: Setup, *, nli: bool) -> AsyncIterator[tuple[ModelSession,
             yield ModelSession(engine, setup.prompts), engine.concurrency
 
 
-async def each(
+async def map_concurrently(
     run: Callable[[Item], Awaitable[Outcome]], items: Sequence[Item], concurrency: int
 ) -> list[Outcome]:
-    """So many at a time. A task for each item would take gigabytes for a million of them."""
+    """Run on each item, `concurrency` at a time. A task an item could take gigabytes."""
     waiting = enumerate(items)
     outcomes: dict[int, Outcome] = {}
 

@@ -1,14 +1,14 @@
-"""What `afcs compare` and `afcs eval qa --in-corpus` read of a store."""
+"""What the measuring commands read of a store."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from afcs_store.db.core import declarations, ledgers
-from afcs_store.db.driver import Database, Row, run, snapshot
-from afcs_store.synthesis.ledger import Ledger
+from afcs_store.db.driver import Database, Row, column, run, snapshot
+from afcs_store.synthesis.ledger import Ledger, grouped
 
 
-class Worked(NamedTuple):
+class FinishedDocument(NamedTuple):
     """A document, with all that each of its recipes has made of it."""
 
     source_id: str
@@ -18,10 +18,19 @@ class Worked(NamedTuple):
     ledgers: dict[str, Ledger]
 
 
+class Reference(NamedTuple):
+    """A supported fact to look for in any recipe's text."""
+
+    document_id: int
+    statement: str
+    evidence: str
+    topic: str
+
+
 # Drawn by content and not by id, so that a store that is built again gives the same sample.
 _FINISHED = """
     WITH drawn AS (
-        SELECT id, md5(concat_ws(' ', %(seed)s::bigint, source, source_id)) AS lot
+        SELECT id, md5(concat_ws(' ', %(seed)s::bigint, source, source_id)) AS shuffle_key
         FROM public.documents d
         WHERE recipes @> %(recipes)s::text[]
           AND (%(ids)s::bigint[] IS NULL OR id = ANY(%(ids)s))
@@ -29,11 +38,28 @@ _FINISHED = """
               SELECT FROM public.tasks
               WHERE document_id = d.id AND recipe = ANY(%(recipes)s) AND state <> 'failed'
           )
-        ORDER BY lot LIMIT %(size)s
+        ORDER BY shuffle_key LIMIT %(size)s
     )
     SELECT id, source_id, title, language, text FROM drawn JOIN public.documents USING (id)
-    ORDER BY lot
+    ORDER BY shuffle_key
 """
+_REFERENCES = """
+    SELECT f.document_id, f.statement, f.evidence, array_to_string(f.title || f.section_path, ', ')
+    FROM public.facts f JOIN public.documents d ON d.id = f.document_id
+    WHERE f.status = 'supported' AND f.recipe = %(facts_of)s AND d.recipes @> %(recipes)s::text[]
+    ORDER BY md5(concat_ws(' ', %(seed)s::bigint, f.title, f.char_start, f.statement))
+    LIMIT %(size)s
+"""
+_TEXTS = """
+    SELECT document_id, text FROM public.samples
+    WHERE recipe = %(recipe)s AND document_id = ANY(%(ids)s)
+"""
+_IN_USE = "SELECT DISTINCT unnest(recipes) FROM public.documents ORDER BY 1"
+_USAGE = """
+    SELECT stage, model, calls, prompt_tokens, output_tokens FROM public.usage
+    WHERE recipe = %(recipe)s ORDER BY stage, model
+"""
+_OF_SOURCE = "SELECT source_id, id FROM public.documents WHERE source = %(source)s"
 _NAMED = "SELECT id FROM public.documents WHERE source_id = ANY(%(names)s)"
 _WRITTEN = "SELECT coalesce(sum(length(text)), 0) FROM public.samples WHERE recipe = %(recipe)s"
 _SPENT = """
@@ -56,20 +82,57 @@ _TITLED = """
 
 def finished(
     database: Database, recipes: Sequence[str], ids: list[int] | None, size: int, seed: int
-) -> list[Worked]:
+) -> list[FinishedDocument]:
     """A seeded sample of the documents, or of `ids`, that all these recipes are done with."""
     with snapshot(database) as connection:
         rows = run(connection, _FINISHED, recipes=list(recipes), ids=ids, size=size, seed=seed)
         loaded = ledgers.load(connection, (row[0] for row in rows))
     return [
-        Worked(source_id, title, language, text, {name: loaded[id, name] for name in recipes})
+        FinishedDocument(
+            source_id, title, language, text, {name: loaded[id, name] for name in recipes}
+        )
         for id, source_id, title, language, text in rows
     ]
 
 
+def recipes_in_use(database: Database) -> list[str]:
+    with database.begin() as connection:
+        return column(connection, _IN_USE)
+
+
+def references(
+    database: Database, facts_of: str, recipes: Sequence[str], size: int, seed: int
+) -> list[Reference]:
+    """A seeded sample of one recipe's facts, from the documents that all of `recipes` have."""
+    values = {"facts_of": facts_of, "recipes": list(recipes), "size": size, "seed": seed}
+    with database.begin() as connection:
+        return [Reference(*row) for row in run(connection, _REFERENCES, **values)]
+
+
+def texts(database: Database, recipe: str, document_ids: list[int]) -> dict[int, list[str]]:
+    """The text of each document's samples."""
+    with database.begin() as connection:
+        rows = run(connection, _TEXTS, recipe=recipe, ids=document_ids)
+    by_document = grouped(rows, lambda row: row[0])
+    return {id: [text for _, text in by_document[id]] for id in document_ids}
+
+
+def ledgers_of(database: Database, source: str, recipe: str) -> dict[str, Ledger]:
+    """A recipe's ledgers of one source's documents, by source id."""
+    with database.begin() as connection:
+        documents = run(connection, _OF_SOURCE, source=source)
+        loaded = ledgers.load(connection, (id for _, id in documents))
+    return {source_id: loaded[id, recipe] for source_id, id in documents}
+
+
+def usage(database: Database, recipe: str) -> list[Row]:
+    with database.begin() as connection:
+        return run(connection, _USAGE, recipe=recipe)
+
+
 def ids_of(database: Database, source_ids: Sequence[str]) -> list[int]:
     with database.begin() as connection:
-        return [id for (id,) in run(connection, _NAMED, names=list(source_ids))]
+        return column(connection, _NAMED, names=list(source_ids))
 
 
 def characters_written(database: Database, recipe: str) -> int:

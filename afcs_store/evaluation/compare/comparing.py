@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from afcs_store.db.driver import Database
 from afcs_store.db.read import comparison
-from afcs_store.db.read.comparison import Worked
+from afcs_store.db.read.comparison import FinishedDocument
 from afcs_store.errors import UsageError
 from afcs_store.evaluation.compare import corpus, figures
-from afcs_store.evaluation.compare.corpus import Budget, Drawn
+from afcs_store.evaluation.compare.corpus import Budget, CountedSample
 from afcs_store.evaluation.compare.figures import Comparison, Score
 from afcs_store.evaluation.compare.references import Source, from_facts, from_gold
 from afcs_store.evaluation.compare.scoring import Finding, Scored, score
@@ -18,13 +18,13 @@ from afcs_store.synthesis.ledger import grouped
 
 def compare(
     database: Database,
-    documents: Sequence[Worked],
+    documents: Sequence[FinishedDocument],
     recipes: Sequence[str],
     reference: str,
     gold: Mapping[str, Passage] | None,
     wanted: Budget,
 ) -> Comparison:
-    """`reference` names the `gold`, which is by source id, or else the recipe whose facts count."""
+    """Score each recipe on `gold`, by source id, or else on the facts of recipe `reference`."""
     samples = {r: corpus.drawn([d.ledgers[r] for d in documents], wanted) for r in recipes}
     budget = wanted.tokens or min((each[-1].end for each in samples.values() if each), default=0)
     by_document = {name: grouped(each, lambda s: s.document) for name, each in samples.items()}
@@ -60,7 +60,7 @@ def _score(
     database: Database,
     recipe: str,
     first: str,
-    samples: list[Drawn],
+    samples: list[CountedSample],
     scored: list[Scored],
     findings: list[Finding],
     budget: int,
@@ -85,7 +85,7 @@ def _score(
 
 
 def _cost(database: Database, recipe: str, texts: list[str]) -> tuple[float, float]:
-    """Usage is kept for a whole recipe, so these texts bear their share of it by length."""
+    """The prompt and output tokens of these texts: their share, by length, of the recipe's."""
     share = sum(map(len, texts)) / (comparison.characters_written(database, recipe) or 1)
     prompt_tokens, output_tokens = comparison.tokens_spent(database, recipe)
     return share * prompt_tokens, share * output_tokens

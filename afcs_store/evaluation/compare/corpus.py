@@ -27,7 +27,7 @@ class Budget(NamedTuple):
     seed: int
 
 
-class Drawn(NamedTuple):
+class CountedSample(NamedTuple):
     document: int
     text: str
     start: int
@@ -35,11 +35,11 @@ class Drawn(NamedTuple):
     end: int
 
     def within(self, budget: int) -> str:
-        """A budget cuts its last sample, as a window does. Else long samples would lose out."""
+        """The part of the text that fits a budget. Dropping it whole would hurt long samples."""
         return self.text[: len(self.text) * max(budget - self.start, 0) // (self.end - self.start)]
 
     def ends(self, pieces: Sequence[str]) -> list[int]:
-        """The budget that takes in each of the pieces that it is cut into."""
+        """For each piece of the text, the least budget that includes it."""
         lengths = list(accumulate(map(len, pieces)))
         return [self.start + ceil((self.end - self.start) * n / lengths[-1]) for n in lengths]
 
@@ -48,25 +48,27 @@ def estimated(texts: list[str]) -> list[int]:
     return [ceil(len(text) / CHARACTERS_PER_TOKEN) for text in texts]
 
 
-def drawn(ledgers: Sequence[Ledger], budget: Budget) -> list[Drawn]:
-    """At random, except that every part of the source has its turn before any has another.
+def drawn(ledgers: Sequence[Ledger], budget: Budget) -> list[CountedSample]:
+    """Shuffle the samples, with one for every segment before any segment has a second.
 
     A plain shuffle would waste a small budget on the recipes that write of each part many times.
     """
     ranked = sorted(
-        (turn, lot, document, text)
+        (turn, shuffle_key, document, text)
         for document, ledger in enumerate(ledgers)
-        for turn, lot, text in _turns(ledger, budget.seed)
+        for turn, shuffle_key, text in _turns(ledger, budget.seed)
     )
     spans = pairwise(accumulate(budget.measure([text for *_, text in ranked]), initial=0))
-    return [Drawn(at, text, *span) for (*_, at, text), span in zip(ranked, spans, strict=True)]
+    return [
+        CountedSample(at, text, *span) for (*_, at, text), span in zip(ranked, spans, strict=True)
+    ]
 
 
 def _turns(ledger: Ledger, seed: int) -> Iterator[tuple[int, int, str]]:
     used: Counter[int] = Counter()
-    lots = ((number(seed, s.text), s.text, s.segment_ids) for s in current_samples(ledger))
-    for lot, text, segment_ids in sorted(lots):
-        yield min((used[id] for id in segment_ids), default=0), lot, text
+    keyed = ((number(seed, s.text), s.text, s.segment_ids) for s in current_samples(ledger))
+    for shuffle_key, text, segment_ids in sorted(keyed):
+        yield min((used[id] for id in segment_ids), default=0), shuffle_key, text
         used.update(segment_ids)
 
 
@@ -94,6 +96,6 @@ class Copying:
 
 
 def distinct_share(texts: Sequence[str]) -> float | None:
-    """Of all runs of four words. It falls as a corpus grows, so compare it at matched tokens."""
+    """The share of four-word runs that are distinct. It falls as a corpus grows."""
     found = [run for text in texts for run in runs(words(text), DISTINCT_RUN)]
     return len(set(found)) / len(found) if found else None

@@ -1,13 +1,12 @@
 """The figures of a comparison, and the table that they are shown in."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
 
 from afcs_store.evaluation.compare.references import KINDS
 from afcs_store.evaluation.compare.scoring import DENSITIES, Finding
-from afcs_store.evaluation.rates import Estimate, Rate, bootstrap
+from afcs_store.evaluation.rates import Estimate, clustered
 
 ALL = "all"
 
@@ -74,15 +73,9 @@ def is_within(finding: Finding, recipe: str, budget: float, own_words: bool = Fa
 def coverage(
     findings: Sequence[Finding], recipe: str, budget: float, own_words: bool = False
 ) -> Coverage:
-    """Facts of one document go together, so the bootstrap draws documents.
-
-    With few of those it is too sure of itself, so the interval takes in Wilson's as well.
-    """
+    """The share of the findings that a recipe covers within a budget."""
     hits = [is_within(finding, recipe, budget, own_words) for finding in findings]
-    drawn = _by_document(findings, hits)
-    plain = Rate.of(hits).estimate or drawn
-    wider = Estimate(drawn.share, min(drawn.low, plain.low), max(drawn.high, plain.high))
-    return Coverage(sum(hits), len(hits), wider)
+    return Coverage(sum(hits), len(hits), clustered(hits, [f.document for f in findings]))
 
 
 def by_group(findings: Sequence[Finding], recipe: str, budget: int) -> dict[str, Coverage]:
@@ -93,16 +86,7 @@ def by_group(findings: Sequence[Finding], recipe: str, budget: int) -> dict[str,
 
 def lead(findings: Sequence[Finding], first: str, other: str, budget: int) -> Estimate:
     gains = [is_within(f, first, budget) - is_within(f, other, budget) for f in findings]
-    drawn, plain = _by_document(findings, gains), bootstrap(gains)
-    return Estimate(drawn.share, min(drawn.low, plain.low), max(drawn.high, plain.high))
-
-
-def _by_document(findings: Sequence[Finding], amounts: Sequence[int]) -> Estimate:
-    sizes = Counter(finding.document for finding in findings)
-    sums = dict.fromkeys(sizes, 0)
-    for finding, amount in zip(findings, amounts, strict=True):
-        sums[finding.document] += amount
-    return bootstrap(list(sums.values()), list(sizes.values()))
+    return clustered(gains, [finding.document for finding in findings])
 
 
 def table(comparison: Comparison) -> Iterator[list[str]]:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from afcs_store.document.rows import LINE_BREAK
 from afcs_store.evaluation.compare.rule import Cell, Grid, Target, Text, is_bare, near
-from afcs_store.evaluation.compare.statements import statements, stems
-from afcs_store.evaluation.gold import Passage, Wanted
+from afcs_store.evaluation.compare.statements import statements
+from afcs_store.evaluation.gold import GoldEntry, Passage
+from afcs_store.evaluation.matching import stems
 from afcs_store.synthesis.english import MONTHS
 from afcs_store.synthesis.ledger import Ledger, grouped
 
@@ -31,7 +32,7 @@ class Reference(NamedTuple):
 
 
 class Source:
-    """A document, which says what can be asked of a text that is made from it."""
+    """A source document, against which reference facts are checked."""
 
     def __init__(self, title: str, text: str, language: str) -> None:
         self.title = frozenset(stems(title))
@@ -80,7 +81,7 @@ def from_gold(passage: Passage, source: Source) -> Iterator[Reference]:
 
 
 def from_facts(ledger: Ledger, source: Source) -> Iterator[Reference]:
-    """A fact from a table is held to its row, whichever cells the recipe named it by."""
+    """A recipe's supported facts as references. One from a table is tied to its row."""
     cells: dict[int, tuple[_Table, int]] = {}
     for places in grouped(ledger.places.values(), lambda place: place.unit.start).values():
         if places[0].unit.section_type == "table":
@@ -96,7 +97,7 @@ def from_facts(ledger: Ledger, source: Source) -> Iterator[Reference]:
             yield Reference(source.tied(fact.value, about), about, fact.value, is_listed)
 
 
-def _from_entry(wanted: Wanted, source: Source) -> Reference:
+def _from_entry(wanted: GoldEntry, source: Source) -> Reference:
     about = wanted.question or wanted.statement or ""
     if wanted.answer is None:
         return Reference(Target(value=stems(about)), "", about)

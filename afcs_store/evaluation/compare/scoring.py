@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from afcs_store.db.read.comparison import Worked
-from afcs_store.evaluation.compare.corpus import Copying, Drawn
+from afcs_store.db.read.comparison import FinishedDocument
+from afcs_store.evaluation.compare.corpus import Copying, CountedSample
 from afcs_store.evaluation.compare.references import Reference, Source
 from afcs_store.evaluation.compare.rule import Text
 from afcs_store.evaluation.compare.statements import Statement, statements
@@ -47,7 +47,7 @@ class Scored(NamedTuple):
 class _Written:
     """What one recipe wrote about one document."""
 
-    def __init__(self, samples: Sequence[Drawn], language: str, copying: Copying) -> None:
+    def __init__(self, samples: Sequence[CountedSample], language: str, copying: Copying) -> None:
         found: list[Statement] = []
         self._ends: list[int] = []
         self._copied: list[tuple[int, int]] = []
@@ -72,10 +72,10 @@ class _Written:
 
 def score(
     position: int,
-    document: Worked,
+    document: FinishedDocument,
     source: Source,
     references: Iterable[Reference],
-    samples: dict[str, list[Drawn]],
+    samples: dict[str, list[CountedSample]],
     budget: int,
 ) -> Scored:
     copying = Copying("\n".join(statement.text for statement in source.text.statements))

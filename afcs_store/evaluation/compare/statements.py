@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
 from msgspec import Struct
 
 from afcs_store.document.sentences import sentences
-from afcs_store.evaluation.qa.grading import plain_words
-from afcs_store.synthesis import english
+from afcs_store.evaluation.matching import stems
 
 
 class Statement(Struct, frozen=True):
@@ -21,16 +19,6 @@ class Statement(Struct, frozen=True):
     before: "Statement | None"
     sample: frozenset[str]
     """The stems of the whole text that it is from."""
-
-
-def stems(text: str) -> tuple[str, ...]:
-    """Without case, accents, endings and function words."""
-    return tuple(filter(None, map(_stem, plain_words(text))))
-
-
-@lru_cache(maxsize=2**16)
-def _stem(word: str) -> str | None:
-    return word if word == "may" else english.stem(word)  # a month, and also a function word
 
 
 def statements(text: str, language: str) -> list[Statement]:
@@ -53,7 +41,7 @@ def _pieces(text: str, language: str) -> Iterator[str]:
 
 
 def _with_answers(pieces: Iterable[str]) -> Iterator[str]:
-    """A question states nothing until something follows it."""
+    """Join each question to the piece after it, since alone it states nothing."""
     question = ""
     for piece in pieces:
         is_unanswered = piece.startswith("Question:") and "Answer:" not in piece

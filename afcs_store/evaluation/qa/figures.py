@@ -43,7 +43,7 @@ def pass_at(k: int, drawn: int, correct: int) -> float:
 
 
 def bucket(popularity: float) -> str:
-    """An edge belongs to the bucket above it."""
+    """The name of a popularity's bucket. An edge belongs to the bucket above it."""
     return BUCKETS[bisect_right(EDGES, popularity)]
 
 
@@ -96,7 +96,7 @@ def _figures(scores: Scores, estimate: Callable[[list[float]], Estimate]) -> lis
 
 
 def _share(scores: list[float]) -> Estimate:
-    """Where all are right or all wrong, a bootstrap claims certainty, so Wilson's stands in."""
+    """The mean score. Where all are 0 or all 1, a bootstrap has no spread, so use Wilson's."""
     if set(scores) in ({0}, {1}) and (wilson := Rate.of(map(bool, scores)).estimate):
         return wilson
     return bootstrap(scores)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from afcs_store.evaluation.matching import words
+from afcs_store.evaluation.matching import phrase
 from afcs_store.evaluation.qa.questions import Question
 from afcs_store.synthesis.english import stem
 from afcs_store.synthesis.session import ModelSession
@@ -22,22 +22,10 @@ _DECLINING = re.compile(
     r"\W*(?:$|unknown\W*$|I(?: do not| don['’]t| cannot| can['’]t|(?: am|['’]m) not sure)\b)",
     re.IGNORECASE,
 )
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
-_POINT = re.compile(r"(?<=\d)\.(?=\d)")
-
-
-def plain_words(text: str) -> list[str]:
-    """A number is one word however it is grouped, so that 3.5 and 3,500 do not hold 3."""
-    return words(_POINT.sub("p", _THOUSANDS.sub("", text)))
-
-
-def phrase(text: str) -> str:
-    """With spaces at its ends, so that one phrase is in another only as whole words."""
-    return f" {' '.join(plain_words(text))} "
 
 
 def distinctive(aliases: Iterable[str]) -> list[str]:
-    """The phrases that mean something within any text. PopQA has "in" and "IN" for India."""
+    """The aliases that are safe to look for inside a text. PopQA has "in" and "IN" for India."""
     phrases = (phrase(alias) for alias in aliases)
     return [p for p in phrases if re.search(r"\d|[^ -~]", p) or (len(p) > 4 and stem(p.strip()))]
 

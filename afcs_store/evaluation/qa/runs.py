@@ -25,7 +25,7 @@ class Answered(Struct, frozen=True, tag="answer"):
 
 
 class Judged(Struct, frozen=True, tag="grade"):
-    """Of a text and not of a draw, since sampling gives the same answer many times."""
+    """The grade of an answer's text, since sampling gives the same answer many times."""
 
     key: str
     answer: str
@@ -35,7 +35,7 @@ class Judged(Struct, frozen=True, tag="grade"):
 
 @dataclass
 class Run:
-    """A request that failed leaves nothing here, so it is made again when the run resumes."""
+    """The answers and grades so far. A failed request leaves none, so resuming repeats it."""
 
     protocol: Protocol
     answers: dict[tuple[str, int], str] = field(default_factory=dict)
@@ -116,6 +116,6 @@ def _appending(path: Path) -> Iterator[BinaryIO]:
 
 
 def _whole_lines(path: Path) -> bytes:
-    """A run that was killed can end in half a line."""
+    """The file up to its last line break, since a killed run can end in half a line."""
     data = path.read_bytes()
     return data[: data.rfind(b"\n") + 1]

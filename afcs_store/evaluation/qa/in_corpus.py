@@ -7,14 +7,15 @@ from msgspec import Struct
 from afcs_store.db.driver import Database
 from afcs_store.db.read import comparison
 from afcs_store.document.text import normalise
-from afcs_store.evaluation.qa.grading import distinctive, phrase
+from afcs_store.evaluation.matching import phrase
+from afcs_store.evaluation.qa.grading import distinctive
 from afcs_store.evaluation.qa.questions import Question
 
 LONGEST_TITLE = 8
 """In words, for a question that does not say which article it is about."""
 
 
-class Presence(Struct, frozen=True):
+class AnswerPlaces(Struct, frozen=True):
     question: str
     documents: list[str]
     """The titles of its articles that the store has."""
@@ -23,8 +24,8 @@ class Presence(Struct, frozen=True):
     in_samples: bool
 
 
-def find(database: Database, question: Question, recipes: Sequence[str]) -> Presence:
-    """Only its own articles are read, since a name or a year is somewhere in any corpus."""
+def find(database: Database, question: Question, recipes: Sequence[str]) -> AnswerPlaces:
+    """Look for the answer in the question's own articles. Any corpus has a year somewhere."""
     titles = list(map(normalise, question.titles or _names_in(question.text)))
     found = comparison.texts_titled(database, titles, recipes)
     aliases = distinctive(question.aliases)
@@ -34,7 +35,7 @@ def find(database: Database, question: Question, recipes: Sequence[str]) -> Pres
         return any(alias in text for text in texts for alias in aliases)
 
     documents = sorted({title for title, _, _ in found})
-    return Presence(question.text, documents, *map(holds, ("documents", "facts", "samples")))
+    return AnswerPlaces(question.text, documents, *map(holds, ("documents", "facts", "samples")))
 
 
 def _names_in(question: str) -> Iterator[str]:
