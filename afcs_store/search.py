@@ -2,13 +2,13 @@
 
 import logging
 import re
-from collections.abc import Mapping
 from functools import cache, partial
 from typing import TYPE_CHECKING, get_args
 
 from afcs_store.db.driver import Database
 from afcs_store.db.read.reading import Rows
 from afcs_store.db.read.search import Vector, search
+from afcs_store.db.read.words import Filters
 from afcs_store.db.vectors import embeddings
 from afcs_store.document.tree import SectionType
 from afcs_store.errors import UsageError
@@ -33,16 +33,13 @@ class Searcher:
         self._database = database
         self._embedder = cache(partial(_open_embedder, settings))
 
-    def search(
-        self, text: str, filters: Mapping[str, str | None], limit: int, words_only: bool
-    ) -> Rows:
-        given = {name: value for name, value in filters.items() if value is not None}
-        _check(text, given, limit)
+    def search(self, text: str, filters: Filters, limit: int, words_only: bool) -> Rows:
+        _check(text, filters, limit)
         vector = None if words_only else self._meaning(text)
-        return search(self._database, text, vector, given, limit)
+        return search(self._database, text, vector, filters, limit)
 
     def _meaning(self, text: str) -> Vector | None:
-        """Always by the pinned model, since no other's vectors compare with those stored."""
+        """Embed the query with the pinned model, since no other's vectors compare with its."""
         with self._database.begin() as connection:
             pin = embeddings.pinned(connection)
         if not pin:
@@ -66,12 +63,12 @@ def _open_embedder(settings: Settings, model: str) -> "Embedder":
     return open_embedder(settings, model)
 
 
-def _check(text: str, filters: Mapping[str, str], limit: int) -> None:
+def _check(text: str, filters: Filters, limit: int) -> None:
     if not text.strip():
         raise UsageError("There is nothing to search for. Give some words or a question.")
     if len(text) > MAX_CHARACTERS:
         raise UsageError(f"The search has over {MAX_CHARACTERS:,} characters. Shorten it.")
-    if re.search("[\0\ud800-\udfff]", "".join([text, *filters.values()])):
+    if re.search("[\0\ud800-\udfff]", "".join([text, *filter(None, filters.values())])):
         raise UsageError("The search holds a NUL or bytes that are not UTF-8. Remove them.")
     if not 1 <= limit <= MAX_LIMIT:
         raise UsageError(f"The limit is {limit}. Give one from 1 to {MAX_LIMIT:,}.")

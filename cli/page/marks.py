@@ -51,7 +51,7 @@ def differences(texts: Sequence[str], others: Sequence[str]) -> list[list[Run]]:
 
 
 def _kind(statuses: set[str]) -> str:
-    """Where one fact holds and another does not, the first colours it and the second underlines."""
+    """The CSS classes of text that is evidence for facts of these statuses."""
     gravest = min(statuses, key=_GRAVEST_FIRST.index, default="")
     return f"{gravest} partly" if "supported" in statuses and len(statuses) > 1 else gravest
 

@@ -9,13 +9,14 @@ from aiohttp import web
 from afcs_store import Store
 from afcs_store.workers import embed_loop, work
 from afcs_store.workers.engines import embedding
-from tests.standin import embeddings
+from tests.standin.embeddings import WIDTH
+from tests.standin.embeddings import reply as usual_reply
 
 
 class EmbeddingServer:
     def __init__(self):
         self.texts, self.logins = [], []
-        self.width = embeddings.WIDTH
+        self.width = WIDTH
         self.tamper = None
         """Given the texts of a call and the usual reply, returns the reply or a response."""
         self._loop = asyncio.new_event_loop()
@@ -45,7 +46,7 @@ class EmbeddingServer:
         body = await request.json()
         self.texts += body["input"]
         self.logins.append(request.headers.get("Authorization"))
-        reply = embeddings.reply(body, self.width)
+        reply = usual_reply(body, self.width)
         reply = self.tamper(body["input"], reply) if self.tamper else reply
         return web.json_response(reply) if isinstance(reply, dict) else reply
 

@@ -66,32 +66,38 @@ class Article(Struct, frozen=True, kw_only=True):
         return Counter(fact.status for segment in self.segments() for fact in segment.facts)
 
 
-_PAGE = f"u.char_start / {PAGE_CHARS} + s.start / {PAGE_CHARS} + 1"
-_UNITS = f"""
-    SELECT id, section_type, section_path, caption, header, char_start / {PAGE_CHARS} + 1
+_UNITS = """
+    SELECT id, section_type, section_path, caption, header, char_start / %(size)s + 1
     FROM afcs.units WHERE document_id = %(id)s ORDER BY char_start
 """
-_LAST_PAGE = f"""
-    SELECT max({_PAGE}) FROM afcs.units u JOIN afcs.segments s ON s.unit_id = u.id
-    WHERE u.id = %(unit)s
+_PAGES = """
+    SELECT s.id, u.char_start / %(size)s + s.start / %(size)s + 1
+    FROM afcs.units u JOIN afcs.segments s ON s.unit_id = u.id
+    WHERE u.document_id = %(id)s AND s.document_id = %(id)s
 """
 _SEGMENTS = """
     SELECT s.id, u.id, u.char_start + s.start, s.text, s.labels, s.header, s.hole, e.tries, e.error
-    FROM afcs.units u
-    JOIN afcs.segments s ON s.unit_id = u.id
+    FROM afcs.segments s
+    JOIN afcs.units u ON u.id = s.unit_id
     CROSS JOIN LATERAL (
         SELECT count(*) AS tries, min(error) AS error FROM afcs.extractions
         WHERE segment_id = s.id AND recipe = %(recipe)s
     ) e
-    WHERE u.document_id = %(id)s AND s.document_id = %(id)s AND {condition}
+    WHERE s.id = ANY(%(ids)s) AND s.document_id = %(id)s AND u.document_id = %(id)s
     ORDER BY 3
 """
-_WITHOUT_FACTS = "document_id = %(id)s AND recipe = %(recipe)s AND written_from = '{}'"
-_WRITTEN_FROM = f"SELECT unnest(segment_ids) FROM afcs.samples WHERE {_WITHOUT_FACTS} AND current"
-_WRITTEN = f"SELECT id FROM afcs.samples WHERE {_WITHOUT_FACTS} AND %(segment)s = ANY(segment_ids)"
-_PAGE_OF = f"""
-    SELECT {_PAGE} FROM afcs.segments s JOIN afcs.units u ON u.id = s.unit_id
-    WHERE s.id = %(segment)s AND s.document_id = %(id)s
+_FACTS_OF_SEGMENTS = """
+    SELECT id FROM afcs.facts
+    WHERE segment_id = ANY(%(ids)s) AND recipe = %(recipe)s AND NOT superseded
+"""
+_SEGMENTS_WRITTEN_FROM = """
+    SELECT unnest(segment_ids) FROM afcs.samples
+    WHERE document_id = %(id)s AND recipe = %(recipe)s AND written_from = '{}' AND current
+"""
+_SAMPLES_OF_SEGMENT = """
+    SELECT id FROM afcs.samples
+    WHERE document_id = %(id)s AND recipe = %(recipe)s AND written_from = '{}'
+      AND %(segment)s = ANY(segment_ids)
 """
 
 
@@ -123,12 +129,12 @@ def article(
     """The whole document, or one page of it: that of the segment `around`, or else `page`."""
     with snapshot(database) as connection:
         document, recipe = _document(connection, document_id, recipe)
-        units = run(connection, _UNITS, id=document_id)
-        pages = column(connection, _LAST_PAGE, unit=units[-1][0])[0] if units else 1
-        found = column(connection, _PAGE_OF, id=document_id, segment=around) if around else []
-        page = found[0] if found else page and min(page, pages)
-        condition = f"{_PAGE} = %(page)s" if page else "true"
-        segments = _segments(connection, condition, document_id, recipe, page=page)
+        units = run(connection, _UNITS, id=document_id, size=PAGE_CHARS)
+        page_of = dict(run(connection, _PAGES, id=document_id, size=PAGE_CHARS))
+        pages = max(page_of.values(), default=1)
+        page = page_of.get(around, page and min(page, pages))
+        ids = [id for id in page_of if page in (None, page_of[id])]
+        segments = _segments(connection, document_id, recipe, ids)
     of = grouped(segments, lambda segment: segment.unit_id)
     return Article(
         document=document,
@@ -150,8 +156,9 @@ def segment(
     """A current segment, and all that came of it."""
     with snapshot(database) as connection:
         _, recipe = _document(connection, document_id, recipe)
-        found = _segments(connection, "s.id = %(segment)s", document_id, recipe, segment=segment_id)
-        written = column(connection, _WRITTEN, id=document_id, recipe=recipe, segment=segment_id)
+        found = _segments(connection, document_id, recipe, [segment_id])
+        values = {"id": document_id, "recipe": recipe, "segment": segment_id}
+        written = column(connection, _SAMPLES_OF_SEGMENT, **values)
         return (found[0], traces.forward(connection, found[0].facts, written)) if found else None
 
 
@@ -168,14 +175,12 @@ def _document(connection: Connection, id: int, recipe: str | None) -> tuple[Docu
     return found[0], recipe or (DEFAULT if DEFAULT in recipes else recipes[0])
 
 
-def _segments(
-    connection: Connection, condition: str, id: int, recipe: str, **values: int | None
-) -> list[SegmentRow]:
-    rows = run(connection, _SEGMENTS.format(condition=condition), id=id, recipe=recipe, **values)
+def _segments(connection: Connection, id: int, recipe: str, ids: list[int]) -> list[SegmentRow]:
+    rows = run(connection, _SEGMENTS, id=id, recipe=recipe, ids=ids)
     fact_source = declarations.recipes(connection)(recipe).options.facts_from or recipe
-    facts = history.facts_of(connection, (row[0] for row in rows), fact_source)
-    of = grouped(facts, lambda fact: fact.segment_id)
-    used = set(column(connection, _WRITTEN_FROM, id=id, recipe=recipe))
+    fact_ids = column(connection, _FACTS_OF_SEGMENTS, ids=ids, recipe=fact_source)
+    of = grouped(history.facts(connection, fact_ids), lambda fact: fact.segment_id)
+    used = set(column(connection, _SEGMENTS_WRITTEN_FROM, id=id, recipe=recipe))
     return [_segment(row, of.get(row[0], []), row[0] in used) for row in rows]
 
 

@@ -78,16 +78,19 @@ _TITLE = "SELECT title FROM afcs.documents WHERE id = %(id)s"
 _EDITS = """
     SELECT e.id, e.edited_at, d.id, d.title, d.removed, e.old_revision_id, e.revision_id
     FROM afcs.edits e JOIN afcs.documents d ON d.id = e.document_id
-    WHERE e.id < %(before)s AND {condition} ORDER BY e.id DESC LIMIT %(limit)s
+    WHERE e.id < %(before)s AND (%(document)s::bigint IS NULL OR d.id = %(document)s)
+    ORDER BY e.id DESC LIMIT %(limit)s
 """
 _TEXTS = """
     SELECT s.text FROM afcs.edited_segments shift JOIN afcs.segments s ON s.id = shift.segment_id
-    WHERE shift.edit_id = %(id)s AND shift.{side}_context IS NULL
+    WHERE shift.edit_id = %(id)s
+      AND CASE WHEN %(added)s THEN shift.old_context ELSE shift.new_context END IS NULL
     ORDER BY shift.segment_id LIMIT %(limit)s
 """
-_CHANGES = f"""
+_CHANGES = """
     SELECT edit.id, c.* FROM unnest(%(ids)s::bigint[]) edit (id) CROSS JOIN LATERAL (
-        SELECT {", ".join(Change.__struct_fields__)} FROM public.changes WHERE edit_id = edit.id
+        SELECT change, recipe, subject, predicate, old_value, new_value, old_fact_id, new_fact_id
+        FROM public.changes WHERE edit_id = edit.id
         ORDER BY change <> 'changed', coalesce(new_fact_id, old_fact_id) LIMIT %(limit)s
     ) c
 """
@@ -117,22 +120,33 @@ _DROPPED = {
         ORDER BY s.id DESC
     """,
 }
-_REJECTED = """
-    SELECT id FROM afcs.{table} WHERE rejected AND id < %(before)s ORDER BY id DESC LIMIT %(limit)s
-"""
+_NEWEST = {
+    "facts": "SELECT coalesce(max(id), 0) FROM afcs.facts",
+    "samples": "SELECT coalesce(max(id), 0) FROM afcs.samples",
+}
+_REJECTED = {
+    "facts": """
+        SELECT id FROM afcs.facts WHERE rejected AND id < %(before)s
+        ORDER BY id DESC LIMIT %(limit)s
+    """,
+    "samples": """
+        SELECT id FROM afcs.samples WHERE rejected AND id < %(before)s
+        ORDER BY id DESC LIMIT %(limit)s
+    """,
+}
 # The `failures` view is quick only for given documents. A partial index leads to rows that have
 # failed, and a document's tally says whether such a failure still stands.
-_OWNER = "SELECT document_id FROM afcs.segments WHERE id = segment_id"
-_ONCE_FAILED = {
-    "extract": f"SELECT ({_OWNER}), error FROM afcs.extractions WHERE error IS NOT NULL",
-    "verify": f"""
-        SELECT (SELECT ({_OWNER}) FROM afcs.facts WHERE id = fact_id), reason
-        FROM afcs.verdicts WHERE failed
-    """,
-    "generate": "SELECT document_id, dropped FROM afcs.samples WHERE text = ''",
-}
 _FAILING = f"""
-    SELECT document_id FROM ({{rows}}) once (document_id, error)
+    SELECT document_id FROM (
+        SELECT (SELECT document_id FROM afcs.segments WHERE id = segment_id), error
+        FROM afcs.extractions WHERE error IS NOT NULL AND %(stage)s = 'extract'
+        UNION ALL
+        SELECT (SELECT s.document_id FROM afcs.facts f JOIN afcs.segments s ON s.id = f.segment_id
+                WHERE f.id = fact_id), reason
+        FROM afcs.verdicts WHERE failed AND %(stage)s = 'verify'
+        UNION ALL
+        SELECT document_id, dropped FROM afcs.samples WHERE text = '' AND %(stage)s = 'generate'
+    ) once (document_id, error)
     WHERE {FAILURE_REASON} = %(reason)s AND EXISTS (
         SELECT FROM afcs.tallies WHERE document_id = once.document_id
           AND counts ? concat('failures/', %(stage)s::text, '/', %(reason)s::text) OFFSET 0
@@ -163,9 +177,8 @@ def edits(
     database: Database, limit: int, rows: int, before: int = LAST_ID, document_id: int | None = None
 ) -> list[Edit]:
     """The newest first, each with at most `rows` of each of its lists."""
-    sql = _EDITS.format(condition="d.id = %(document)s" if document_id else "true")
     with snapshot(database) as connection:
-        found = run(connection, sql, before=before, document=document_id, limit=limit)
+        found = run(connection, _EDITS, before=before, document=document_id or None, limit=limit)
         changed = run(connection, _CHANGES, ids=[row[0] for row in found], limit=rows)
         changes = grouped(changed, lambda row: row[0])
         lists = (
@@ -176,8 +189,7 @@ def edits(
 
 
 def _texts(connection: Connection, edit_id: int, limit: int) -> list[list[str]]:
-    queries = (_TEXTS.format(side=side) for side in ("new", "old"))
-    return [column(connection, sql, id=edit_id, limit=limit) for sql in queries]
+    return [column(connection, _TEXTS, id=edit_id, added=b, limit=limit) for b in (False, True)]
 
 
 def dropped(
@@ -186,7 +198,7 @@ def dropped(
     """The newest `facts` or `samples` that failed for a reason, and the `before` to go on with."""
     sql = _DROPPED[table]
     with snapshot(database) as connection:
-        [newest] = column(connection, f"SELECT coalesce(max(id), 0) FROM afcs.{table}")
+        [newest] = column(connection, _NEWEST[table])
         before = min(before, newest + 1)
         start = before - SEARCHED_IDS
         rows = run(connection, sql, start=start, before=before, reason=reason, limit=limit)
@@ -198,8 +210,7 @@ def failed(database: Database, stage: str, reason: str, limit: int) -> list[Exam
     """Some of the segments, facts and tasks that failed for a reason. A task has no text."""
     values = {"stage": stage, "reason": reason, "limit": limit}
     with snapshot(database) as connection:
-        once = _ONCE_FAILED.get(stage)
-        ids = column(connection, _FAILING.format(rows=once), **values) if once else []
+        ids = column(connection, _FAILING, **values)
         rows = run(connection, _FAILED, ids=ids, **values)
     return [Example(*row) for row in rows]
 
@@ -209,7 +220,7 @@ def rejected(
 ) -> list[FactRow | SampleRow]:
     """What users have overruled, the highest id first."""
     with snapshot(database) as connection:
-        ids = column(connection, _REJECTED.format(table=table), before=before, limit=limit)
+        ids = column(connection, _REJECTED[table], before=before, limit=limit)
         found: Sequence[FactRow | SampleRow]
         found = facts(connection, ids) if table == "facts" else samples(connection, ids)
     return sorted(found, key=lambda row: -row.id)

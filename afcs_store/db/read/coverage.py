@@ -7,7 +7,7 @@ from msgspec import Struct
 from afcs_store.db.core import declarations, ledgers, totals
 from afcs_store.db.core.tallies import DENSITIES
 from afcs_store.db.driver import Database, run
-from afcs_store.db.read.reading import Rows, query
+from afcs_store.db.read.reading import Rows, query, stream
 from afcs_store.db.write import overrides
 from afcs_store.synthesis.ledger import Ledger, grouped
 
@@ -38,18 +38,18 @@ class Reference(Struct, frozen=True):
 _UNCOVERED = """
     SELECT f.* FROM (
         SELECT document_id, array_agg(recipe) AS recipes FROM coverage
-        WHERE recipe = ANY(:recipes) AND covered < facts GROUP BY 1 ORDER BY 1
+        WHERE recipe = ANY(%(recipes)s) AND covered < facts GROUP BY 1 ORDER BY 1
     ) gaps CROSS JOIN LATERAL (
         SELECT * FROM facts f
         WHERE document_id = gaps.document_id AND status = 'supported' AND EXISTS (
-            SELECT FROM unnest(:recipes::text[], :fact_sources::text[]) wanted (recipe, fact_source)
-            WHERE fact_source = f.recipe AND recipe = ANY(gaps.recipes) AND NOT EXISTS (
+            SELECT FROM unnest(%(recipes)s::text[], %(sources)s::text[]) wanted (recipe, source)
+            WHERE source = f.recipe AND recipe = ANY(gaps.recipes) AND NOT EXISTS (
                 SELECT FROM sample_facts JOIN samples s ON s.id = sample_id
                 WHERE fact_id = f.id AND s.recipe = wanted.recipe
             ) OFFSET 0
         ) ORDER BY id
     ) f
-    LIMIT :row_limit
+    LIMIT %(limit)s
 """
 _GAPS = """
     SELECT document_id, sum(facts - covered)::bigint FROM coverage
@@ -94,10 +94,9 @@ def _groups(recipe: str, found: totals.Totals) -> Iterator[Coverage]:
 
 
 def uncovered(database: Database, recipes: Sequence[str], limit: int | None) -> Rows:
-    """By document, and within one by id."""
-    fact_sources = declarations.fact_owners(database, recipes)
-    values = {"recipes": list(recipes), "fact_sources": fact_sources, "row_limit": limit}
-    return query(database, _UNCOVERED, values)
+    """List the supported facts that no sample states, by document and id."""
+    sources = declarations.fact_owners(database, recipes)
+    return stream(database, _UNCOVERED, recipes=list(recipes), sources=sources, limit=limit)
 
 
 def repair(database: Database, recipes: Sequence[str]) -> int:

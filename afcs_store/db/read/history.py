@@ -70,8 +70,8 @@ class SampleRow(Struct, frozen=True):
     release_ids: list[str]
 
 
-_DOCUMENTS = f"""
-    SELECT {", ".join(DocumentRow.__struct_fields__)}
+_DOCUMENTS = """
+    SELECT id, source, source_id, title, language, url, revision_id, revised_at, recipes, removed
     FROM afcs.documents WHERE id = ANY(%(ids)s) ORDER BY id
 """
 _FACTS = """
@@ -95,10 +95,9 @@ _FACTS = """
     JOIN afcs.documents d ON d.id = s.document_id
     LEFT JOIN afcs.units u ON u.id = s.unit_id
     LEFT JOIN afcs.verdicts v ON v.fact_id = f.id AND v.context = afcs.short(s.context)
-    WHERE {condition}
+    WHERE f.id = ANY(%(ids)s)
     ORDER BY u.char_start + s.start, f.start, f.id
 """
-_OF_SEGMENTS = "f.segment_id = ANY(%(ids)s) AND f.recipe = %(recipe)s AND NOT f.superseded"
 # A release's ids lie in sorted parts, of which only one can hold a given sample.
 _SAMPLES = """
     SELECT id, document_id, recipe, format, text, tokens,
@@ -125,13 +124,7 @@ def documents(connection: Connection, ids: Iterable[int]) -> list[DocumentRow]:
 
 
 def facts(connection: Connection, ids: Iterable[int]) -> list[FactRow]:
-    sql = _FACTS.format(condition="f.id = ANY(%(ids)s)")
-    return [FactRow(*row) for row in run(connection, sql, ids=list(ids))]
-
-
-def facts_of(connection: Connection, segment_ids: Iterable[int], recipe: str) -> list[FactRow]:
-    sql = _FACTS.format(condition=_OF_SEGMENTS)
-    return [FactRow(*row) for row in run(connection, sql, ids=list(segment_ids), recipe=recipe)]
+    return [FactRow(*row) for row in run(connection, _FACTS, ids=list(ids))]
 
 
 def samples(connection: Connection, ids: Iterable[int]) -> list[SampleRow]:

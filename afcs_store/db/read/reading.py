@@ -12,17 +12,16 @@ Three guards need no role or privilege of their own:
 import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
 import psycopg
 import sqlalchemy as sa
 
+from afcs_store.db.driver import Row
 from afcs_store.errors import AfcsError, UsageError
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-Row = tuple[Any, ...]
 
 BATCH_ROWS = 2000
 ARROW_ROWS = 10_000
@@ -91,11 +90,17 @@ class Rows:
 
 def query(engine: sa.Engine, sql: str, parameters: Mapping[str, object] | None = None) -> Rows:
     """Run one query, `EXPLAIN` or `SHOW`. Only a `:name` that is in `parameters` is replaced."""
-    return Rows(_header_and_rows(engine, sql, parameters or {}))
+    parameters = parameters or {}
+    return stream(engine, _for_driver(sql, parameters), **parameters)
+
+
+def stream(engine: sa.Engine, sql: str, /, **parameters: object) -> Rows:
+    """Like `driver.run`, for a statement whose rows go to the user or that holds the user's SQL."""
+    return Rows(_header_and_rows(engine, sql, parameters))
 
 
 def condition(where: str | None) -> str:
-    """A user's condition, ready to stand among others. The line break ends a trailing comment."""
+    """Wrap a user's condition in parentheses. The line break ends a trailing comment."""
     return "true" if where is None else f"({where.strip().rstrip(';')}\n)"
 
 
@@ -124,11 +129,11 @@ def read_only(engine: sa.Engine) -> Iterator[sa.Connection]:
 
 
 def _header_and_rows(
-    engine: sa.Engine, sql: str, parameters: Mapping[str, object]
+    engine: sa.Engine, sql: str, parameters: dict[str, object]
 ) -> Generator[Row, None, None]:
     run = _report if REPORT.match(sql) else _select
     with read_only(engine) as connection:
-        yield from run(connection, _for_driver(sql, parameters), dict(parameters))
+        yield from run(connection, sql, parameters)
 
 
 def _select(connection: sa.Connection, sql: str, values: dict[str, object]) -> Iterator[Row]:
@@ -138,7 +143,7 @@ def _select(connection: sa.Connection, sql: str, values: dict[str, object]) -> I
 
 
 def _report(connection: sa.Connection, sql: str, values: dict[str, object]) -> Iterator[Row]:
-    """No cursor takes EXPLAIN or SHOW. In a pipeline, too, Postgres accepts one statement only."""
+    """Run EXPLAIN or SHOW, which no cursor takes. The pipeline limits it to one statement."""
     driver = cast(psycopg.Connection, connection.connection.driver_connection)
     _check_text(sql, _volatile_functions(connection))
     with driver.pipeline():
@@ -159,7 +164,7 @@ def _volatile_functions(connection: sa.Connection) -> Sequence[str]:
 
 
 def _check_text(sql: str, names: Sequence[str]) -> None:
-    """Look in literals and comments too, so that this cannot parse otherwise than Postgres."""
+    """Refuse SQL that names a volatile function, even in a literal or a comment."""
     text = sql.lower()
     if re.search("[\0\ud800-\udfff]", text):  # the driver would cut the query short, or crash
         raise UsageError("The query holds a NUL or bytes that are not UTF-8. Remove them.")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from afcs_store.db.driver import Connection, Database, column, run, snapshot
 from afcs_store.db.read import words
-from afcs_store.db.read.reading import Rows, query
+from afcs_store.db.read.reading import Rows, stream
 from afcs_store.db.read.words import Filters
 from afcs_store.db.vectors import nearest_index
 
@@ -22,24 +22,34 @@ _FOLLOW_INDEXES = dict.fromkeys(("enable_seqscan", "enable_hashjoin", "enable_me
 _ALWAYS = {"jit": "off", "work_mem": "256MB", "max_parallel_workers_per_gather": "0"}
 _SET = "SELECT set_config(n, v, true) FROM unnest(%(names)s::text[], %(values)s::text[]) s (n, v)"
 
-_DISTANCE = "embedding <#> %(vector)s::text::halfvec"
-# Vectors come nearest first, from the index if there is one, until enough have passed the filters.
-_NEAREST = f"""
-    SELECT id FROM (SELECT fact_id FROM public.fact_embeddings ORDER BY {_DISTANCE} OFFSET 0) near,
-        LATERAL (SELECT id FROM public.facts WHERE id = fact_id AND {{conditions}} OFFSET 0) passed
+# Vectors come nearest first, from the index, until enough have passed the filters.
+_NEAREST = """
+    SELECT id FROM (
+        SELECT fact_id FROM public.fact_embeddings
+        ORDER BY embedding <#> %(vector)s::text::halfvec OFFSET 0
+    ) near, LATERAL (
+        SELECT id FROM public.facts
+        WHERE id = fact_id AND (%(status)s::text IS NULL OR status = %(status)s)
+          AND (%(section_type)s::text IS NULL OR section_type = %(section_type)s)
+        OFFSET 0
+    ) passed
     LIMIT %(most)s
 """
-# The sum keeps the index out of it.
-_EXACTLY_NEAREST = f"""
+# Adding 0 keeps the planner from using the index.
+_EXACTLY_NEAREST = """
     SELECT id FROM public.facts JOIN public.fact_embeddings ON fact_id = id
-    WHERE {{conditions}} ORDER BY ({_DISTANCE}) + 0 LIMIT %(most)s
+    WHERE (%(title)s::text IS NULL OR title = %(title)s)
+      AND (%(status)s::text IS NULL OR status = %(status)s)
+      AND (%(section_type)s::text IS NULL OR section_type = %(section_type)s)
+    ORDER BY (embedding <#> %(vector)s::text::halfvec) + 0 LIMIT %(most)s
 """
-_COSINES = (
-    f"SELECT fact_id, -({_DISTANCE}) FROM public.fact_embeddings WHERE fact_id = ANY(%(ids)s)"
-)
+_COSINES = """
+    SELECT fact_id, -(embedding <#> %(vector)s::text::halfvec) FROM public.fact_embeddings
+    WHERE fact_id = ANY(%(ids)s)
+"""
 _RANKED = """
     SELECT f.*, relevance
-    FROM unnest(:ids::bigint[], :scores::real[]) WITH ORDINALITY hit (id, relevance, place)
+    FROM unnest(%(ids)s::bigint[], %(scores)s::real[]) WITH ORDINALITY hit (id, relevance, place)
     JOIN facts f USING (id) ORDER BY place
 """
 
@@ -51,13 +61,13 @@ def search(
     with snapshot(database) as connection, _planned(connection, _ALWAYS):
         scores = _relevance(connection, text, vector, filters, limit)
     best = sorted(scores, key=lambda id: (-scores[id], id))[:limit]
-    return query(database, _RANKED, {"ids": best, "scores": [scores[id] for id in best]})
+    return stream(database, _RANKED, ids=best, scores=[scores[id] for id in best])
 
 
 def _relevance(
     connection: Connection, text: str, vector: Vector | None, filters: Filters, limit: int
 ) -> dict[int, float]:
-    """Both ways offer facts, and every fact offered is scored in both."""
+    """Find candidates by words and by meaning, and score each of them on both."""
     most = max(limit, CANDIDATES)
     with _planned(connection, _FOLLOW_INDEXES):
         weights = words.weigh(connection, text)
@@ -77,20 +87,20 @@ def _relevance(
 def _nearest(
     connection: Connection, vector: str, filters: Filters, wanted: int, most: int
 ) -> list[int]:
-    """An index scan gives up after some thousands of vectors. A short page is then made exactly."""
-    conditions, values = words.conditions(filters), {"vector": vector, "most": most, **filters}
-    if "title" not in filters and nearest_index.exists(connection):
+    """Find the nearest facts: by the index, or exactly if too few of its hits pass the filters."""
+    values = {"vector": vector, "most": most, **filters}
+    if filters["title"] is None and nearest_index.exists(connection):
         scan = {"hnsw.iterative_scan": "relaxed_order", "hnsw.ef_search": "100"}
         with _planned(connection, _FOLLOW_INDEXES | scan | {"enable_sort": "off"}):
-            found = column(connection, _NEAREST.format(conditions=conditions), **values)
+            found = column(connection, _NEAREST, **values)
         if len(found) >= wanted:
             return found
-    return column(connection, _EXACTLY_NEAREST.format(conditions=conditions), **values)
+    return column(connection, _EXACTLY_NEAREST, **values)
 
 
 @contextmanager
 def _planned(connection: Connection, settings: Mapping[str, str]) -> Iterator[None]:
-    """Settings for a block of reads."""
+    """Apply planner settings to a block of reads."""
     with connection.begin_nested() as savepoint:
         run(connection, _SET, names=list(settings), values=list(settings.values()))
         yield

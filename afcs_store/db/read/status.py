@@ -71,8 +71,10 @@ class Status(Struct, frozen=True, kw_only=True):
     """Of tasks, and of segments and facts that the model gave no usable reply for."""
 
 
-_WORKERS = f"""
-    SELECT {", ".join(Worker.__struct_fields__)} FROM public.workers ORDER BY host, pid
+_WORKERS = """
+    SELECT id, host, pid, model, started_at, tasks, in_flight, calls, output_tokens,
+           jobs_per_second, tokens_per_second
+    FROM public.workers ORDER BY host, pid
 """
 _USAGE = """
     SELECT * FROM public.usage ORDER BY recipe, array_position(%(stages)s::text[], stage), model

@@ -125,7 +125,7 @@ def of_fact(database: Database, fact_id: int) -> Trace:
 
 
 def forward(connection: Connection, facts: list[FactRow], also: Sequence[int] = ()) -> Trace:
-    """From facts of one document to their samples, with `also` some other samples."""
+    """Trace facts of one document to their samples. `also` adds other samples by id."""
     ids = [fact.id for fact in facts]
     found = column(connection, _SAMPLES_OF, ids=ids, document=facts[0].document_id) if ids else []
     return _trace(connection, history.samples(connection, [*found, *also]), facts, [])

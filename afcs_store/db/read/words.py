@@ -6,12 +6,12 @@ so on until there are enough. Each step stops once enough facts have passed the 
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from afcs_store.db.driver import Connection, column, run
 
-Filters = Mapping[str, str]
-"""Columns of the facts view, and the values that they must have."""
+Filters = Mapping[str, str | None]
+"""The `title`, `section_type` and `status` that facts must have. `None` is any."""
 Weights = dict[str, float]
 """A query's stems, rarest first, each with its share of the query's weight."""
 
@@ -44,10 +44,13 @@ _FREQUENCIES = f"""
 # statement on its way. Only a title is narrow enough to start from.
 _MATCHING = """
     WITH matching AS MATERIALIZED (
-        SELECT {columns} FROM public.facts
-        WHERE public.afcs_words(statement) @@ %(query)s::text::tsquery AND {title}
+        SELECT id, (%(section_type)s::text IS NULL OR section_type = %(section_type)s)
+                   AND (%(status)s::text IS NULL OR status = %(status)s) AS passes
+        FROM public.facts
+        WHERE public.afcs_words(statement) @@ %(query)s::text::tsquery
+          AND (%(title)s::text IS NULL OR title = %(title)s)
     )
-    SELECT id FROM matching WHERE {conditions} LIMIT %(most)s
+    SELECT id FROM matching WHERE passes LIMIT %(most)s
 """
 _WORDS_OF_FACTS = """
     SELECT id, tsvector_to_array(public.afcs_words(statement)),
@@ -57,7 +60,7 @@ _WORDS_OF_FACTS = """
 
 
 def weigh(connection: Connection, text: str) -> Weights:
-    """By inverse frequency, as BM25 does. Words that no fact holds are left out."""
+    """Weigh the words by inverse frequency, as BM25 does, leaving out those of no fact."""
     words = column(connection, "SELECT unnest(tsvector_to_array(public.afcs_words(%(t)s)))", t=text)
     rows = run(connection, _FREQUENCIES, words=words, queries=list(map(_quoted, words)))
     # A store that was not yet analysed does not know its size.
@@ -75,14 +78,9 @@ def candidates(
     whole = sum(weight for _, weight in asked)
     queries = [holding(asked, share * whole) for share in SHARES]
     queries.append(" | ".join(map(_quoted, weights)))
-    sql = _MATCHING.format(
-        columns=", ".join(["id", *filters]),
-        title=conditions(filters.keys() & {"title"}),
-        conditions=conditions(filters),
-    )
     found: set[int] = set()
     for query in filter(None, dict.fromkeys(queries)):
-        found.update(column(connection, sql, query=query, most=most, **filters))
+        found.update(column(connection, _MATCHING, query=query, most=most, **filters))
         if len(found) >= wanted:
             break
     return found
@@ -108,10 +106,6 @@ def scores(connection: Connection, weights: Weights, fact_ids: list[int]) -> dic
         return held * (0.9 + 0.1 * focus)  # of two that hold the same, the one that says least else
 
     return {row[0]: score(*row[1:]) for row in run(connection, _WORDS_OF_FACTS, ids=fact_ids)}
-
-
-def conditions(names: Iterable[str]) -> str:
-    return " AND ".join(f"{name} = %({name})s" for name in names) or "true"
 
 
 def _quoted(word: str) -> str:
