@@ -204,9 +204,9 @@ class Store:
 
     def repair(self, recipes: Sequence[str] = ()) -> int:
         """Queue the uncovered facts again, and return their number."""
-        from afcs_store.db.read import coverage
+        from afcs_store.db.write import overrides
 
-        return coverage.repair(self.database, self._known_or_all(recipes))
+        return overrides.repair(self.database, self._known_or_all(recipes))
 
     def retry(self) -> int:
         """Queue again whatever has failed, and return how much that was."""

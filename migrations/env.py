@@ -8,10 +8,7 @@ from afcs_store.db.core import declarations  # noqa: F401
 from afcs_store.db.migrate import SCHEMA
 from afcs_store.db.sog import graph  # noqa: F401
 from afcs_store.db.tables import metadata
-from afcs_store.db.vectors import embeddings  # noqa: F401
-
-# They add their tables to the metadata.
-from afcs_store.db.write import cursors, releases  # noqa: F401
+from afcs_store.db.write import releases  # noqa: F401
 from afcs_store.settings import load_settings
 
 

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from psycopg.conninfo import conninfo_to_dict
 
 from afcs_store.db import migrate
+from afcs_store.db.driver import run
 from afcs_store.db.server import embedded
 from afcs_store.errors import AfcsError, UsageError
 from afcs_store.settings import Settings
@@ -25,6 +26,11 @@ DEFAULTS: dict[str, object] = {
     "keepalives_count": 4,
     "tcp_user_timeout": 60_000,
 }
+
+_SERVER = """
+    SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding'),
+           current_database()
+"""
 
 Parameters = tuple[tuple[str, object], ...]
 """What libpq connects with, by name."""
@@ -68,7 +74,7 @@ def create_engine(url: str) -> sa.Engine:
 
 
 def parameters_of(engine: sa.Engine) -> Parameters:
-    """With these another process reaches the same database."""
+    """The parameters with which another process reaches the same database."""
     with engine.connect() as connection:
         info = cast(psycopg.Connection, connection.connection.driver_connection).info
         return (*info.get_parameters().items(), ("password", info.password))
@@ -87,7 +93,7 @@ def engine_with(parameters: Parameters) -> sa.Engine:
 
 
 def _parse(url: str) -> dict[str, object]:
-    """Read the URL with libpq, as psql would. Its own errors quote the password."""
+    """Read the URL as psql would. libpq's errors are replaced, since they quote the password."""
     malformed = UsageError(
         "AFCS_DATABASE_URL is not of the form postgresql://user:password@host:port/database. "
         "Correct it, and percent-encode any @, / or % in the password."
@@ -104,7 +110,7 @@ def _parse(url: str) -> dict[str, object]:
 
 
 def _has_spilled(parts: dict[str, object]) -> bool:
-    """An unescaped @ or /, or a missing @ or ?, puts the password in parts that messages show."""
+    """Whether the password has slipped into a part that messages show, as after an unescaped @."""
     shown = [str(value) for name, value in parts.items() if not name.endswith("password")]
     place = f"{parts.get('host')} {parts.get('dbname')}"
     has_port = re.fullmatch(r"[\d,]*", str(parts.get("port", "")))
@@ -121,10 +127,7 @@ def _checked_transaction(engine: sa.Engine) -> Iterator[sa.Connection]:
             "Check AFCS_DATABASE_URL, and that the server is running."
         ) from None
     with connection, connection.begin():
-        version, encoding, name = connection.exec_driver_sql(
-            "SELECT current_setting('server_version_num')::int / 10000,"
-            " current_setting('server_encoding'), current_database()"
-        ).one()
+        [(version, encoding, name)] = run(connection, _SERVER)
         if version < OLDEST_SERVER:
             raise AfcsError(
                 f"The server of the database {name} runs PostgreSQL {version}. "

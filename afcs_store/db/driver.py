@@ -1,4 +1,4 @@
-"""Plain SQL and COPY on the driver's own cursor, for the paths where rows are many."""
+"""Runs named SQL statements and COPY on the driver's own cursor."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +14,7 @@ Row = tuple[Any, ...]
 TRANSIENT = (psycopg.OperationalError, sa.exc.OperationalError)
 """A lost connection, a restart or a deadlock: the same transaction can be tried again."""
 _REFUSED_VALUE = (psycopg.DataError, psycopg.IntegrityError, psycopg.errors.ProgramLimitExceeded)
+_NEW_IDS = "SELECT nextval(%(sequence)s::regclass) FROM generate_series(1, %(count)s)"
 
 
 def is_database_fault(error: Exception) -> bool:
@@ -23,7 +24,7 @@ def is_database_fault(error: Exception) -> bool:
 
 
 def is_transient(error: Exception) -> bool:
-    """The driver files a value that is too large under the same class as an outage."""
+    """Whether to try again. A value that is too large has the same error class, but is not."""
     return isinstance(error, TRANSIENT) and is_database_fault(error)
 
 
@@ -34,7 +35,7 @@ def first_line(error: Exception) -> str:
 
 @contextmanager
 def snapshot(database: Database) -> Iterator[Connection]:
-    """Several reads that must agree with each other while workers write."""
+    """A read-only transaction, whose reads agree with each other while workers write."""
     with database.connect() as connection:
         connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
         with connection.begin():
@@ -50,6 +51,11 @@ def run(connection: Connection, sql: str, **parameters: object) -> list[Row]:
 
 def column(connection: Connection, sql: str, **parameters: object) -> list[Any]:
     return [row[0] for row in run(connection, sql, **parameters)]
+
+
+def value(connection: Connection, sql: str, **parameters: object) -> Any:
+    """The first column of the first row, or `None` if there is no row."""
+    return next(iter(column(connection, sql, **parameters)), None)
 
 
 def copy(connection: Connection, table: sa.Table, columns: str, rows: Sequence[Row]) -> None:
@@ -79,22 +85,22 @@ def update(connection: Connection, table: sa.Table, columns: str, rows: Sequence
 
 def new_ids(connection: Connection, table: sa.Table, count: int) -> list[int]:
     """Ids for rows that others must refer to before COPY has written them."""
-    sql = f"SELECT nextval('{table.fullname}_id_seq') FROM generate_series(1, %(count)s)"
-    return column(connection, sql, count=count) if count else []
+    sequence = f"{table.fullname}_id_seq"
+    return column(connection, _NEW_IDS, sequence=sequence, count=count) if count else []
 
 
 def arrays(names: str, rows: Iterable[Row]) -> dict[str, list[Any]]:
     """Rows as one list a column, to be passed to `unnest`."""
     columns: dict[str, list[Any]] = {name: [] for name in names.split()}
     for row in rows:
-        for values, value in zip(columns.values(), row, strict=True):
-            values.append(value)
+        for values, cell in zip(columns.values(), row, strict=True):
+            values.append(cell)
     return columns
 
 
 def _for_driver(row: Row) -> list[Any]:
-    """Records hold tuples, and the driver takes only a list for an array."""
-    return [list(value) if type(value) is tuple else value for value in row]
+    """Turn tuples into lists, since the driver takes only a list for an array."""
+    return [list(cell) if type(cell) is tuple else cell for cell in row]
 
 
 def _cursor(connection: Connection) -> psycopg.Cursor[Row]:

@@ -5,11 +5,17 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from afcs_store import migrations
+from afcs_store.db.driver import Connection, run, value
 from afcs_store.errors import AfcsError
 
 SCHEMA = "afcs"
 FOLDER = Path(migrations.__file__).parent
 MIGRATION_LOCK = int.from_bytes(b"afcs.ddl")
+
+_LOCK = "SELECT pg_advisory_xact_lock(%(key)s)"
+# Not to_regclass: its cache can miss a table that was made while this transaction waited.
+_IS_STORE = "SELECT true FROM pg_tables WHERE schemaname = 'afcs' AND tablename = 'alembic_version'"
+_REVISION = "SELECT version_num FROM afcs.alembic_version"
 
 
 def known() -> list[str]:
@@ -21,7 +27,7 @@ def latest() -> str:
     return known()[-1]
 
 
-def require_latest(connection: sa.Connection) -> None:
+def require_latest(connection: Connection) -> None:
     """Set up an empty database. One that holds data is migrated only when the user asks."""
     revision = _stored(connection)
     if revision is None:
@@ -33,13 +39,13 @@ def require_latest(connection: sa.Connection) -> None:
         )
 
 
-def migrate(connection: sa.Connection) -> str | None:
+def migrate(connection: Connection) -> str | None:
     """Apply what is missing, in the caller's transaction. Return the revision found."""
     from alembic import command
     from alembic.config import Config
 
     # Of two commands that race, the second waits here and then finds nothing to do.
-    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+    run(connection, _LOCK, key=MIGRATION_LOCK)
     revision = _stored(connection)
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
@@ -54,16 +60,16 @@ def migrate(connection: sa.Connection) -> str | None:
     return revision
 
 
-def _stored(connection: sa.Connection) -> str | None:
-    # Not to_regclass: its cache can miss a table that was made while this transaction waited.
-    has_table = connection.exec_driver_sql(
-        f"SELECT FROM pg_tables WHERE schemaname = '{SCHEMA}' AND tablename = 'alembic_version'"
-    ).rowcount
-    if not has_table:
-        return None
-    revision: str | None = connection.scalar(
-        sa.text(f"SELECT version_num FROM {SCHEMA}.alembic_version")
-    )
+def run_script(revision_file: str) -> None:
+    """Run the SQL file that lies beside a revision's module."""
+    from alembic import op
+
+    script = Path(revision_file).with_suffix(".sql").read_text(encoding="utf-8")
+    op.get_bind().exec_driver_sql(script)
+
+
+def _stored(connection: Connection) -> str | None:
+    revision: str | None = value(connection, _IS_STORE) and value(connection, _REVISION)
     if revision is not None and revision not in known():
         raise AfcsError(
             f"The store's schema is at revision {revision}, which is newer than this afcs "

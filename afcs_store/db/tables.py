@@ -58,7 +58,7 @@ def owner(name: str, table: str, **options: Any) -> Column[int]:
 
 
 def pin() -> Column[int]:
-    """Pins are never deleted. A foreign key would make every worker lock the same row."""
+    """A pin's id. It is no foreign key, which would make every worker lock the same row."""
     return required("pin_id", Integer)
 
 
@@ -194,6 +194,12 @@ facts = Table(
     required("value_type", Text),
     required("statement", Text),
     Index("facts_rejected", "id", postgresql_where=text("rejected")),
+)
+Index(
+    "facts_words",
+    func.afcs_words(facts.c.statement),
+    postgresql_using="gin",
+    postgresql_with={"gin_pending_list_limit": 1024},
 )
 
 verdicts = Table(
@@ -344,4 +350,39 @@ calls = Table(
     required("messages", JSONB),
     required("reply", Text),
     required("cut_off", Boolean),
+)
+
+cursors = Table(
+    "cursors",
+    metadata,
+    required("source", Text, primary_key=True),
+    required("read_until", Moment),
+    required("compared_until", BigInteger),  # the id of the last document noted for comparison
+)
+
+notes = Table(
+    "notes",
+    metadata,
+    key(),  # renewed by each change, so that clearing a note cannot clear a later change
+    required("source", Text),
+    required("page_id", BigInteger),
+    Column("changed_at", Moment),  # null where the page is to be looked at without waiting
+    Index("notes_page", "source", "page_id", unique=True),
+)
+
+embedder = Table(
+    "embedder",
+    metadata,
+    required("model", Text, primary_key=True),
+    required("dimensions", Integer),
+    Column("queued_until", BigInteger),  # a document's id, or null once all were queued
+)
+
+# No migration makes it, since the model sets the width. This is how COPY sees it: a `halfvec` goes
+# in as the bytes of its binary form.
+embeddings = Table(
+    "embeddings",
+    MetaData(schema="afcs"),
+    Column("fact_id", BigInteger),
+    Column("embedding", LargeBinary),
 )

@@ -20,9 +20,9 @@ from afcs_store.ingest.saving import Saved, Terms, save_records
 from afcs_store.sources.record import Record
 
 IN_PROCESS = 2_000_000
-"""The characters saved here first. They take about as long as starting the processes would."""
+"""Characters to save before processes are started, which takes about as long as these do."""
 MAX_PROCESSES = 32
-"""Each takes one of the server's connections."""
+"""Each process takes one of the server's connections."""
 
 
 class Pool:
@@ -36,12 +36,12 @@ class Pool:
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
-        """A transaction that is cut short rolls back, and the next ingest does it again."""
+        """End the processes. What an error cuts short rolls back, and the next ingest redoes it."""
         if self._executor:
             self._executor.shutdown(kill_workers=error_type is not None)
 
     def save(self, records: Sequence[Record]) -> None:
-        """Waits while each process has a batch and another ready, so that memory stays flat."""
+        """Save a batch. Waits while each process has two, so that memory stays flat."""
         self._characters += sum(record.size for record in records)
         if self._characters <= IN_PROCESS or _processes() == 1:
             self._tell(save_records(self._database, records, self._terms))

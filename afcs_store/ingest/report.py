@@ -19,7 +19,7 @@ class IngestReport:
     """Passed over, because the store has a newer revision."""
     removed: int = 0
     spared: int = 0
-    """Missing from a mirrored input, and kept because it does not speak for them."""
+    """Missing from a mirrored input, and kept because they are newer or from other files."""
     failed: int = 0
     faults: list[Fault] = field(default_factory=list)
     """The first thousand of the failures."""
@@ -30,7 +30,7 @@ class IngestReport:
 
     @property
     def can_mirror(self) -> bool:
-        """An input with a fault or with no document says nothing of what is gone."""
+        """Whether the input was whole: it had documents and no fault."""
         return not self.failed and any((self.new, self.changed, self.unchanged, self.older))
 
     def pass_over(self, found: Skip | Fault) -> None:

@@ -24,7 +24,7 @@ class Terms(NamedTuple):
     recipes: Sequence[str]
     dry_run: bool
     declared: Mapping[str, Declaration]
-    """A dry run has not stored these."""
+    """The user's own recipes, which a dry run has not stored."""
 
 
 @dataclass
@@ -61,7 +61,7 @@ def remove_documents(database: Database, ids: list[int], terms: Terms) -> Saved:
 def _save(
     database: Database, batch: list[tuple[str, Incoming]], terms: Terms, saved: Saved
 ) -> None:
-    """If a batch cannot be stored, store its records one by one, so that one takes the blame."""
+    """Store a batch. If that fails, store its records one by one to find the faulty one."""
     incoming = [each for _, each in batch]
 
     def ids(connection: Connection) -> list[int]:
@@ -89,7 +89,7 @@ def _save(
 def _transaction(
     database: Database, terms: Terms, saved: Saved, ids: Callable[[Connection], list[int]]
 ) -> Iterator[Connection]:
-    """A dry run makes the same writes, looks at their effects, and rolls them back."""
+    """A transaction. In a dry run, its effects are counted and it is rolled back."""
     if not terms.dry_run:
         with database.begin() as connection:
             yield connection

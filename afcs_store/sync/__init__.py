@@ -35,7 +35,7 @@ def sync(
     progress: Progress | None = None,
     on_round: Progress | None = None,
 ) -> SyncReport:
-    """`progress` is told after each batch of pages, and `on_round` after each round."""
+    """Sync the wikis. Calls `progress` after each batch, and `on_round` after each round."""
     with closing(Client(settings)) as client:
         wikis = _wikis(database, client, settings, options)
         for source, wiki in wikis.items():
@@ -83,7 +83,7 @@ def _wikis(
 
 
 def _source(wiki: Wiki, stored: list[str], options: SyncOptions) -> str:
-    """An export that does not name its database is stored under its host."""
+    """The source that holds a wiki's pages: its database name, or else its host."""
     names = [options.source] if options.source else [wiki.site.name, wiki_of(wiki.site.server)]
     source = next((name for name in names if name in stored), None)
     if not source and not options.all_pages:

@@ -62,7 +62,7 @@ def read_feed(
 
 
 def _has_gap(wiki: Wiki, cursor: datetime, now: datetime) -> bool:
-    """A feed that has lost rows does not say so, and each wiki chooses how long it keeps them."""
+    """Whether the feed may have dropped rows since the cursor. It does not say so itself."""
     if now - cursor < SURELY_KEPT:
         return False
     return now - cursor > LONGEST_KEPT or (wiki.oldest_change() or now) > cursor

@@ -1,8 +1,9 @@
 """Brings the noted pages in line with the wiki, a batch at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import pairwise
 from time import monotonic
 
 from afcs_store.db.driver import Database
@@ -13,11 +14,10 @@ from afcs_store.document.text import normalise
 from afcs_store.ingest import Ingest
 from afcs_store.sources.live.api import PAGES_PER_QUERY, Wiki
 from afcs_store.sources.live.fetching import HIDDEN, Wanted, fetch
-from afcs_store.sources.live.replies import WikiPage
+from afcs_store.sources.live.replies import Revision, WikiPage
 from afcs_store.sources.reading import records
 from afcs_store.sources.record import Fault, Record, Skip
 from afcs_store.sync.options import SyncOptions, SyncReport
-from afcs_store.sync.settling import last_settled
 
 DELETED = "deleted page"
 
@@ -53,7 +53,7 @@ class Refresh:
 
     @property
     def _now(self) -> datetime:
-        """By the wiki's clock. A pass can take days."""
+        """The time by the wiki's clock. It is kept running, since a pass can take days."""
         return self._epoch + timedelta(seconds=monotonic())
 
     def _due(self, after: int) -> list[Note]:
@@ -100,7 +100,7 @@ class Refresh:
         return wanted if is_in_place and is_later else None
 
     def _note_heirs(self, gone: list[Note]) -> None:
-        """A page written anew, or moved onto a deleted one, has its title but not its id."""
+        """Note the pages that now have the titles of deleted ones. They have new ids."""
         heirs = self._wiki.pages_titled([note.title for note in gone if note.title])
         if mentions := [Mention(page.id, (), None, is_wanted=True) for page in heirs]:
             with self._database.begin() as connection:
@@ -113,7 +113,7 @@ class Refresh:
         return dict(zip(wanted, fetched, strict=True)) | gone
 
     def _removal(self, note: Note, why: Skip) -> Record:
-        """Dated now, so that no dump from before brings the page back."""
+        """A record that retires a page. It is dated now, so that no older dump brings it back."""
         return Record(
             source=self._source,
             source_id=str(note.page_id),
@@ -124,7 +124,7 @@ class Refresh:
         )
 
     def _store(self, found: dict[Note, Record | Skip | Fault]) -> set[int]:
-        """Returns the ids of the notes whose pages failed."""
+        """Ingest the records, and return the ids of the notes whose pages failed."""
         if not found:
             return set()
         with self._database.begin() as connection:
@@ -141,3 +141,19 @@ class Refresh:
 def _is_in_step(note: Note, page: WikiPage) -> bool:
     is_as_stored = note.title == normalise(page.title) and not page.latest.is_hidden
     return note.revision_id == page.latest.id and (is_as_stored or not note.is_current)
+
+
+def last_settled(history: Sequence[Revision], settle: timedelta) -> Revision | None:
+    """The newest revision that stood for long enough and was not then reverted or hidden.
+
+    Without it a page in the news, which is never quiet, would never be taken. `history` is newest
+    first.
+    """
+    for index, (successor, revision) in enumerate(pairwise(history), 1):
+        later = {each.sha1 for each in history[:index]}
+        earlier = {each.sha1 for each in history[index + 1 :]} - {None}
+        is_reverted = revision.sha1 not in later and not later.isdisjoint(earlier)
+        has_stood = successor.timestamp - revision.timestamp >= settle
+        if has_stood and not is_reverted and not revision.is_hidden:
+            return revision
+    return None

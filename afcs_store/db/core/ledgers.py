@@ -39,8 +39,8 @@ _PLANS = """
 _FACTS = """
     SELECT s.document_id, f.recipe, f.id, f.segment_id, f.start, f."end", f.subject, f.predicate,
            f.value, f.value_type, f.statement, f.gist, f.slot, f.plain, f.antecedent,
-           CASE WHEN f.rejected THEN 'rejected' ELSE coalesce(v.status, 'pending') END,
-           v.was_supported, coalesce(array_remove(v.premises, NULL), '{}'), v.score
+           afcs.status(f.rejected, v.status), v.was_supported,
+           coalesce(array_remove(v.premises, NULL), '{}'), v.score
     FROM (SELECT *, afcs.short(context) FROM afcs.segments) s
     JOIN LATERAL (SELECT * FROM afcs.facts WHERE segment_id = s.id OFFSET 0) f ON NOT f.superseded
     CROSS JOIN LATERAL (

@@ -95,7 +95,7 @@ def _run(program: str, options: list[str], data: Path, inherited: tuple[int, ...
 
 
 def _without_root(user: pwd.struct_passwd) -> list[str]:
-    """Postgres refuses to run as root, yet must enter folders that only root can."""
+    """A prefix that runs Postgres as `user`, still able to enter root's folders."""
     identity = [f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups"]
     capability = ["--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
     # Without this bit, access() ignores the capability and Postgres cannot find its programs.

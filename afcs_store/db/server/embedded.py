@@ -133,7 +133,7 @@ def _other_host(folder: Path) -> str | None:
 
 
 def _refuse_other_host(folder: Path) -> None:
-    """Locks may not reach across a shared disk, and two servers would corrupt the data."""
+    """Refuse a store that another host runs. Locks may not reach across a shared disk."""
     if host := _other_host(folder):
         raise AfcsError(
             f"The store in {folder.parent} is in use on the host {host}. Run `afcs db stop` "
@@ -143,7 +143,7 @@ def _refuse_other_host(folder: Path) -> None:
 
 
 def _socket_folder(lock: int) -> Path:
-    """A socket's path is limited to about 100 bytes, so it cannot be under the home folder."""
+    """The folder for the socket. Its path is limited to about 100 bytes, so it is in /tmp."""
     private = Path(f"/tmp/afcs-{os.geteuid()}")  # not TMPDIR, which differs between shells
     private.mkdir(mode=0o700, exist_ok=True)
     found = private.lstat()
@@ -160,7 +160,7 @@ def _socket_folder(lock: int) -> Path:
 
 
 def _port(folder: Path) -> int:
-    """It also names the socket."""
+    """The server's port, which also names its socket."""
     listener = listening.recorded(folder)
     return listener.port if listener else cluster.PORT
 

@@ -41,7 +41,7 @@ class Listener(msgspec.Struct, frozen=True):
 
 
 def check(address: str, port: int) -> None:
-    """Both pass through the shell that pg_ctl starts."""
+    """Refuse a malformed address or port. Both pass through the shell that pg_ctl starts."""
     if not re.fullmatch(r"\*|[\w.:-]+", address, re.ASCII) or not 0 < port < 2**16:
         raise UsageError(
             f"Cannot listen on {address!r}, port {port}. "
@@ -74,7 +74,7 @@ def url(folder: Path, listener: Listener) -> str:
 
 
 def set_password(folder: Path, local_url: str) -> None:
-    """The server is sent only a SCRAM verifier, so no log of statements can hold the password."""
+    """Set the password. The server is sent only a SCRAM verifier, so no log can hold it."""
     if not (folder / "password").exists():
         _write_private(folder / "password", secrets.token_hex(24).encode())
     with psycopg.connect(local_url, autocommit=True) as connection:

@@ -1,51 +1,27 @@
 """The pinned embedding model, and the facts' vectors."""
 
-import struct
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import psycopg
-import sqlalchemy as sa
+from pgvector import HalfVector
 
+from afcs_store.db import tables
 from afcs_store.db.core import queue
 from afcs_store.db.driver import Connection, column, copy, first_line, run
-from afcs_store.db.tables import facts, metadata, required
 from afcs_store.errors import AfcsError, UsageError
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    Floats = NDArray[np.float32]
-
 RECIPE = "search"
 """What embed tasks and their usage are filed under. One task serves the facts of all recipes."""
 MAX_DIMENSIONS = 4000
 """The widest `halfvec` that pgvector can index."""
 OLDEST_PGVECTOR = [0, 8]
-"""From here on an index scan goes on until a filter has let enough rows through."""
+"""The first version whose index scans go on until a filter has let enough rows through."""
 
-embedder = sa.Table(
-    "embedder",
-    metadata,
-    required("model", sa.Text, primary_key=True),
-    required("dimensions", sa.Integer),
-    sa.Column("queued_until", sa.BigInteger),  # a document's id, or null once all were queued
-)
-sa.Index(
-    "facts_words",
-    sa.func.afcs_words(facts.c.statement),
-    postgresql_using="gin",
-    postgresql_with={"gin_pending_list_limit": 1024},
-)
-
-# As COPY sees it: a vector goes in as the bytes of its binary form.
-_AS_BYTES = sa.Table(
-    "embeddings",
-    sa.MetaData(schema="afcs"),
-    sa.Column("fact_id", sa.BigInteger),
-    sa.Column("embedding", sa.LargeBinary),
-)
 # Stored in line: a search that has to fetch each vector from elsewhere is several times slower.
 _CREATE = """
     CREATE TABLE afcs.embeddings (
@@ -59,9 +35,30 @@ _PGVECTOR = """
     SELECT string_to_array(coalesce(installed_version, default_version), '.')::int[]
     FROM pg_available_extensions WHERE name = 'vector'
 """
+_PINNED = "SELECT model, dimensions FROM public.embedder"
+# Workers start together. Readers are let through, so that no write has to wait.
+_LOCK_PIN = "LOCK afcs.embedder IN EXCLUSIVE MODE"
+_PIN = "INSERT INTO afcs.embedder VALUES (%(model)s, %(dimensions)s, 0)"
+# Dropping the vectors locks the facts too. Every writer comes to those before the pin, so this is
+# the order that waits for all who have seen the pin without a deadlock.
+_DROP = """
+    LOCK afcs.facts, afcs.embedder;
+    DROP VIEW IF EXISTS public.fact_embeddings;
+    DROP TABLE IF EXISTS afcs.embeddings;
+    DELETE FROM afcs.embedder
+"""
+_MISSING = """
+    SELECT document_id, count(*) FROM public.facts f
+    WHERE document_id = ANY(%(ids)s)
+      AND NOT EXISTS (SELECT FROM afcs.embeddings WHERE fact_id = f.id OFFSET 0)
+    GROUP BY 1
+"""
+# The title goes in with the statement, which often names its subject in short.
 _UNEMBEDDED = """
-    FROM public.facts f WHERE document_id = ANY(%(ids)s)
-    AND NOT EXISTS (SELECT FROM afcs.embeddings WHERE fact_id = f.id OFFSET 0)
+    SELECT id, title || ': ' || statement FROM public.facts f
+    WHERE document_id = ANY(%(ids)s)
+      AND NOT EXISTS (SELECT FROM afcs.embeddings WHERE fact_id = f.id OFFSET 0)
+    ORDER BY id
 """
 
 
@@ -76,8 +73,8 @@ class Unembedded(NamedTuple):
 
 
 def pinned(connection: Connection) -> EmbedderPin | None:
-    """`None` while embedding is off."""
-    rows = run(connection, "SELECT model, dimensions FROM public.embedder")
+    """The pinned model, or `None` while embedding is off."""
+    rows = run(connection, _PINNED)
     return EmbedderPin(*rows[0]) if rows else None
 
 
@@ -106,50 +103,41 @@ def turn_on(connection: Connection, wanted: EmbedderPin, *, replace: bool) -> No
             f"{wanted.model} gives {wanted.dimensions:,} dimensions, and at most "
             f"{MAX_DIMENSIONS:,} can be indexed. Set AFCS_EMBED_MODEL to a smaller model."
         )
-    # Workers start together. Readers are let through, so that no write has to wait.
-    run(connection, "LOCK afcs.embedder IN EXCLUSIVE MODE")
+    run(connection, _LOCK_PIN)
     if replace and pinned(connection) != wanted:
         turn_off(connection)
     if not pinned(connection):
         install_pgvector(connection)
         connection.exec_driver_sql(_CREATE.format(dimensions=wanted.dimensions))
-        connection.execute(embedder.insert().values(queued_until=0, **wanted._asdict()))
+        run(connection, _PIN, **wanted._asdict())
     check(connection, wanted)
 
 
 def turn_off(connection: Connection) -> None:
     """Drop the pin, the vectors and the tasks."""
-    run(connection, "LOCK afcs.embedder IN EXCLUSIVE MODE")
-    if not pinned(connection):
-        return
-    # Dropping the vectors locks the facts too. Every writer comes to those before the pin, so this
-    # is the order that waits for all who have seen the pin without a deadlock.
-    run(connection, "LOCK afcs.facts, afcs.embedder")
-    run(connection, "DROP VIEW IF EXISTS public.fact_embeddings")
-    run(connection, "DROP TABLE IF EXISTS afcs.embeddings")
-    run(connection, "DELETE FROM afcs.embedder")
-    run(connection, "DELETE FROM afcs.tasks WHERE recipe = %(recipe)s", recipe=RECIPE)
+    run(connection, _LOCK_PIN)
+    if pinned(connection):
+        connection.exec_driver_sql(_DROP)
+        queue.revoke_all(connection, RECIPE)
 
 
 def missing(connection: Connection, document_ids: list[int]) -> list[queue.Missing]:
     """The embed tasks that these documents need. A job is one fact."""
     if not pinned(connection):
         return []
-    sql = f"SELECT document_id, count(*) {_UNEMBEDDED} GROUP BY 1"
-    rows = run(connection, sql, ids=document_ids)
+    rows = run(connection, _MISSING, ids=document_ids)
     return [queue.Missing(document_id, RECIPE, "embed", count) for document_id, count in rows]
 
 
 def unembedded(connection: Connection, document_ids: list[int]) -> list[Unembedded]:
-    """The title goes in with the statement, which often names its subject in short."""
-    sql = f"SELECT id, title || ': ' || statement {_UNEMBEDDED} ORDER BY id"
-    return list(map(Unembedded._make, run(connection, sql, ids=document_ids)))
+    """The facts of these documents that have no vector, each with the text to embed."""
+    return list(map(Unembedded._make, run(connection, _UNEMBEDDED, ids=document_ids)))
 
 
-def store(connection: Connection, fact_ids: Sequence[int], vectors: "Floats") -> None:
-    header = struct.pack(">HH", vectors.shape[1], 0)
-    packed = (header + vector.tobytes() for vector in vectors.astype(">f2"))
-    copy(connection, _AS_BYTES, "fact_id embedding", list(zip(fact_ids, packed, strict=True)))
+def store(connection: Connection, fact_ids: Sequence[int], vectors: "NDArray[np.float32]") -> None:
+    packed = (HalfVector(vector).to_binary() for vector in vectors)
+    rows = list(zip(fact_ids, packed, strict=True))
+    copy(connection, tables.embeddings, "fact_id embedding", rows)
 
 
 def install_pgvector(connection: Connection) -> None:

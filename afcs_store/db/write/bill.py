@@ -38,7 +38,7 @@ class Cost(NamedTuple):
 
 
 def standing(connection: Connection, document_ids: list[int]) -> Standing:
-    """To be compared before and after a write to these documents."""
+    """What is current and due in these documents, to be compared before and after a write."""
     recipes = declarations.recipes(connection)
     loaded = ledgers.load(connection, graph.with_visitors(connection, document_ids))
     found: Standing = defaultdict(set)
@@ -64,7 +64,7 @@ def total(found: Effects, wanted: Item) -> int:
 
 
 def estimate(connection: Connection, found: Effects) -> Cost | None:
-    """`None` until the store has done such work, in every recipe that has some due."""
+    """The cost of the work due, or `None` if some recipe has not yet done any of its kind."""
     recipes, rows = declarations.recipes(connection), []
     history = grouped(totals.read(connection).rows, lambda row: row.recipe)
     for name in {name for name, _ in found if recipes(name).prompts}:
@@ -100,7 +100,7 @@ def _work_on_facts(
 
 
 def _work_on_text(found: Effects, name: str, own: totals.Totals) -> dict[Stage, tuple[float, int]]:
-    """An excerpt whose entities are listed is expected to lead to as many jobs as others have."""
+    """The same for a recipe without facts. A listing is expected to lead to the average jobs."""
     listed, written = (own.of("jobs", stage)["done"] for stage in ("extract", "generate"))
     to_list = found[name, "to_list"]
     to_write = found[name, "to_write"] + to_list * (written or 1) / (listed or 1)
@@ -112,7 +112,7 @@ def _has_facts(recipe: Recipe) -> bool:
 
 
 def _with_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashable]]:
-    """A sample that only waits for a verdict is expected to come back, and is not written again."""
+    """What is current and due in a ledger, if every pending fact turns out supported."""
     pending = [fact for fact in ledger.facts.values() if fact.status == "pending"]
     hoped = {fact.id: msgspec.structs.replace(fact, status="supported") for fact in pending}
     verified = replace(ledger, facts=ledger.facts | hoped)
@@ -137,7 +137,7 @@ def _with_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashable]
 
 
 def _without_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashable]]:
-    """Jobs have no ids, so they are numbered. A path that is yet to be found will be one too."""
+    """What is current and due in a ledger without facts. Jobs have no ids, so they are counted."""
     options = recipe.options
     jobs = Counter(stage for stage, step in recipe.steps.items() for _ in step(ledger, options))
     paths = sum(graph.paths_wanted(ledger, options).values()) if "paths" in recipe.reads else 0
@@ -149,7 +149,7 @@ def _without_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashab
 
 
 def _premise(fact: Fact, ledger: Ledger) -> Hashable:
-    """While this stays the same, an edit nearby seldom needs the verifier."""
+    """What a fact's verdict rests on. While it stays the same, the verifier is seldom needed."""
     place = ledger.place(fact)
     stands_alone = place.unit.is_prose and fact.antecedent is None
     return fact.id, place.topic if stands_alone else place.context_hash

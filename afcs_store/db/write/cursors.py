@@ -6,32 +6,11 @@ its page is stored. So a sync can die at any point, and a page that keeps failin
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-import sqlalchemy as sa
-
-from afcs_store.db.driver import Connection, arrays, column, run
-from afcs_store.db.tables import Moment, key, metadata, required
+from afcs_store.db.driver import Connection, arrays, run, value
 
 DOCUMENTS_PER_SWEEP = 50_000
-
-cursors = sa.Table(
-    "cursors",
-    metadata,
-    required("source", sa.Text, primary_key=True),
-    required("read_until", Moment),
-    required("compared_until", sa.BigInteger),  # the id of the last document noted for comparison
-)
-
-notes = sa.Table(
-    "notes",
-    metadata,
-    key(),  # renewed by each change, so that clearing a note cannot clear a later change
-    required("source", sa.Text),
-    required("page_id", sa.BigInteger),
-    sa.Column("changed_at", Moment),  # null where the page is to be looked at without waiting
-    sa.Index("notes_page", "source", "page_id", unique=True),
-)
 
 
 class Mention(NamedTuple):
@@ -41,7 +20,7 @@ class Mention(NamedTuple):
     titles: Sequence[str]
     changed_at: datetime | None
     is_wanted: bool
-    """Even if the store has never had it."""
+    """Whether to fetch it even if the store has never had it."""
 
 
 class Note(NamedTuple):
@@ -57,46 +36,53 @@ class Note(NamedTuple):
     is_withdrawn: bool
 
 
-# A page with no recipe has only ever come as a redirect or the like.
-_IS_PAGE = """
-    d.source = %(source)s AND d.source_id ~ '^[0-9]{1,18}$' AND NOT d.withdrawn
-    AND cardinality(d.recipes) > 0
-"""
-# A page keeps the time of its first change. Whether it has settled since is asked of the wiki.
-_RENEW = """
-    ON CONFLICT (source, page_id) DO UPDATE
-    SET id = DEFAULT,
-        changed_at = CASE WHEN excluded.changed_at IS NOT NULL THEN notes.changed_at END
-"""
-# A deletion can lack the page's id, and a page that is created again has a new one.
-_NOTE = f"""
+# A deletion can lack the page's id, and a page that is created again has a new one, so titles count
+# too. A page keeps the time of its first change: whether it has settled since is asked of the wiki.
+_NOTE = """
     WITH mentions AS (
         SELECT * FROM unnest(%(ids)s::bigint[], %(titles)s::text[], %(times)s::timestamptz[],
                              %(wanted)s::bool[]) m (page_id, title, changed_at, is_wanted)
     ), pages AS (
         SELECT page_id, changed_at FROM mentions WHERE is_wanted AND page_id > 0
         UNION ALL
-        SELECT page_id, changed_at FROM mentions
-        JOIN afcs.documents d ON d.source_id = page_id::text AND {_IS_PAGE}
+        SELECT m.page_id, changed_at FROM mentions m
+        JOIN afcs.followed d ON d.source = %(source)s AND d.source_id = m.page_id::text
         UNION ALL
         SELECT d.source_id::bigint, changed_at FROM mentions m
-        JOIN afcs.documents d ON d.title = m.title AND {_IS_PAGE}
+        JOIN afcs.followed d ON d.source = %(source)s AND d.title = m.title
     )
     INSERT INTO afcs.notes (source, page_id, changed_at)
     SELECT %(source)s, page_id, CASE WHEN every(changed_at IS NOT NULL) THEN min(changed_at) END
-    FROM pages GROUP BY page_id ORDER BY page_id {_RENEW}
+    FROM pages GROUP BY page_id ORDER BY page_id
+    ON CONFLICT (source, page_id) DO UPDATE
+    SET id = DEFAULT,
+        changed_at = CASE WHEN excluded.changed_at IS NOT NULL THEN notes.changed_at END
 """
-_SWEEP = f"""
+_COMPARED_UNTIL = "SELECT compared_until FROM afcs.cursors WHERE source = %(source)s FOR UPDATE"
+_SWEEP = """
     WITH swept AS (
-        SELECT id, source_id::bigint AS page_id FROM afcs.documents d
-        WHERE {_IS_PAGE} AND id > %(after)s ORDER BY id LIMIT {DOCUMENTS_PER_SWEEP}
+        SELECT id, source_id::bigint AS page_id FROM afcs.followed
+        WHERE source = %(source)s AND id > %(after)s ORDER BY id LIMIT %(limit)s
     ), noted AS (
         INSERT INTO afcs.notes (source, page_id)
-        SELECT DISTINCT %(source)s, page_id FROM swept ORDER BY page_id {_RENEW}
+        SELECT DISTINCT %(source)s, page_id FROM swept ORDER BY page_id
+        ON CONFLICT (source, page_id) DO UPDATE SET id = DEFAULT, changed_at = NULL
     )
     UPDATE afcs.cursors SET compared_until = (SELECT max(id) FROM swept)
     WHERE source = %(source)s AND EXISTS (SELECT FROM swept) RETURNING 1
 """
+_READ_UNTIL = "SELECT read_until FROM afcs.cursors WHERE source = %(source)s"
+_ADVANCE = """
+    UPDATE afcs.cursors SET read_until = greatest(read_until, %(moment)s) WHERE source = %(source)s
+"""
+_COUNT_NOTES = "SELECT count(*) FROM afcs.notes WHERE source = %(source)s"
+_CLEAR = "DELETE FROM afcs.notes WHERE id = ANY(%(ids)s)"
+_MARKUP = "SELECT markup FROM afcs.documents WHERE source = %(source)s AND source_id = %(id)s"
+_FIRST_MARKUP = """
+    SELECT markup FROM afcs.documents
+    WHERE source = %(source)s AND markup IS NOT NULL ORDER BY id LIMIT 1
+"""
+_NEWEST_REVISION = "SELECT max(revised_at) FROM afcs.documents WHERE source = %(source)s"
 _START = """
     INSERT INTO afcs.cursors VALUES (%(source)s, %(moment)s, 0)
     ON CONFLICT (source) DO UPDATE SET read_until = excluded.read_until, compared_until = 0
@@ -141,22 +127,17 @@ def sources(connection: Connection) -> dict[str, str]:
 
 
 def markup(connection: Connection, source: str, source_id: str | None = None) -> str | None:
-    """Of a document, or else of the first that its source brought."""
-    one = "AND source_id = %(id)s" if source_id else "AND markup IS NOT NULL ORDER BY id LIMIT 1"
-    sql = f"SELECT markup FROM afcs.documents WHERE source = %(source)s {one}"
-    return next(iter(column(connection, sql, source=source, id=source_id)), None)
+    """The markup of a document, or without an id that of the source's first document."""
+    sql = _MARKUP if source_id else _FIRST_MARKUP
+    return cast(str | None, value(connection, sql, source=source, id=source_id))
 
 
 def newest_revision(connection: Connection, source: str) -> datetime | None:
-    sql = "SELECT max(revised_at) FROM afcs.documents WHERE source = %(source)s"
-    moment: datetime | None = column(connection, sql, source=source)[0]
-    return moment
+    return cast(datetime | None, value(connection, _NEWEST_REVISION, source=source))
 
 
 def read_until(connection: Connection, source: str) -> datetime | None:
-    query = sa.select(cursors.c.read_until).where(cursors.c.source == source)
-    moment: datetime | None = connection.scalar(query)
-    return moment
+    return cast(datetime | None, value(connection, _READ_UNTIL, source=source))
 
 
 def start(connection: Connection, source: str, moment: datetime) -> None:
@@ -165,8 +146,7 @@ def start(connection: Connection, source: str, moment: datetime) -> None:
 
 
 def advance(connection: Connection, source: str, moment: datetime, by: Iterable[Mention]) -> None:
-    later = sa.func.greatest(cursors.c.read_until, moment)
-    connection.execute(cursors.update().where(cursors.c.source == source).values(read_until=later))
+    run(connection, _ADVANCE, source=source, moment=moment)
     note(connection, source, by)
 
 
@@ -182,9 +162,8 @@ def note(connection: Connection, source: str, mentions: Iterable[Mention]) -> No
 
 def sweep(connection: Connection, source: str) -> bool:
     """Note some of the documents that were never compared. False once none is left."""
-    where = cursors.c.source == source
-    after = connection.scalar(sa.select(cursors.c.compared_until).where(where).with_for_update())
-    return bool(run(connection, _SWEEP, source=source, after=after))
+    after = value(connection, _COMPARED_UNTIL, source=source)
+    return bool(run(connection, _SWEEP, source=source, after=after, limit=DOCUMENTS_PER_SWEEP))
 
 
 def due(
@@ -195,7 +174,7 @@ def due(
 
 
 def count_notes(connection: Connection, source: str) -> int:
-    return connection.scalar(sa.select(sa.func.count()).where(notes.c.source == source)) or 0
+    return int(value(connection, _COUNT_NOTES, source=source))
 
 
 def postpone(connection: Connection, changed_at: dict[int, datetime]) -> None:
@@ -203,7 +182,7 @@ def postpone(connection: Connection, changed_at: dict[int, datetime]) -> None:
 
 
 def clear(connection: Connection, note_ids: Iterable[int]) -> None:
-    connection.execute(notes.delete().where(notes.c.id.in_(list(note_ids))))
+    run(connection, _CLEAR, ids=list(note_ids))
 
 
 def forget_revision(connection: Connection, source: str, note: Note) -> None:

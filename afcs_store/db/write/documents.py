@@ -10,7 +10,7 @@ from afcs_store.db import tables
 from afcs_store.db.core import queue
 from afcs_store.db.core.reconcile import changing
 from afcs_store.db.driver import Connection, Row, arrays, run, update
-from afcs_store.db.write.segments import Layout, write_layouts
+from afcs_store.db.write.layouts import Layout, write_layouts
 from afcs_store.document.tree import Document
 from afcs_store.synthesis.recipes.registry import DEFAULT
 
@@ -19,7 +19,7 @@ Identity = tuple[str, str]
 Change = Literal["new", "changed", "unchanged", "older", "removed"]
 
 MAX_IDENTITY_BYTES = 2000
-"""An index entry holds little more."""
+"""About the most that an index entry holds."""
 
 
 class Revised(Protocol):
@@ -97,7 +97,7 @@ def identity(revision: Revision) -> Identity:
 
 
 def is_newer(one: Revised, other: Revised) -> bool:
-    """Times decide before ids, since imported revisions have ids out of order."""
+    """Compare revisions by time, and then by id, since imported ones have ids out of order."""
     if one.revision_id is not None and one.revision_id == other.revision_id:
         return False
     if one.revised_at and other.revised_at and one.revised_at != other.revised_at:
@@ -106,7 +106,7 @@ def is_newer(one: Revised, other: Revised) -> bool:
 
 
 def unstorable(revision: Revision) -> str | None:
-    """Why the store could not even look this one up."""
+    """Why a record's identity cannot be stored, if it cannot."""
     key = "".join(identity(revision))
     if "\0" in key:
         return "its id holds a NUL; remove that"
@@ -155,7 +155,7 @@ def remove(connection: Connection, document_ids: Iterable[int]) -> int:
 
 
 def _row(stored: Stored, incoming: Incoming, recipes: Sequence[str]) -> Row:
-    """A document keeps the recipes that it has. A new one gets the default if none is named."""
+    """A document's new row. It keeps its recipes, and gets the default if it has none."""
     document = incoming.document
     wanted = [] if incoming.is_removal else recipes or stored.recipes or [DEFAULT]
     return (

@@ -13,8 +13,8 @@ from afcs_store.db.driver import TRANSIENT, Database, run
 LEASE = 10
 """Seconds for which a killed ingest keeps draining workers waiting."""
 
-_ALIVE = f"""
-    INSERT INTO afcs.ingests VALUES (%(id)s, clock_timestamp() + interval '{LEASE} seconds')
+_ALIVE = """
+    INSERT INTO afcs.ingests VALUES (%(id)s, clock_timestamp() + %(lease)s * interval '1 second')
     ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until
 """
 _OVER = "DELETE FROM afcs.ingests WHERE id = %(id)s OR alive_until < clock_timestamp()"
@@ -50,7 +50,7 @@ def under_way(database: Database, id: UUID) -> Iterator[None]:
 
     def tell(sql: str) -> None:
         with suppress(*TRANSIENT), database.begin() as connection:
-            run(connection, sql, id=id)
+            run(connection, sql, id=id, lease=LEASE)
 
     def renew() -> None:
         while not is_over.wait(LEASE / 4):
@@ -68,7 +68,7 @@ def under_way(database: Database, id: UUID) -> Iterator[None]:
 
 
 def members(database: Database, source: str) -> Iterator[Member]:
-    """Read in short transactions, so the caller can write in between."""
+    """A source's documents, read in short transactions so that the caller can write in between."""
     after = ""
     while True:
         with database.begin() as connection:

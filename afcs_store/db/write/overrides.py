@@ -5,7 +5,7 @@ from typing import Literal
 
 from afcs_store.db.core import declarations, queue
 from afcs_store.db.core.reconcile import changing
-from afcs_store.db.driver import Connection, Database, column, run
+from afcs_store.db.driver import Connection, Database, column, run, value
 from afcs_store.db.read import status
 from afcs_store.db.sog import graph
 from afcs_store.errors import UsageError
@@ -16,42 +16,71 @@ DOCUMENTS_PER_TRANSACTION = 100
 
 View = Literal["facts", "samples"]
 
-_SEGMENTS = "SELECT id FROM afcs.segments WHERE document_id = ANY(%(ids)s)"
-_OF_SEGMENTS = f"segment_id IN ({_SEGMENTS}) AND recipe = ANY(%(recipes)s)"
-_FACTS = f"SELECT id FROM afcs.facts WHERE {_OF_SEGMENTS} AND NOT superseded"
-_OWN = "document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)"
-_QUEUED = f"SELECT count(DISTINCT document_id) FROM afcs.tasks WHERE {_OWN}"
+_QUEUED = """
+    SELECT count(DISTINCT document_id) FROM afcs.tasks
+    WHERE document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)
+"""
+_WITH_RECIPES = "SELECT id FROM afcs.documents WHERE recipes <> '{}'"
+_UNCOVERED = """
+    SELECT document_id, sum(facts - covered)::bigint FROM public.coverage
+    WHERE recipe = %(recipe)s AND covered < facts GROUP BY 1
+"""
 
 _WITH_FAILURES = """
     SELECT document_id FROM afcs.tasks WHERE state = 'failed'
     UNION SELECT document_id FROM public.failures
 """
 _FORGET_FAILURES = (
-    f"DELETE FROM afcs.extractions WHERE error IS NOT NULL AND segment_id IN ({_SEGMENTS})",
-    f"""
-    DELETE FROM afcs.verdicts v USING afcs.facts f
-    WHERE v.failed AND f.id = v.fact_id AND f.segment_id IN ({_SEGMENTS})
+    """
+    DELETE FROM afcs.extractions e USING afcs.segments s
+    WHERE e.error IS NOT NULL AND s.id = e.segment_id AND s.document_id = ANY(%(ids)s)
+    """,
+    """
+    DELETE FROM afcs.verdicts v USING afcs.facts f, afcs.segments s
+    WHERE v.failed AND f.id = v.fact_id AND s.id = f.segment_id AND s.document_id = ANY(%(ids)s)
     """,
     "DELETE FROM afcs.samples WHERE text = '' AND document_id = ANY(%(ids)s)",
 )
 
 # Rejected rows are never superseded: they stay, and keep their like from coming back.
-_SUPERSEDE_SAMPLES = f"""
+_SUPERSEDE_FACTS = """
+    UPDATE afcs.facts f SET superseded = true FROM afcs.segments s
+    WHERE s.id = f.segment_id AND s.document_id = ANY(%(ids)s) AND f.recipe = ANY(%(recipes)s)
+      AND NOT f.superseded AND NOT f.rejected
+"""
+_SUPERSEDE_SAMPLES = """
     UPDATE afcs.samples SET superseded = true, current = false
-    WHERE {_OWN} AND NOT superseded AND NOT rejected
+    WHERE document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)
+      AND NOT superseded AND NOT rejected
+"""
+_FORGET_TRIES = """
+    UPDATE afcs.samples SET superseded = true
+    WHERE document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)
+      AND NOT superseded AND NOT rejected AND NOT current
+"""
+_FORGET_EXTRACTIONS = """
+    DELETE FROM afcs.extractions e USING afcs.segments s
+    WHERE s.id = e.segment_id AND s.document_id = ANY(%(ids)s) AND e.recipe = ANY(%(recipes)s)
+"""
+_FORGET_PLANS = """
+    DELETE FROM afcs.plans WHERE document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)
+"""
+_FORGET_VERDICTS = """
+    DELETE FROM afcs.verdicts v USING afcs.facts f, afcs.segments s
+    WHERE f.id = v.fact_id AND s.id = f.segment_id AND s.document_id = ANY(%(ids)s)
+      AND f.recipe = ANY(%(recipes)s) AND NOT f.superseded
 """
 _REDO: dict[Stage, tuple[str, ...]] = {
     "extract": (
-        f"UPDATE afcs.facts SET superseded = true WHERE id IN ({_FACTS}) AND NOT rejected",
-        f"DELETE FROM afcs.extractions WHERE {_OF_SEGMENTS}",
-        f"DELETE FROM afcs.plans WHERE {_OWN}",
+        _SUPERSEDE_FACTS,
+        _FORGET_EXTRACTIONS,
+        _FORGET_PLANS,
         *graph.FORGET,
         _SUPERSEDE_SAMPLES,
     ),
-    "verify": (f"DELETE FROM afcs.verdicts WHERE fact_id IN ({_FACTS})",),
+    "verify": (_FORGET_VERDICTS,),
     "generate": (_SUPERSEDE_SAMPLES,),
 }
-_FORGET_TRIES = f"{_SUPERSEDE_SAMPLES} AND NOT current"
 
 _OWNERS = {
     "facts": """
@@ -110,13 +139,19 @@ def redo(
     """
     if document_ids is None:
         with database.begin() as connection:
-            document_ids = column(connection, "SELECT id FROM afcs.documents WHERE recipes <> '{}'")
+            document_ids = column(connection, _WITH_RECIPES)
     return _start_over(database, _REDO[stage], document_ids, recipes)
 
 
-def repair(database: Database, document_ids: list[int], recipes: list[str]) -> int:
-    """Give the facts that no sample states new tries. Counts the documents queued."""
-    return _start_over(database, (_FORGET_TRIES,), document_ids, recipes)
+def repair(database: Database, recipes: list[str]) -> int:
+    """Give the facts that no sample states new tries, and count those facts."""
+    total = 0
+    for recipe in recipes:
+        with database.begin() as connection:
+            gaps: dict[int, int] = dict(run(connection, _UNCOVERED, recipe=recipe))
+        _start_over(database, (_FORGET_TRIES,), list(gaps), [recipe])
+        total += sum(gaps.values())
+    return total
 
 
 def _start_over(
@@ -127,7 +162,7 @@ def _start_over(
             queue.revoke(connection, ids, recipes)
             for sql in statements:
                 run(connection, sql, ids=ids, recipes=recipes)
-        return int(column(connection, _QUEUED, ids=ids, recipes=recipes)[0])
+        return int(value(connection, _QUEUED, ids=ids, recipes=recipes))
 
     return in_batches(database, document_ids, write)
 

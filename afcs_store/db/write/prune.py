@@ -61,7 +61,7 @@ _SEGMENTS = """
 
 
 def prune(database: Database, *, dry_run: bool) -> Pruned:
-    """A dry run makes the same deletions and rolls them back."""
+    """Delete retired rows, and count them. A dry run rolls the deletions back."""
     with database.connect() as connection:
         streaming = connection.execution_options(yield_per=100_000)
         released = BitMap64(streaming.scalars(held_sample_ids()))
@@ -83,7 +83,7 @@ def prune(database: Database, *, dry_run: bool) -> Pruned:
 
 
 def _delete_samples(connection: Connection, document_ids: list[int], released: BitMap64) -> int:
-    """One written from today's text stays even if it is not current: it counts as a try."""
+    """Delete retired samples. One from today's text stays, since it counts as a try."""
     rows = run(connection, _NOT_CURRENT, ids=document_ids)
     loaded = ledgers.load(connection, {document_id for _, document_id in rows})
     tries = {sample.id for ledger in loaded.values() for sample in standing_samples(ledger)}

@@ -1,13 +1,14 @@
-"""Brings documents' stored segments in line with their text, and logs each edit."""
+"""Brings documents' stored units and segments in line with their text, and logs each edit."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from afcs_store.db import tables
-from afcs_store.db.driver import Connection, copy, new_ids, run, update
-from afcs_store.db.write.units import write_units
+from afcs_store.db.driver import Connection, Row, copy, new_ids, run, update
 from afcs_store.document.context import contexts
 from afcs_store.document.tree import Segment, Unit
+from afcs_store.hashing import digest
 
 Key = tuple[int, bytes]
 """A document's id, and the hash of one of its segments."""
@@ -22,7 +23,7 @@ class Layout(NamedTuple):
     old_revision_id: int | None = None
     revision_id: int | None = None
     is_new: bool = False
-    """A document's first arrival is no edit."""
+    """Whether this is the document's first arrival, which is not logged as an edit."""
 
 
 class Position(NamedTuple):
@@ -49,19 +50,25 @@ class Shift(NamedTuple):
 
 
 _POSITION = " ".join(Position._fields)
-_STORED = f"""
-    SELECT document_id, hash, id, {", ".join(Position._fields)}
+_UNIT = "id document_id hash char_start char_end section_type section_path caption lead_in header"
+_UNITS = """
+    SELECT document_id, hash, char_start, char_end, id
+    FROM afcs.units WHERE document_id = ANY(%(ids)s)
+"""
+_DELETE_UNITS = "DELETE FROM afcs.units WHERE id = ANY(%(ids)s)"
+_SEGMENTS = """
+    SELECT document_id, hash, id, unit_id, start, context, hole, header
     FROM afcs.segments WHERE document_id = ANY(%(ids)s)
 """
 
 
 def write_layouts(connection: Connection, layouts: Sequence[Layout]) -> list[int]:
     """Write only what differs, and return the ids of the documents that this edited."""
-    unit_ids = write_units(connection, {each.document_id: each.units for each in layouts})
+    unit_ids = _write_units(connection, {each.document_id: each.units for each in layouts})
     wanted = dict(each for layout in layouts for each in _positions(layout, unit_ids))
     old = [layout for layout in layouts if not layout.is_new]
     shifts, moves = [], []
-    for document_id, hash, id, *row in run(connection, _STORED, ids=[o.document_id for o in old]):
+    for document_id, hash, id, *row in run(connection, _SEGMENTS, ids=[o.document_id for o in old]):
         was = Position(*row)
         _, now = wanted.pop((document_id, hash), (None, was._replace(unit_id=None)))
         if now != was:
@@ -70,6 +77,42 @@ def write_layouts(connection: Connection, layouts: Sequence[Layout]) -> list[int
             shifts.append(Shift(document_id, id, was.live_context, now.live_context))
     update(connection, tables.segments, _POSITION, moves)
     return _log_edits(connection, old, shifts + _add(connection, wanted))
+
+
+def _write_units(
+    connection: Connection, units: Mapping[int, Sequence[Unit]]
+) -> dict[tuple[int, int], int]:
+    """Add, move and delete units. Returns each unit's id by its document and offset."""
+    stored = {row[:2]: row[2:] for row in run(connection, _UNITS, ids=list(units))}
+    wanted = {(id, hash): unit for id in units for hash, unit in _hashed(units[id])}
+    added = [key for key in wanted if key not in stored]
+    fresh = iter(new_ids(connection, tables.units, len(added)))
+    ids, new_rows, moves = {}, [], []
+    for (document_id, hash), unit in wanted.items():
+        was = stored.pop((document_id, hash), None)
+        id = ids[document_id, unit.start] = was[-1] if was else next(fresh)
+        if not was:
+            new_rows.append((id, document_id, hash, unit.start, unit.end, *_surroundings(unit)))
+        elif was != (unit.start, unit.end, id):
+            moves.append((unit.start, unit.end, id))
+    copy(connection, tables.units, _UNIT, new_rows)
+    update(connection, tables.units, "char_start char_end", moves)
+    if gone := [id for *_, id in stored.values()]:
+        run(connection, _DELETE_UNITS, ids=gone)
+    return ids
+
+
+def _hashed(units: Sequence[Unit]) -> Iterator[tuple[bytes, Unit]]:
+    """Hash each unit by its surroundings and first segment. It keeps its row while those do."""
+    seen: Counter[bytes] = Counter()
+    for unit in units:
+        hash = digest(_surroundings(unit), [segment.hash for segment in unit.segments[:1]])
+        seen[hash] += 1
+        yield digest(hash, seen[hash]), unit
+
+
+def _surroundings(unit: Unit) -> Row:
+    return unit.section_type, unit.section_path, unit.caption, unit.lead_in, unit.header
 
 
 def _positions(
