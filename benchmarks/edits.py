@@ -22,7 +22,7 @@ from afcs_store.document.tree import Document
 from afcs_store.sources import read
 from afcs_store.sources.record import Fault, Parsed, Record, Skip
 from afcs_store.sources.revisions import history
-from afcs_store.workers.evaluation.trial import scratch_store
+from afcs_store.workers.evaluation.scratch import scratch_store
 from benchmarks.meter import Meter
 
 HISTORIES = (

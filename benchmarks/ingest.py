@@ -22,7 +22,7 @@ from afcs_store import Store
 from afcs_store.cli import GC_THRESHOLD
 from afcs_store.sources import read
 from afcs_store.sources.record import Parsed, Record
-from afcs_store.workers.evaluation.trial import scratch_store
+from afcs_store.workers.evaluation.scratch import scratch_store
 
 FINEWIKI = "wikipedia/finewiki_derived/000_00000.parquet"
 

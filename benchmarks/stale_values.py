@@ -17,7 +17,7 @@ from afcs_store import Store
 from afcs_store.cli.output import printable
 from afcs_store.synthesis.terms import terms, tokens
 from afcs_store.workers import work
-from afcs_store.workers.evaluation.trial import scratch_store
+from afcs_store.workers.evaluation.scratch import scratch_store
 
 # VitaminC's text is tokenised, and Wikipedia's is not.
 _LOOSE_SPACE = re.compile(r" (?=[,.;:!?%)]|'s\b|n't\b)|(?<=[($]) ")

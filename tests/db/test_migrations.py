@@ -21,6 +21,7 @@ DEFINITIONS = """
     UNION ALL
     SELECT concat_ws(' ', table_name, column_name, udt_name, is_identity, column_default)
     FROM information_schema.columns
+    JOIN pg_tables ON (schemaname, tablename) = (table_schema, table_name)
     WHERE table_schema = 'afcs' AND table_name <> 'alembic_version'
 """
 

@@ -9,7 +9,7 @@ from afcs_store.db.core import ledgers
 from afcs_store.db.core.reconcile import lock, reconcile
 from afcs_store.db.driver import Connection, Database, column, run
 from afcs_store.db.sog import graph
-from afcs_store.db.write.releases import held_sample_ids
+from afcs_store.db.write import releases
 from afcs_store.synthesis.currency import standing_samples
 
 DOCUMENTS_PER_TRANSACTION = 100
@@ -62,9 +62,7 @@ _SEGMENTS = """
 
 def prune(database: Database, *, dry_run: bool) -> Pruned:
     """Delete retired rows, and count them. A dry run rolls the deletions back."""
-    with database.connect() as connection:
-        streaming = connection.execution_options(yield_per=100_000)
-        released = BitMap64(streaming.scalars(held_sample_ids()))
+    released = releases.sample_ids(database, "held")
     total: Counter[str] = Counter()
     after = 0
     while True:
