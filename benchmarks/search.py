@@ -29,7 +29,7 @@ from afcs_store.evaluation.gold import Passage, Split, read_gold
 from afcs_store.evaluation.rates import bootstrap
 from afcs_store.evaluation.recall import record_of
 from afcs_store.workers import work
-from afcs_store.workers.evaluation.trial import scratch_store
+from afcs_store.workers.evaluation.scratch import scratch_store
 from benchmarks.scale import fill, throughput
 
 GOLD = Path(__file__).resolve().parents[2] / "shared/data/gold/recall_squad.jsonl"

@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 
 from afcs_store import Store
-from afcs_store.workers import embed_loop, work
+from afcs_store.workers import loop, work
 from afcs_store.workers.engines import embedding
 from tests.standin.embeddings import WIDTH
 from tests.standin.embeddings import reply as usual_reply
@@ -55,7 +55,7 @@ class EmbeddingServer:
 def server(monkeypatch):
     served = EmbeddingServer()
     monkeypatch.setenv("AFCS_EMBED_URL", served.url)
-    monkeypatch.setattr(embed_loop, "POLL", 0.05)
+    monkeypatch.setattr(loop, "POLL", 0.05)
     monkeypatch.setattr(embedding, "PAUSE", 0.05)
     yield served
     served.close()

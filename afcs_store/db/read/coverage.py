@@ -1,15 +1,15 @@
-"""Which supported facts the samples state, and what a measurement reads of a store."""
+"""Which supported facts the samples state."""
 
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from afcs_store.db.core import declarations, ledgers, totals
+from afcs_store.db.core import declarations, totals
 from afcs_store.db.core.tallies import DENSITIES
-from afcs_store.db.driver import Database, run
+from afcs_store.db.driver import Database
 from afcs_store.db.read.reading import Rows, query, stream
 from afcs_store.db.write import overrides
-from afcs_store.synthesis.ledger import Ledger, grouped
+from afcs_store.synthesis.ledger import grouped
 
 
 class Coverage(Struct, frozen=True):
@@ -23,15 +23,6 @@ class Coverage(Struct, frozen=True):
     covered: int
     in_passages: int
     """Stated by a sample that is no question."""
-
-
-class Reference(Struct, frozen=True):
-    """A supported fact to look for in any recipe's text."""
-
-    document_id: int
-    statement: str
-    evidence: str
-    topic: str
 
 
 # The coverage view says which documents to look in. A recipe can borrow the facts of another.
@@ -55,25 +46,6 @@ _GAPS = """
     SELECT document_id, sum(facts - covered)::bigint FROM coverage
     WHERE recipe = :recipe AND covered < facts GROUP BY 1
 """
-# Drawn by content and not by id, so that a store that is built again gives the same sample.
-_REFERENCES = """
-    SELECT f.document_id, f.statement, f.evidence, array_to_string(f.title || f.section_path, ', ')
-    FROM facts f JOIN documents d ON d.id = f.document_id
-    WHERE f.status = 'supported' AND f.recipe = :facts_of AND d.recipes @> :recipes::text[]
-    ORDER BY md5(concat_ws(' ', :seed::bigint, f.title, f.char_start, f.statement))
-    LIMIT :size
-"""
-_TEXTS = "SELECT document_id, text FROM samples WHERE recipe = :recipe AND document_id = ANY(:ids)"
-_IN_USE = "SELECT DISTINCT unnest(recipes) FROM documents ORDER BY 1"
-_OF_SOURCE = "SELECT source_id, id FROM afcs.documents WHERE source = %(source)s"
-_USAGE = """
-    SELECT stage, model, calls, prompt_tokens, output_tokens FROM usage
-    WHERE recipe = :recipe ORDER BY stage, model
-"""
-
-
-def recipes_in_use(database: Database) -> list[str]:
-    return [name for (name,) in query(database, _IN_USE)]
 
 
 def breakdown(database: Database, recipes: Sequence[str]) -> list[Coverage]:
@@ -107,30 +79,3 @@ def repair(database: Database, recipes: Sequence[str]) -> int:
         overrides.repair(database, list(counts), [recipe])
         total += sum(counts.values())
     return total
-
-
-def references(
-    database: Database, facts_of: str, recipes: Sequence[str], size: int, seed: int
-) -> list[Reference]:
-    """A seeded sample of one recipe's facts, from the documents that all of `recipes` have."""
-    values = {"facts_of": facts_of, "recipes": list(recipes), "size": size, "seed": seed}
-    return [Reference(*row) for row in query(database, _REFERENCES, values)]
-
-
-def texts(database: Database, recipe: str, document_ids: Sequence[int]) -> dict[int, list[str]]:
-    """The text of each document's samples."""
-    rows = query(database, _TEXTS, {"recipe": recipe, "ids": list(document_ids)})
-    by_document = grouped(rows, lambda row: row[0])
-    return {id: [text for _, text in by_document[id]] for id in document_ids}
-
-
-def ledgers_of(database: Database, source: str, recipe: str) -> dict[str, Ledger]:
-    """By the ids that the source gives its documents."""
-    with database.begin() as connection:
-        documents = run(connection, _OF_SOURCE, source=source)
-        loaded = ledgers.load(connection, (id for _, id in documents))
-    return {source_id: loaded[id, recipe] for source_id, id in documents}
-
-
-def usage(database: Database, recipe: str) -> Rows:
-    return query(database, _USAGE, {"recipe": recipe})
