@@ -10,6 +10,8 @@ import msgspec
 from afcs_store.errors import UsageError
 
 FILE = Path("afcs.toml")
+EngineName = Literal["vllm", "server", "local"]
+"""Each is a module of `workers/engines/`."""
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -19,7 +21,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """The folder of the embedded database."""
     database_url: str | None = None
     """A `postgresql://` URL, to use an outside server instead."""
-    engine: Literal["vllm", "server", "local"] | None = None
+    engine: EngineName | None = None
     """What runs the model. By default `server` if there is a server URL, `vllm` if it is installed
     and there is a GPU, and otherwise `local`."""
     model: str | None = None

@@ -17,7 +17,7 @@ from afcs_store.synthesis.templates import load_prompts
 from afcs_store.workers import WorkOptions
 from afcs_store.workers.engines import EngineChoice
 from afcs_store.workers.loop import Loop
-from afcs_store.workers.queue_client import QueueClient
+from afcs_store.workers.recipe_client import RecipeClient
 from afcs_store.workers.setup import Setup
 from tests import standin
 from tests.standin.replies import reply_to
@@ -49,7 +49,6 @@ class Meter:
         choice = EngineChoice(engine="server", model=standin.MODEL)
         settings = replace(store.settings, verifier="model")
         self._setup = Setup(settings, load_prompts(settings.prompts), choice)
-        self._client = QueueClient(store.database, self._setup, WorkOptions())
         self._numbers = count()
 
     def edit(self, source: str, documents: Iterable[Document]) -> float:
@@ -64,9 +63,9 @@ class Meter:
         return self.edit("from scratch", unseen)
 
     async def _drain(self) -> float:
-        self._client.transactions.is_patient = True
-        loop = Loop(self._client, StandIn(), None, self._setup.prompts, WorkOptions(), None)
-        report = await loop.run()
+        client = RecipeClient(self.store.database, self._setup, WorkOptions())
+        client.use(StandIn(), None)
+        report = await Loop(client).run()
         if report.failed_tasks:
             raise RuntimeError(f"Tasks failed: {list(self.store.sql('SELECT error FROM tasks'))}")
         return report.output_tokens + PROMPT_WEIGHT * report.prompt_tokens

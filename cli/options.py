@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
+
+from afcs_store.settings import EngineName
 
 if TYPE_CHECKING:
     from afcs_store import Store
@@ -99,9 +101,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, pairs: Sequence[st
 SETTINGS = ("engine", "model", "server_url", "engine_options", "verifier", "prompts")
 """What `model_options` passes to a command."""
 model_options = stacked(
-    click.option(
-        "--engine", type=click.Choice(["vllm", "server", "local"]), help="Runs the model."
-    ),
+    click.option("--engine", type=click.Choice(get_args(EngineName)), help="Runs the model."),
     click.option(
         "--model", metavar="NAME", help="A Hugging Face name, or the server's name for it."
     ),

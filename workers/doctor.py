@@ -10,7 +10,7 @@ from afcs_store.store import Store
 from afcs_store.synthesis.afcs.verifier import judge
 from afcs_store.synthesis.session import ModelSession
 from afcs_store.workers.options import WorkOptions
-from afcs_store.workers.queue_client import QueueClient
+from afcs_store.workers.recipe_client import RecipeClient
 from afcs_store.workers.setup import Setup
 
 PREMISE = "The Varn Bridge. It opened in 1911."
@@ -35,7 +35,7 @@ async def examine(**settings: Any) -> AsyncIterator[Check]:
             setup = await Setup.of(store.settings, store.database)
             yield Check(name, True, f"{setup.choice.engine} with {setup.choice.model}")
             name = "pin"
-            await QueueClient(store.database, setup, WorkOptions()).check_pins()
+            await RecipeClient(store.database, setup, WorkOptions()).check_pins()
             yield Check(name, True, "no queued recipe is pinned to other settings")
             name = "model"
             async with setup.open() as (engine, nli):

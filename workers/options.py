@@ -32,6 +32,9 @@ class WorkOptions(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
         except ValidationError as error:
             raise UsageError(f"Bad option for a worker: {error}. See `afcs work --help`.") from None
 
+    def is_spent(self, report: "WorkReport") -> bool:
+        return self.max_tokens is not None and report.tokens >= self.max_tokens
+
 
 @dataclass
 class WorkReport:
@@ -53,6 +56,10 @@ class WorkReport:
     failures: int = 0
     """Segments and facts that this worker has had to leave without a usable reply."""
     stopped_by: Literal["budget", "signal"] | None = None
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.output_tokens
 
 
 Progress = Callable[[WorkReport], None]

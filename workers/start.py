@@ -10,11 +10,10 @@ from typing import Any
 from afcs_store.errors import AfcsError
 from afcs_store.store import Store
 from afcs_store.workers.embedding import with_embedding
-from afcs_store.workers.loop import Loop
+from afcs_store.workers.loop import Loop, on_signal
 from afcs_store.workers.options import Progress, WorkOptions, WorkReport
-from afcs_store.workers.queue_client import QueueClient
+from afcs_store.workers.recipe_client import RecipeClient
 from afcs_store.workers.setup import Setup
-from afcs_store.workers.signals import on_signal
 
 log = logging.getLogger(__name__)
 
@@ -39,20 +38,22 @@ async def _work(
     store: Store, options: WorkOptions, progress: Progress | None, stop: asyncio.Event
 ) -> WorkReport:
     setup = await Setup.of(store.settings, store.database, options.recipes)
-    client = QueueClient(store.database, setup, options)
+    client = RecipeClient(store.database, setup, options)
     # Loading a model takes minutes, so first find what would make it needless.
     await client.check_pins()
     if options.drain and not options.repin and not await client.has_work():
-        return WorkReport(failed_tasks=await client.count_failed())
+        await client.count_failures()
+        return client.report
     if setup.choice.notice:
         log.warning(setup.choice.notice)
     async with setup.open() as (engine, nli):
         if stop.is_set():
             return WorkReport(stopped_by="signal")
         await client.set_pins()
+        client.use(engine, nli)
         try:
             with on_signal(stop.set):
-                return await Loop(client, engine, nli, setup.prompts, options, progress).run(stop)
+                return await Loop(client, progress).run(stop)
         except AfcsError:
             await client.release_unused_pins()  # or putting the settings right would need --repin
             raise

@@ -5,20 +5,20 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 from afcs_store.synthesis.model import Model, Reply, Request
-from afcs_store.workers.options import WorkReport
+from afcs_store.workers.options import WorkOptions, WorkReport
 
 FIRST_GUESS = 2000
 """The tokens that a job is expected to take before one has been seen."""
 
 
 class Throttle:
-    """Stands in for the model. What `count` is told goes into the report."""
+    """Wraps the model, and counts its calls and tokens in the report."""
 
     def __init__(
-        self, model: Model, concurrency: int, max_tokens: int | None, report: WorkReport
+        self, model: Model, concurrency: int, options: WorkOptions, report: WorkReport
     ) -> None:
         self._model = model
-        self._max_tokens = max_tokens
+        self._max_tokens = options.max_tokens
         self._report = report
         self._calls = asyncio.Semaphore(concurrency)
         # Jobs start no faster than calls end, so those begun are finished first.
@@ -30,10 +30,6 @@ class Throttle:
     @property
     def name(self) -> str:
         return self._model.name
-
-    @property
-    def is_spent(self) -> bool:
-        return self._max_tokens is not None and self._spent >= self._max_tokens
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
@@ -68,12 +64,8 @@ class Throttle:
         self._report.prompt_tokens += prompt_tokens
         self._report.output_tokens += output_tokens
 
-    @property
-    def _spent(self) -> int:
-        return self._report.prompt_tokens + self._report.output_tokens
-
     def _has_room(self) -> bool:
         if self._max_tokens is None:
             return True
-        each = (self._spent + FIRST_GUESS) / (self._report.jobs + 1)
-        return self._spent + (self._running + 1) * each <= self._max_tokens
+        each = (self._report.tokens + FIRST_GUESS) / (self._report.jobs + 1)
+        return self._report.tokens + (self._running + 1) * each <= self._max_tokens

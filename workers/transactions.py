@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 class Transactions:
     def __init__(self, database: Database, worker: UUID | None = None) -> None:
-        """A `worker` must keep its presence up, or others will end its long transactions."""
+        """A `worker` must keep up its heartbeat, or others will end its long transactions."""
         self._database, self._worker = database, worker
         self._lanes: dict[Lane, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(1))
         self._is_away = False
@@ -45,7 +45,7 @@ class Transactions:
         isolation: str | None = None,
         lane: Lane = "claims",
     ) -> Value:
-        """`body` can run more than once, even after a commit whose confirmation was lost."""
+        """Run `body` until it commits. It runs again if the confirmation of its commit is lost."""
         events, failures = asyncio.get_running_loop(), count(1)
         while True:
             try:

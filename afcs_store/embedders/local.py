@@ -9,6 +9,7 @@ from typing import Any
 
 from afcs_store.embedders.contract import Embedded, unit_rows
 from afcs_store.synthesis.model import EngineError
+from afcs_store.web import one_line
 
 MAX_TOKENS = 256
 """A longer text is cut. Facts are one sentence, and small models were trained on no more."""
@@ -52,7 +53,7 @@ class LocalEmbedder:
             ) from None
         except Exception as error:  # The hub, safetensors and torch share no narrower class.
             raise EngineError(
-                f"Cannot load {self.name}: {' '.join(str(error).split())[:400]} "
+                f"Cannot load {self.name}: {one_line(error)} "
                 "Check AFCS_EMBED_MODEL and the network, or set AFCS_EMBED_URL."
             ) from error
 

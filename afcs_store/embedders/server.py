@@ -8,8 +8,8 @@ import httpx2
 import msgspec
 
 from afcs_store.embedders.contract import Embedded, unit_rows
-from afcs_store.errors import UsageError
 from afcs_store.synthesis.model import CallError, EngineError
+from afcs_store.web import parse_address
 
 TEXTS_PER_CALL = 32
 """The most that Text Embeddings Inference takes by default."""
@@ -39,14 +39,11 @@ class _Reply(msgspec.Struct):
 class ServerEmbedder:
     def __init__(self, name: str, url: str) -> None:
         self.name = name
-        address, key = _parsed(url), os.environ.get(KEY, "").strip()
-        if not (key.isascii() and key.isprintable()):
-            raise UsageError(f"The API key holds a character that is not ASCII. Set {KEY} again.")
-        self._url = str(address.copy_with(userinfo=b"")).rstrip("/")
-        self._secrets = list(filter(None, (key, address.password)))
+        key = os.environ.get(KEY, "").strip()
+        address = parse_address(url, "embed_url", key=key)
+        self._url, self._quote = address.url, address.quote
         self._http = httpx2.Client(
-            auth=(address.username, address.password) if address.userinfo else None,
-            headers={"Authorization": f"Bearer {key}"} if key else None,
+            headers=address.headers,
             timeout=TIMEOUT,
             trust_env=False,  # no proxy, as for the chat server
         )
@@ -88,24 +85,3 @@ class ServerEmbedder:
         if response.status_code in (400, 413, 422, 500):
             return CallError(f"{said}. Check AFCS_EMBED_MODEL, and see the server's log.")
         return EngineError(f"{said}. Check AFCS_EMBED_URL, AFCS_EMBED_MODEL and {KEY}.")
-
-    def _quote(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
-        return " ".join(text.split())[:400]
-
-
-def _parsed(url: str) -> httpx2.URL:
-    # It is not quoted, because there is no telling which part of it is a password.
-    malformed = UsageError(
-        "embed_url is not of the form http[s]://[USER:PASSWORD@]HOST[:PORT]/v1. "
-        "Correct it, and percent-encode special characters in a password."
-    )
-    try:
-        address = httpx2.URL(url.strip())
-    except httpx2.InvalidURL:
-        raise malformed from None
-    has_leftovers = address.query or address.fragment or "@" in address.path
-    if address.scheme not in ("http", "https") or not address.host or has_leftovers:
-        raise malformed
-    return address

@@ -18,9 +18,8 @@ import click
 
 from afcs_store import Store
 from afcs_store.workers import work
-from afcs_store.workers.engines.server.address import read_addresses
+from afcs_store.workers.engines.server import CALLS_PER_SERVER, read_addresses
 from afcs_store.workers.engines.server.client import Client
-from afcs_store.workers.engines.server.engine import CALLS_PER_SERVER
 from benchmarks.fleet.rig import article_options, queued
 
 Body = dict[str, Any]

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from afcs_store.settings import load_settings
-from afcs_store.workers.engines.choice import GPU_MODEL
+from afcs_store.workers.engines import GPU_MODEL
 from tests.cluster.hosts import ROOT
 from tests.stores import biographies, wait_until, write_records
 

@@ -11,7 +11,7 @@ POISON = "Zyxwort"
 """A worker dies at any prompt that has this word."""
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["afcs_store.workers", "afcs_store.workers.engines.server.engine"])
+_context.set_forkserver_preload(["afcs_store.workers", "afcs_store.workers.engines.server"])
 
 
 def start(arguments, environment, log):

@@ -9,7 +9,7 @@ from aiohttp import web
 from afcs_store import Store
 from afcs_store.db.vectors import embed_tasks, embeddings
 from afcs_store.errors import AfcsError
-from afcs_store.workers import embed_loop, work
+from afcs_store.workers import embedding, work
 from tests.standin.embeddings import vector
 from tests.stores import ARTICLE, biographies, execute, wait_until, write_records
 
@@ -32,8 +32,8 @@ def test_it_is_off_until_asked_for_and_needs_no_pgvector(put, server, select):
 
 def test_each_fact_gets_its_own_vector_once(store, afcs, server, select, tmp_path, monkeypatch):
     monkeypatch.setattr(embed_tasks, "DOCUMENTS_PER_TRANSACTION", 3)
-    monkeypatch.setattr(embed_loop, "FACTS_PER_CLAIM", 9)
-    monkeypatch.setattr(embed_loop, "FACTS_PER_COMMIT", 5)
+    monkeypatch.setattr(embedding, "FACTS_PER_CLAIM", 9)
+    monkeypatch.setattr(embedding, "FACTS_PER_COMMIT", 5)
     store.ingest(write_records(tmp_path / "in.jsonl", biographies(8)))
     work(store)
     texts = dict(select("SELECT id, title || ': ' || statement FROM facts"))

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from afcs_store import Store
 from afcs_store.db.core import heartbeats
-from afcs_store.workers import WorkReport, pace, work
+from afcs_store.workers import WorkReport, queue_client, work
 from tests.stores import biographies, biography, wait_until, write_records
 
 OPEN = "SELECT FROM pg_stat_activity WHERE starts_with(application_name, 'afcs worker')"
@@ -50,10 +50,10 @@ def test_only_a_silent_workers_transaction_is_ended(store, lease, evicted):
         workers.invalidate()
 
 
-def test_the_pace_is_that_of_the_last_minute(monkeypatch):
+def test_the_speed_is_that_of_the_last_minute(monkeypatch):
     now, report = 0, WorkReport()
-    monkeypatch.setattr(pace, "monotonic", lambda: now)
-    measured = pace.Pace(report)
+    monkeypatch.setattr(queue_client, "monotonic", lambda: now)
+    measured = queue_client.Speed(report)
     for now in range(5, 300, 5):
         report.jobs += 50 if now < 200 else 10
         stats = measured.stats()

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from typing import Literal, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import msgspec
 
 from afcs_store.errors import UsageError
-from afcs_store.settings import Settings
+from afcs_store.settings import EngineName, Settings
 from afcs_store.synthesis.model import Model, PromptTooLongError, Request
 
-EngineName = Literal["vllm", "server", "local"]
 Options = TypeVar("Options", bound=msgspec.Struct)
 
 CONTEXT = 8192
@@ -19,13 +18,6 @@ FIRST_TOKENS = 10
 """How many candidates `Reply.first_token` is made from."""
 NO_THINKING = {"enable_thinking": False}
 """Chat template variables. A template that has no such switch ignores them."""
-
-
-class EngineChoice(msgspec.Struct, frozen=True, kw_only=True):
-    engine: EngineName
-    model: str
-    notice: str | None = None
-    """What the user should be told about a choice that afcs made."""
 
 
 class Engine(Model, Protocol):

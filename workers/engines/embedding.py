@@ -10,7 +10,7 @@ from afcs_store.embedders import Embedded, Embedder
 from afcs_store.embedders.local import LocalEmbedder
 from afcs_store.embedders.server import OutageError
 from afcs_store.synthesis.model import CallError, EngineError
-from afcs_store.workers.engines.local.batcher import compute
+from afcs_store.workers.engines.batcher import compute
 
 PAUSE = 1.0
 

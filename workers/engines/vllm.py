@@ -11,6 +11,7 @@ from typing import Any
 from afcs_store.errors import UsageError
 from afcs_store.settings import Settings
 from afcs_store.synthesis.model import CallError, EngineError, Reply, Request
+from afcs_store.web import one_line
 from afcs_store.workers.engines.chat import ChatTemplate
 from afcs_store.workers.engines.contract import (
     CONTEXT,
@@ -102,7 +103,7 @@ def _start(model: str, options: dict[str, Any]) -> Any:
             return AsyncLLM.from_engine_args(AsyncEngineArgs(**options))
     except Exception as error:  # It comes from the hub, pydantic, torch or a dead child.
         raise EngineError(
-            f"vLLM cannot start {model}: {' '.join(str(error).split())[:400]} "
+            f"vLLM cannot start {model}: {one_line(error)} "
             "Check its name, engine_options, and that it fits in memory."
         ) from error
 

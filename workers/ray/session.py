@@ -1,4 +1,4 @@
-"""Join a Ray cluster, or start one on this machine that calls nobody."""
+"""Join a Ray cluster, or start one on this machine that makes no outside connection."""
 
 import logging
 import re
@@ -12,6 +12,7 @@ from ray._private.node import Node
 from ray.exceptions import RayError
 
 from afcs_store.errors import AfcsError, UsageError
+from afcs_store.web import one_line
 
 URL_WITH_LOGIN = re.compile(r"://[^/\s]*@")
 
@@ -34,7 +35,7 @@ def joined(gpus_per_worker: int) -> Iterator[None]:
 
 
 def leave_out_api_server() -> None:
-    """Even with no dashboard and no statistics, it asks three clouds' metadata services."""
+    """Keep Ray from starting its API server, which asks three clouds' metadata services."""
     Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
 
 
@@ -46,7 +47,7 @@ def _join() -> bool:
         if str(error).startswith("Could not find any running Ray instance"):
             return False
         raise AfcsError(
-            f"Cannot join the Ray cluster: {_summary(error)} "
+            f"Cannot join the Ray cluster: {one_line(error)} "
             "Run this on one of its nodes, and check RAY_ADDRESS and `ray status`."
         ) from None
     return True
@@ -59,17 +60,13 @@ def _start_here(gpus_per_worker: int) -> None:
         _connect("local", include_dashboard=False, num_cpus=0, object_store_memory=80 * 2**20)
     except Exception as error:  # Ray raises nothing narrower
         raise AfcsError(
-            f"Cannot start Ray on this machine: {_summary(error)} See its logs, in /tmp/ray."
+            f"Cannot start Ray on this machine: {one_line(error)} See its logs, in /tmp/ray."
         ) from None
     if (gpus := ray.cluster_resources().get("GPU", 0)) < gpus_per_worker:
         raise UsageError(
             f"No Ray cluster is running here, and this machine has {gpus:g} GPUs where a worker "
             f"takes {gpus_per_worker}. Start a cluster with `ray start`, or leave out --ray."
         )
-
-
-def _summary(error: Exception) -> str:
-    return " ".join(str(error).split())[:300]
 
 
 def _connect(address: str, **options: Any) -> None:

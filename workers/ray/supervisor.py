@@ -9,10 +9,10 @@ from itertools import count
 
 from afcs_store.db.core.queue import MAX_ATTEMPTS
 from afcs_store.errors import AfcsError
+from afcs_store.workers.loop import on_signal
 from afcs_store.workers.options import Progress, WorkReport
 from afcs_store.workers.ray.actor import WorkerConfig
 from afcs_store.workers.ray.slot import GpuSlot, find_slots
-from afcs_store.workers.signals import on_signal
 
 POLL = 1.0
 TRIES = MAX_ATTEMPTS + 1
@@ -100,9 +100,8 @@ class Supervisor:
         return self._config.with_options(repin=repin, max_tokens=self._tokens_left())
 
     def _tokens_left(self) -> int | None:
-        budget, report = self._config.options.max_tokens, self._report
-        spent = report.prompt_tokens + report.output_tokens
-        return None if budget is None else max(budget - spent, 0)
+        budget = self._config.options.max_tokens
+        return None if budget is None else max(budget - self._report.tokens, 0)
 
     def _count(self, number: int, report: WorkReport) -> None:
         before, self._latest[number] = self._latest.get(number, WorkReport()), report

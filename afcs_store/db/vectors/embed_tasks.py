@@ -1,4 +1,4 @@
-"""The embed stage's dealings with the queue: the first tasks, and their completion."""
+"""Queues the embed stage's first tasks, and commits its results."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -26,7 +26,6 @@ class Made(NamedTuple):
     fact_ids: Sequence[int] = ()
     vectors: NDArray[np.float32] = np.empty((0, 0), np.float32)
     tokens: int = 0
-    error: str | None = None
 
 
 def queue_more(connection: Connection) -> bool:
@@ -53,9 +52,10 @@ def has_work(connection: Connection) -> bool:
 def commit(
     connection: Connection,
     worker: UUID,
-    pin: embeddings.EmbedderPin,
+    model: str,
     claims: Sequence[queue.Claim],
     made: Made,
+    error: str | None,
 ) -> int:
     """Store the vectors of the claims that are still held, end those, and count the vectors."""
     reconcile.lock(connection, [claim.document_id for claim in claims])
@@ -63,11 +63,11 @@ def commit(
         return 0
     wanted = {f.fact_id for f in embeddings.unembedded(connection, [c.document_id for c in held])}
     if places := [at for at, id in enumerate(made.fact_ids) if id in wanted]:
-        embeddings.check(connection, pin._replace(dimensions=made.vectors.shape[1]))
+        embeddings.check(connection, embeddings.EmbedderPin(model, made.vectors.shape[1]))
         embeddings.store(connection, [made.fact_ids[at] for at in places], made.vectors[places])
-    spent = {pin.model: Counter(calls=len(made.fact_ids), prompt_tokens=made.tokens)}
+    spent = {model: Counter(calls=len(made.fact_ids), prompt_tokens=made.tokens)}
     outcomes = [
-        results.Outcome(claim, 0, [], spent if places and not at else {}, error=made.error)
+        results.Outcome(claim, 0, [], spent if places and not at else {}, error=error)
         for at, claim in enumerate(held)
     ]
     results.commit(connection, worker, outcomes)

@@ -5,7 +5,8 @@ import pytest
 
 from afcs_store.settings import Settings
 from afcs_store.synthesis.model import EngineError
-from afcs_store.workers.engines import EngineChoice, choice, choose_engine, open_model
+from afcs_store.workers import engines
+from afcs_store.workers.engines import EngineChoice, choose_engine, open_model
 
 
 @pytest.mark.parametrize(
@@ -17,8 +18,8 @@ from afcs_store.workers.engines import EngineChoice, choice, choose_engine, open
     ],
 )
 def test_the_default_is_vllm_only_with_a_gpu(monkeypatch, has_vllm, has_gpu, engine, model):
-    monkeypatch.setattr(choice, "find_spec", lambda name: object() if has_vllm else None)
-    monkeypatch.setattr(choice, "_has_gpu", lambda: has_gpu)
+    monkeypatch.setattr(engines, "find_spec", lambda name: object() if has_vllm else None)
+    monkeypatch.setattr(engines, "_has_gpu", lambda: has_gpu)
     chosen = asyncio.run(choose_engine(Settings()))
     assert (chosen.engine, chosen.model) == (engine, model)
     assert ("trying afcs out" in (chosen.notice or "")) == (engine == "local")

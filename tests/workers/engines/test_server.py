@@ -19,8 +19,7 @@ from afcs_store.synthesis.model import (
     Request,
 )
 from afcs_store.workers.engines import choose_engine, open_model
-from afcs_store.workers.engines.server import window
-from afcs_store.workers.engines.server.address import read_addresses
+from afcs_store.workers.engines.server import read_addresses, window
 from afcs_store.workers.engines.server.wire import read_reply
 
 

@@ -10,7 +10,7 @@ from transformers import AutoModelForSequenceClassification
 
 from afcs_store.settings import Settings
 from afcs_store.synthesis.model import EngineError, Entailment
-from afcs_store.workers.engines.local.batcher import Batcher, Call
+from afcs_store.workers.engines.batcher import Batcher, Call
 from afcs_store.workers.engines.local.weights import load
 
 Pair = tuple[str, str]

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from afcs_store.synthesis.model import Reply, Request
+from afcs_store.workers.engines.batcher import Call
 from afcs_store.workers.engines.contract import FIRST_TOKENS, token_probabilities
-from afcs_store.workers.engines.local.batcher import Call
 
 
 class Row:

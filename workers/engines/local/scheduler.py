@@ -7,9 +7,9 @@ import torch
 from msgspec import Struct
 
 from afcs_store.synthesis.model import Message, PromptTooLongError, Reply, Request
+from afcs_store.workers.engines.batcher import Call
 from afcs_store.workers.engines.chat import ChatTemplate
 from afcs_store.workers.engines.contract import check_fit
-from afcs_store.workers.engines.local.batcher import Call
 from afcs_store.workers.engines.local.decoders import decoder_for
 from afcs_store.workers.engines.local.row import Row
 

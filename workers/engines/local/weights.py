@@ -1,15 +1,15 @@
-"""Load a model onto the best device, in the fastest form that it has."""
+"""Load a model onto the best device, in the fastest number type that it has."""
 
 import ctypes
 import platform
 from typing import Any
 
 import torch
-from torch import Tensor, nn
 from transformers import AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from afcs_store.synthesis.model import EngineError
+from afcs_store.web import one_line
 
 # The parameters of mallopt(3).
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
@@ -24,11 +24,9 @@ def load(model: str, kind: Any, device: str | None, dtype: str | None) -> tuple[
         tokenizer = AutoTokenizer.from_pretrained(model)
     except Exception as error:  # The hub, safetensors and torch share no narrower class.
         raise EngineError(
-            f"Cannot load {model}: {' '.join(str(error).split())[:400]} "
+            f"Cannot load {model}: {one_line(error)} "
             "Check its name, the network, and that it fits in memory."
         ) from error
-    if place.type == "cpu" and network.dtype == torch.bfloat16 and _cpu_has_bfloat16():
-        _prepack(network)
     if place.type == "cpu":
         _keep_freed_memory()
     return network, tokenizer
@@ -46,12 +44,8 @@ def _best_dtype(device: torch.device) -> str:
         return "bfloat16" if is_native else "float16"
     if device.type == "mps":
         return "float16"
-    return "bfloat16" if _cpu_has_bfloat16() else "float32"
-
-
-def _cpu_has_bfloat16() -> bool:
-    """Without these instructions bfloat16 is emulated, and slower than float32."""
-    return torch._C._has_mkldnn and torch.cpu._is_avx512_bf16_supported()
+    # Without these instructions bfloat16 is emulated, and slower than float32.
+    return "bfloat16" if torch.cpu.get_capabilities().get("avx512_bf16") else "float32"
 
 
 def _keep_freed_memory() -> None:
@@ -61,26 +55,3 @@ def _keep_freed_memory() -> None:
         mallopt(M_MMAP_THRESHOLD, 32 * 2**20)
         mallopt(M_TOP_PAD, 64 * 2**20)
         mallopt(M_TRIM_THRESHOLD, 512 * 2**20)
-
-
-class _PrepackedLinear(nn.Module):
-    """A linear layer in oneDNN's layout, to which torch otherwise converts it at every call."""
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach())
-        self.bias = linear.bias
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(
-            inputs, self.weight, self.bias, "none", [], ""
-        )
-        return outputs
-
-
-def _prepack(module: nn.Module) -> None:
-    for name, child in module.named_children():
-        if type(child) is nn.Linear:
-            setattr(module, name, _PrepackedLinear(child))
-        else:
-            _prepack(child)

@@ -1,1 +1,151 @@
-"""The `server` engine: any OpenAI-compatible server."""
+"""The `server` engine: spreads calls over OpenAI-compatible servers, and retries them."""
+
+import asyncio
+import math
+import os
+import re
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Annotated, Any
+
+import aiohttp
+from msgspec import Meta, Struct
+
+from afcs_store.errors import UsageError
+from afcs_store.settings import Settings
+from afcs_store.synthesis.model import CallError, EngineError, Reply, Request
+from afcs_store.web import Address, parse_address
+from afcs_store.workers.engines.contract import read_options
+from afcs_store.workers.engines.server.client import Client, NoAnswerError, RefusedError
+from afcs_store.workers.engines.server.endpoint import Endpoint
+from afcs_store.workers.engines.server.window import pause
+
+CALLS_PER_SERVER = 384
+"""Half as many again as vLLM runs at once by default, so that a freed slot never waits."""
+TRIES = 5
+TRIES_WHILE_FLAKY = 25
+FLAKY_SECONDS = 60.0
+"""For so long after any call has succeeded on a later try, five failures can be bad luck."""
+LOOK_AGAIN = 0.05
+KEEPALIVE_SECONDS = 4.0
+"""Under the five after which uvicorn, and so vLLM, closes an idle connection."""
+_BETWEEN_URLS = re.compile(r"\s*,\s*(?=https?://)")  # a comma can also be part of a password
+
+
+class ServerOptions(Struct, frozen=True, forbid_unknown_fields=True):
+    timeout: Annotated[float, Meta(gt=0)] = 600.0
+    body: dict[str, Any] = {}
+
+
+class ServerEngine:
+    def __init__(self, name: str, endpoints: list[Endpoint]) -> None:
+        self.name = name
+        self.concurrency = CALLS_PER_SERVER * len(endpoints)
+        self._endpoints = endpoints
+        self._line = asyncio.Lock()
+        self._call_ended = asyncio.Event()
+        self._flaky_until = -math.inf
+
+    async def complete(self, request: Request) -> Reply:
+        """Only the failures at a server that answers other calls count against this one."""
+        failures = strikes = 0
+        while True:
+            endpoint = await self._least_busy()
+            try:
+                reply = await endpoint.complete(request)
+            except NoAnswerError as failure:
+                is_strike = not await endpoint.is_to_blame(failure)
+                strikes += is_strike
+                if is_strike and strikes >= self._tries(failure):
+                    raise CallError(
+                        f"{endpoint.url} answers other calls but not this one ({failure}). "
+                        "See the server's log."
+                    ) from None
+            else:
+                if failures:
+                    self._flaky_until = time.monotonic() + FLAKY_SECONDS
+                return reply
+            finally:
+                self._call_ended.set()
+            await asyncio.sleep(pause(failures))
+            failures += 1
+
+    def _tries(self, failure: NoAnswerError) -> int:
+        if isinstance(failure, RefusedError):
+            return 1
+        return TRIES_WHILE_FLAKY if time.monotonic() < self._flaky_until else TRIES
+
+    async def _least_busy(self) -> Endpoint:
+        """Calls wait in line, so that only the first of them looks for room."""
+        async with self._line:
+            while not (free := [e for e in self._endpoints if e.is_up() and e.window.has_room]):
+                self._call_ended.clear()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(LOOK_AGAIN):
+                        await self._call_ended.wait()
+        return min(free, key=lambda endpoint: endpoint.window.in_flight)
+
+
+@asynccontextmanager
+async def open_engine(model: str, settings: Settings) -> AsyncIterator[ServerEngine]:
+    async with _clients(settings) as clients, AsyncExitStack() as stack:
+        endpoints = [Endpoint(client, model) for client in clients]
+        for endpoint, listing in zip(endpoints, await _listings(clients), strict=True):
+            stack.push_async_callback(endpoint.close)
+            endpoint.start(listing)
+        yield ServerEngine(model, endpoints)
+
+
+async def default_model(settings: Settings) -> str:
+    """The server's only model."""
+    async with _clients(settings) as clients:
+        listed = zip(clients, await _listings(clients), strict=True)
+    url, models = next((client.url, each) for client, each in listed if isinstance(each, list))
+    if len(models) != 1:
+        raise EngineError(
+            f"{url} serves {len(models)} models: {', '.join(models) or 'none'}. "
+            "Set AFCS_MODEL to the one to use."
+        )
+    return models[0]
+
+
+def read_addresses(server_url: str | None) -> list[Address]:
+    if not server_url:
+        raise UsageError(
+            "The server engine needs a URL. Set AFCS_SERVER_URL, as in http://localhost:8000/v1."
+        )
+    key = (os.environ.get("AFCS_API_KEY") or os.environ.get("OPENAI_API_KEY") or "").strip()
+    urls = _BETWEEN_URLS.split(server_url.strip(", \n"))
+    return [parse_address(url, "server_url", key=key) for url in urls]
+
+
+async def _listings(clients: list[Client]) -> list[list[str] | NoAnswerError]:
+    """Each server's models. One that answers is enough to begin, as in a fleet some are away."""
+
+    async def ask(client: Client) -> list[str] | NoAnswerError:
+        try:
+            return await client.models()
+        except NoAnswerError as failure:
+            return failure
+
+    listings = await asyncio.gather(*map(ask, clients))
+    if all(isinstance(listing, NoAnswerError) for listing in listings):
+        tried = (f"{client.url} ({why})" for client, why in zip(clients, listings, strict=True))
+        raise EngineError(
+            f"No model server answers at {' or '.join(tried)}. "
+            "Start it, or check AFCS_SERVER_URL, which ends in /v1, and AFCS_API_KEY."
+        )
+    return listings
+
+
+@asynccontextmanager
+async def _clients(settings: Settings) -> AsyncIterator[list[Client]]:
+    options = read_options(settings, "server", ServerOptions)
+    addresses = read_addresses(settings.server_url)
+    # The caller limits the calls in flight, so the pool need not.
+    connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEPALIVE_SECONDS)
+    async with aiohttp.ClientSession(
+        connector=connector, cookie_jar=aiohttp.DummyCookieJar()
+    ) as session:
+        yield [Client(session, address, options.timeout, options.body) for address in addresses]

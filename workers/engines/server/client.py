@@ -1,22 +1,19 @@
 """Single HTTP calls to one server, and what each way of failing means."""
 
 import logging
-import time
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 
 import aiohttp
 import msgspec
 
 from afcs_store.synthesis.model import EngineError, PromptTooLongError, Reply, Request
+from afcs_store.web import Address, retry_after
 from afcs_store.workers.engines.server import wire
-from afcs_store.workers.engines.server.address import Address
 
 log = logging.getLogger(__name__)
 
 LISTING_TIMEOUT = 15.0
 CONNECT_TIMEOUT = 10.0
-QUOTED_CHARACTERS = 400
 
 
 class NoAnswerError(Exception):
@@ -96,22 +93,21 @@ class Client:
         except TimeoutError:
             raise NoAnswerError("timed out") from None
         except (aiohttp.ClientError, OSError) as error:
-            raise NoAnswerError(self._quote(str(error) or type(error).__name__)) from None
+            raise NoAnswerError(self._address.quote(str(error) or type(error).__name__)) from None
         if response.status != 200:
             raise self._failure(response, data.decode(errors="replace"))
         return data
 
     def _failure(self, response: aiohttp.ClientResponse, text: str) -> Exception:
         status = response.status
-        cause = self._quote(f"HTTP {status} {text}")
-        retry_after = response.headers.get("Retry-After")
+        cause = self._address.quote(f"HTTP {status} {text}")
         if status == 401:
             return EngineError(
                 f"{self.url} refused the login ({cause}). "
                 "Check AFCS_API_KEY, or the password in the URL."
             )
         if status in (429, 503):
-            return BusyError(cause, _seconds_until(retry_after or "0"))
+            return BusyError(cause, retry_after(response.headers.get("Retry-After")) or 0.0)
         if status == 413 or wire.says_too_long(text):
             return PromptTooLongError(
                 f"The prompt is too long for {self.url} ({cause}). Give it a longer context."
@@ -119,15 +115,3 @@ class Client:
         if status in (400, 402, 403, 405, 422):
             return RefusedError(cause)
         return NoAnswerError(cause)
-
-    def _quote(self, text: str) -> str:
-        return " ".join(self._address.redact(text).split())[:QUOTED_CHARACTERS]
-
-
-def _seconds_until(retry_after: str) -> float:
-    """Read a Retry-After header, which holds either seconds or a date."""
-    with suppress(ValueError):
-        return float(retry_after)
-    with suppress(ValueError):
-        return parsedate_to_datetime(retry_after).timestamp() - time.time()
-    return 0.0

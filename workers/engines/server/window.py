@@ -6,13 +6,12 @@ import time
 
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 10.0
-LONGEST_RETRY_AFTER = 3600.0
 
 
 def pause(failures: int, asked: float = 0.0) -> float:
     """Seconds to wait, with jitter so that a fleet of workers does not return all at once."""
     own = min(FIRST_PAUSE * 2.0 ** min(failures, 16), LONGEST_PAUSE) * random.uniform(0.5, 1)
-    return max(own, min(asked, LONGEST_RETRY_AFTER))
+    return max(own, asked)
 
 
 class Window:

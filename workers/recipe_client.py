@@ -1,0 +1,180 @@
+"""Runs and stores the tasks of the recipes: extract, verify and generate."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from afcs_store.db.core import declarations, ledgers, pins, queue
+from afcs_store.db.core.queue import Claim
+from afcs_store.db.driver import Connection, Database, is_database_fault
+from afcs_store.db.read import status
+from afcs_store.db.sog import pathfinding
+from afcs_store.db.write import results
+from afcs_store.db.write.results import Outcome
+from afcs_store.errors import AfcsError
+from afcs_store.synthesis.ledger import Ledger
+from afcs_store.synthesis.model import NliModel
+from afcs_store.synthesis.records import STAGES, Extraction, Fact, Result, Sample, Verdict
+from afcs_store.synthesis.session import Job, ModelSession
+from afcs_store.workers.engines import Engine
+from afcs_store.workers.options import WorkOptions
+from afcs_store.workers.queue_client import QueueClient, RunningTask
+from afcs_store.workers.setup import Setup
+from afcs_store.workers.throttle import Throttle
+
+JOBS_PER_TASK = 1024
+"""The most that a crash can lose of a document. Each cut costs a wait for the slowest call."""
+FACTS_PER_JOB = 16
+"""Each task reads its whole ledger, so a large ledger is given more jobs to make that pay."""
+JOBS_TO_COME = {"extract": 6, "verify": 2}
+"""Roughly how many jobs one job of a stage leads to in all, for the estimate of time left."""
+
+log = logging.getLogger(__name__)
+
+
+class Made(NamedTuple):
+    pin_id: int
+    session: ModelSession
+    results: list[list[Result]]
+    """One list for each job, so that they are stored in the same order at every run."""
+
+
+class RecipeClient(QueueClient[Made]):
+    def __init__(self, database: Database, setup: Setup, options: WorkOptions) -> None:
+        super().__init__(database, setup.choice.model, options)
+        self._adopt(setup)
+        self._troubled: set[int] = set()
+        """The documents in which the model gave an unusable reply."""
+
+    def use(self, engine: Engine, nli: NliModel | None) -> None:
+        """Take the open models, before the first claim."""
+        self._concurrency = self.options.concurrency or engine.concurrency
+        self.low_water = 2 * self._concurrency
+        self._throttle = Throttle(engine, self._concurrency, self.options, self.report)
+        self._nli = nli
+
+    def _adopt(self, setup: Setup) -> None:
+        names = setup.scope(self.options.recipes)
+        self._setup, self.scope = setup, queue.Scope(list(self.options.stages or STAGES), names)
+        self._recipes = {name: setup.recipe(name) for name in names}
+        self._pins = {name: setup.pin(name) for name in names}
+
+    async def check_pins(self) -> None:
+        """Raise if this worker differs from the pin of a recipe that has work for it."""
+
+        def check(connection: Connection) -> None:
+            for name in set(queue.recipes_queued(connection)) & set(self.scope.recipes):
+                pins.check(connection, self._pins[name])
+
+        if not self.options.repin:
+            await self._transact(check)
+
+    async def set_pins(self) -> None:
+        """Replace the pins, if asked to. Otherwise a recipe is pinned at its first claim."""
+
+        def repin(connection: Connection) -> None:
+            for name in set(pins.current(connection)) & set(self.scope.recipes):
+                pins.hold(connection, self._pins[name], replace=True)
+
+        if self.options.repin:
+            await self._transact(repin)
+
+    async def release_unused_pins(self) -> None:
+        await self._transact(lambda on: pins.release_unused(on, self.scope.recipes))
+
+    async def claim(self, unfinished: int) -> Iterable[RunningTask[Made]]:
+        """The claims commit before anything else is read, so that a crash costs an attempt."""
+
+        def take(connection: Connection) -> tuple[list[Claim], dict[str, int]]:
+            if (stored := declarations.stored(connection)) != self._setup.stored:
+                self._adopt(replace(self._setup, stored=stored))  # a recipe has been declared
+            claims = self._take(connection, 3 * self._concurrency - unfinished)
+            wanted = [self._pins[name] for name in {claim.recipe for claim in claims}]
+            ids = {p.recipe: pins.check(connection, p) or pins.hold(connection, p) for p in wanted}
+            return claims, ids
+
+        claims, pin_ids = await self._transact(take)
+        if not claims:
+            return []
+        self.held.update(claims)
+        ids = {claim.document_id for claim in claims}
+        loaded = await self._transact(lambda on: ledgers.load(on, ids), "REPEATABLE READ")
+        return (self._start(c, pin_ids[c.recipe], loaded[c.document_id, c.recipe]) for c in claims)
+
+    def _start(self, claim: Claim, pin_id: int, ledger: Ledger) -> RunningTask[Made]:
+        throttle, prompts = self._throttle, self._setup.prompts
+        session = ModelSession(
+            throttle, prompts, self._nli, ledger.language, self.options.keep_calls, throttle.count
+        )
+        task = RunningTask([claim], Made(pin_id, session, []))
+        stage, due = self._recipes[claim.recipe].due(ledger) or (None, [])
+        if stage == claim.stage:  # an edit since it was queued can have made an earlier one due
+            for job in due[: max(JOBS_PER_TASK, len(ledger.facts) // FACTS_PER_JOB)]:
+                task.made.results.append([])
+                task.start(partial(self._do, task, job, task.made.results[-1]))
+        return task
+
+    async def _do(self, task: RunningTask[Made], job: Job, made: list[Result]) -> None:
+        async with self._throttle.turn():
+            if not task.is_outdated and not self.options.is_spent(self.report):
+                with self._throttle.running():
+                    made += await job(task.made.session)
+
+    async def commit(self, tasks: Sequence[RunningTask[Made]]) -> None:
+        for outcome in await self._store(list(map(_outcome, tasks))):
+            self._count(outcome)
+
+    async def _store(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
+        """Commit together. If that fails, commit one by one, so that one task takes the blame."""
+        try:
+            return await self._transact(
+                lambda on: results.commit(on, self._worker, outcomes), lane="commits"
+            )
+        except Exception as error:
+            if isinstance(error, AfcsError) or is_database_fault(error):
+                raise
+            if len(outcomes) > 1:
+                return [kept for outcome in outcomes for kept in await self._store([outcome])]
+            log.debug("A result could not be stored.", exc_info=True)
+            reason = f"Its results could not be stored: {error!r}"
+            await self._transact(
+                lambda on: queue.fail(on, outcomes[0].claim, reason), lane="commits"
+            )
+            return []
+
+    def _count(self, outcome: Outcome) -> None:
+        self.report.tasks += 1
+        for result in outcome.results:
+            match result:
+                case Fact():
+                    self.report.facts += 1
+                case Extraction(error=str()) | Verdict(failed=True) | Sample(text=""):
+                    self._troubled.add(outcome.claim.document_id)
+                case Sample(dropped=None):
+                    self.report.samples += 1
+
+    async def has_work(self) -> bool:
+        """An idle worker also finds the paths of `sog`, which queues their writing."""
+        scope = self.scope
+        return await self._transact(
+            lambda on: pathfinding.advance(on, scope.recipes) or queue.has_work(on, scope)
+        )
+
+    async def jobs_left(self) -> int:
+        backlog = await self._transact(lambda on: queue.backlog(on, self.scope))
+        return sum(JOBS_TO_COME.get(stage, 1) * jobs for stage, jobs in backlog.items())
+
+    async def count_failures(self) -> None:
+        await super().count_failures()
+        ids, recipes = list(self._troubled), self.scope.recipes
+        self.report.failures = await self._transact(
+            lambda on: status.count_failures(on, ids, recipes)
+        )
+
+
+def _outcome(task: RunningTask[Made]) -> Outcome:
+    pin_id, session, made = task.made
+    found = [result for of_job in made for result in of_job]
+    return Outcome(task.claims[0], pin_id, found, session.usage, session.calls, task.error)
