@@ -2,7 +2,7 @@
 
 from afcs_store.workers.evaluation.compare import compare_on_gold, compare_recipes, run_on_gold
 from afcs_store.workers.evaluation.evaluate import evaluate_extract, evaluate_verify, judge_coverage
-from afcs_store.workers.evaluation.quiz import answers_in_corpus, evaluate_qa
+from afcs_store.workers.evaluation.qa import answers_in_corpus, evaluate_qa
 from afcs_store.workers.options import WorkOptions, WorkReport
 from afcs_store.workers.start import work, work_async
 
