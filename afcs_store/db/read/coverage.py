@@ -7,8 +7,7 @@ from msgspec import Struct
 from afcs_store.db.core import declarations, totals
 from afcs_store.db.core.tallies import DENSITIES
 from afcs_store.db.driver import Database
-from afcs_store.db.read.reading import Rows, query, stream
-from afcs_store.db.write import overrides
+from afcs_store.db.read.reading import Rows, stream
 from afcs_store.synthesis.ledger import grouped
 
 
@@ -42,10 +41,6 @@ _UNCOVERED = """
     ) f
     LIMIT %(limit)s
 """
-_GAPS = """
-    SELECT document_id, sum(facts - covered)::bigint FROM coverage
-    WHERE recipe = :recipe AND covered < facts GROUP BY 1
-"""
 
 
 def breakdown(database: Database, recipes: Sequence[str]) -> list[Coverage]:
@@ -69,13 +64,3 @@ def uncovered(database: Database, recipes: Sequence[str], limit: int | None) -> 
     """List the supported facts that no sample states, by document and id."""
     sources = declarations.fact_owners(database, recipes)
     return stream(database, _UNCOVERED, recipes=list(recipes), sources=sources, limit=limit)
-
-
-def repair(database: Database, recipes: Sequence[str]) -> int:
-    """Give the uncovered facts new tries, and count those facts."""
-    total = 0
-    for recipe in recipes:
-        counts = {row[0]: row[1] for row in query(database, _GAPS, {"recipe": recipe})}
-        overrides.repair(database, list(counts), [recipe])
-        total += sum(counts.values())
-    return total

@@ -79,8 +79,7 @@ _FACTS = """
            f.subject, f.predicate, f.value, f.value_type, f.statement,
            substr(s.text, f.start + 1, f."end" - f.start),
            u.char_start + s.start + f.start, u.char_start + s.start + f."end",
-           CASE WHEN f.rejected THEN 'rejected' ELSE coalesce(v.status, 'pending') END,
-           v.score::numeric::float8, v.reason,
+           afcs.status(f.rejected, v.status), v.score::numeric::float8, v.reason,
            CASE WHEN f.superseded THEN 'superseded' WHEN u.id IS NULL THEN 'retired'
                 ELSE 'current' END,
            (SELECT true FROM afcs.sample_facts WHERE fact_id = f.id LIMIT 1) IS NOT NULL,

@@ -8,7 +8,7 @@ from msgspec import Struct
 from afcs_store.db.core import throughput, totals
 from afcs_store.db.core.queue import TASK_STAGES, TaskStage
 from afcs_store.db.core.totals import Totals
-from afcs_store.db.driver import Connection, column, run
+from afcs_store.db.driver import Connection, run, value
 
 
 class StageStatus(Struct, frozen=True):
@@ -90,7 +90,7 @@ _FAILURES = """
 
 def count_failures(connection: Connection, document_ids: list[int], recipes: list[str]) -> int:
     """The segments and facts of these documents that are still without a usable reply."""
-    return int(column(connection, _FAILURES, ids=document_ids, recipes=recipes)[0])
+    return int(value(connection, _FAILURES, ids=document_ids, recipes=recipes))
 
 
 def status(connection: Connection) -> Status:
