@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 
 from afcs_store import Store
 from afcs_store.db.read.comparison import ids_of
-from afcs_store.evaluation.qa.questions import Question
 from afcs_store.evaluation.rates import Estimate, Rate, bootstrap
 from afcs_store.hashing import digest
+from afcs_store.sources.questions import Question
 from benchmarks.learning.questions import groups
 from benchmarks.learning.training import Outcome, Training, train_and_ask
 from benchmarks.study import BASE_MODEL, Study, print_markdown, study_options

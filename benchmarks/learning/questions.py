@@ -6,7 +6,7 @@ from html import unescape
 
 from afcs_store.evaluation.gold import Passage
 from afcs_store.evaluation.qa.grading import by_alias
-from afcs_store.evaluation.qa.questions import Question
+from afcs_store.sources.questions import Question
 from benchmarks.study import Study, in_turns
 
 LONGEST_ANSWER = 6

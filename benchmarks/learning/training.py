@@ -13,8 +13,8 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from afcs_store.evaluation.qa.answering import GREEDY, posed, solved
-from afcs_store.evaluation.qa.questions import Question
 from afcs_store.evaluation.qa.runs import read_run
+from afcs_store.sources.questions import Question
 from afcs_store.workers.evaluation.qa import evaluate_qa
 
 SHOTS = 2

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 from aiohttp import web
 
-from afcs_store.evaluation.qa.questions import Question, read_questions
 from afcs_store.evaluation.qa.runs import open_run, read_run
+from afcs_store.sources.questions import Question, read_questions
 from tests.stores import ARTICLE
 
 BORN = "Where was Ada Brook born?"

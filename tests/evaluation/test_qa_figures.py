@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from afcs_store.evaluation.qa.answering import Protocol
 from afcs_store.evaluation.qa.figures import bucket, pass_at, report
 from afcs_store.evaluation.qa.grading import by_alias
-from afcs_store.evaluation.qa.questions import Question
 from afcs_store.evaluation.qa.runs import Answered, Run
 from afcs_store.evaluation.rates import Estimate, bootstrap
+from afcs_store.sources.questions import Question
 
 
 @pytest.mark.parametrize(

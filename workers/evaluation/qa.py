@@ -14,9 +14,9 @@ from afcs_store.errors import UsageError
 from afcs_store.evaluation.qa import figures, in_corpus
 from afcs_store.evaluation.qa.answering import Protocol
 from afcs_store.evaluation.qa.grading import by_judge
-from afcs_store.evaluation.qa.questions import Question, read_questions
 from afcs_store.evaluation.qa.runs import Answered, Judged, Run, open_run, read_run
 from afcs_store.settings import Settings, load_settings
+from afcs_store.sources.questions import Question, read_questions
 from afcs_store.store import Store
 from afcs_store.synthesis.model import CallError, Model
 from afcs_store.synthesis.session import ModelSession

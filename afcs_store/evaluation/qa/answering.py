@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from afcs_store.evaluation.qa.questions import Question
 from afcs_store.hashing import number
+from afcs_store.sources.questions import Question
 from afcs_store.synthesis.model import Message, Request
 
 SHOTS = (

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from afcs_store.evaluation.qa.answering import GREEDY
 from afcs_store.evaluation.qa.grading import Grade
-from afcs_store.evaluation.qa.questions import Question
 from afcs_store.evaluation.qa.runs import Run
 from afcs_store.evaluation.rates import Estimate, Rate, bootstrap
+from afcs_store.sources.questions import Question
 
 EDGES = (100, 1_000, 10_000)
 BUCKETS = ("0-100", "100-1K", "1K-10K", "10K+")

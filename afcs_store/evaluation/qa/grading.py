@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal
 
 from afcs_store.evaluation.matching import phrase
-from afcs_store.evaluation.qa.questions import Question
+from afcs_store.sources.questions import Question
 from afcs_store.synthesis.english import stem
 from afcs_store.synthesis.session import ModelSession
 

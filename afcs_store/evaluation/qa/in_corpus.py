@@ -9,7 +9,7 @@ from afcs_store.db.read import comparison
 from afcs_store.document.text import normalise
 from afcs_store.evaluation.matching import phrase
 from afcs_store.evaluation.qa.grading import distinctive
-from afcs_store.evaluation.qa.questions import Question
+from afcs_store.sources.questions import Question
 
 LONGEST_TITLE = 8
 """In words, for a question that does not say which article it is about."""

@@ -14,7 +14,7 @@ from msgspec.structs import asdict
 from afcs_store.errors import UsageError
 from afcs_store.evaluation.qa.answering import Protocol
 from afcs_store.evaluation.qa.grading import Grade, by_alias
-from afcs_store.evaluation.qa.questions import Question
+from afcs_store.sources.questions import Question
 
 
 class Answered(Struct, frozen=True, tag="answer"):

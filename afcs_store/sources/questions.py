@@ -56,10 +56,13 @@ class _Row(Row, frozen=True, gc=False):
     metadata: Any = None
 
 
-def read_questions(path: Path, limit: int | None = None) -> list[Question]:
+def read_questions(
+    path: Path, limit: int | None = None, *, need_answers: bool = True
+) -> list[Question]:
     """The first `limit` questions. The whole file is checked."""
     questions = [_question(row) for row in read_rows(path, _Row)]
-    if unanswered := next((each for each in questions if not each.aliases), None):
+    unanswered = next((each for each in questions if not each.aliases), None)
+    if unanswered and need_answers:
         raise UsageError(
             f"The benchmark {path} has no answer to {unanswered.text!r}. Put it under `answer`, "
             "`answers` or `possible_answers`. HotpotQA's test set has none: use its dev set."
