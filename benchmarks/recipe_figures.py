@@ -10,8 +10,8 @@ from afcs_store.db.read.coverage import Coverage
 from afcs_store.evaluation import recall
 from afcs_store.evaluation.rates import Rate
 from afcs_store.evaluation.recall import RecipeRun, current_samples
-from afcs_store.synthesis.afcs.questions import CHARACTERS_PER_TOKEN
 from afcs_store.synthesis.ledger import Ledger, grouped
+from afcs_store.synthesis.model import BYTES_PER_TOKEN
 from afcs_store.synthesis.records import Sample
 
 WIKIPEDIA_FACTS = 312_700_000
@@ -96,7 +96,7 @@ def _projection(trial: RecipeRun) -> Iterator[Figure]:
 
 def _tokens(sample: Sample) -> int:
     """By one rule for every recipe, since an engine counts replies and not samples."""
-    return len(sample.text) // CHARACTERS_PER_TOKEN
+    return len(sample.text) // BYTES_PER_TOKEN
 
 
 def dump(runs_made: Sequence[RecipeRun], folder: Path, size: int, seed: int) -> None:

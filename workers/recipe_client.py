@@ -6,11 +6,10 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from afcs_store.db.core import declarations, ledgers, pins, queue
+from afcs_store.db.core import declarations, extensions, ledgers, pins, queue
 from afcs_store.db.core.queue import Claim
 from afcs_store.db.driver import Connection, Database, is_database_fault
 from afcs_store.db.read import status
-from afcs_store.db.sog import pathfinding
 from afcs_store.db.write import results
 from afcs_store.db.write.results import Outcome
 from afcs_store.errors import AfcsError
@@ -156,11 +155,14 @@ class RecipeClient(QueueClient[Made]):
                     self.report.samples += 1
 
     async def has_work(self) -> bool:
-        """An idle worker also finds the paths of `sog`, which queues their writing."""
-        scope = self.scope
-        return await self._transact(
-            lambda on: pathfinding.advance(on, scope.recipes) or queue.has_work(on, scope)
-        )
+        """An idle worker also advances its recipes' extensions, which can queue work."""
+
+        def look(on: Connection) -> bool:
+            idle = extensions.of_recipes(on, self.scope.recipes)
+            has_queued = any(extension.advance(on, self.scope.recipes) for extension in idle)
+            return has_queued or queue.has_work(on, self.scope)
+
+        return await self._transact(look)
 
     async def jobs_left(self) -> int:
         backlog = await self._transact(lambda on: queue.backlog(on, self.scope))

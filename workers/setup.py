@@ -17,13 +17,14 @@ from afcs_store.db.driver import Database
 from afcs_store.embedders import open_embedder
 from afcs_store.settings import Settings
 from afcs_store.synthesis.model import EngineError, NliModel, Reply, Request
+from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.recipes.declaring import (
     Declaration,
     check_same_method,
     declared,
     with_fact_sources,
 )
-from afcs_store.synthesis.recipes.registry import RECIPES, Recipe, recipe_named
+from afcs_store.synthesis.recipes.registry import RECIPES, recipe_named
 from afcs_store.synthesis.templates import Prompt, load_prompts, own_prompt
 from afcs_store.workers.engines import Engine, EngineChoice, choose_engine, open_model, open_nli
 from afcs_store.workers.engines.embedding import AsyncEmbedder
@@ -79,9 +80,7 @@ class Setup:
 
     def recipe(self, name: str) -> Recipe:
         recipe = recipe_named(name, (self.settings.recipes | self.stored | self.own).get(name))
-        if "paths" in recipe.reads:
-            return msgspec.structs.replace(recipe, equipment={"embedder": self._embed})
-        return recipe
+        return msgspec.structs.replace(recipe, embedder=self._embed) if recipe.embeds else recipe
 
     def pin(self, name: str) -> Pin:
         recipe = self.recipe(name)

@@ -239,8 +239,10 @@ samples = Table(
     Column("question", Text),
     Column("answer", Text),
     Column("style", Text),  # the prompt, for a sample that is written from no facts
-    required("text", Text),  # empty where the model gave no reply
-    Index("samples_empty", "document_id", postgresql_where=text("text = ''")),
+    required("text", Text),
+    Column("part", ARRAY(SmallInteger), nullable=False, server_default="{}"),
+    flag("failed"),  # the model gave no usable reply
+    Index("samples_failed", "document_id", postgresql_where=text("failed")),
     Index("samples_rejected", "id", postgresql_where=text("rejected")),
 )
 
@@ -368,6 +370,50 @@ notes = Table(
     required("page_id", BigInteger),
     Column("changed_at", Moment),  # null where the page is to be looked at without waiting
     Index("notes_page", "source", "page_id", unique=True),
+)
+
+listings = Table(
+    "listings",
+    metadata,
+    key(),
+    owner("document_id", "documents", index=True),
+    required("recipe", Text),
+    required("basis", LargeBinary),
+    required("segment_ids", ARRAY(BigInteger)),
+    required("entities", ARRAY(Text)),
+    required("keys", ARRAY(Text)),
+    required("text", Text),
+    Column("embedder", Text),
+    required("embedding", ARRAY(REAL)),  # cast when compared, so only `sog` needs pgvector
+    flag("current"),  # a paragraph of today's text, for paths to go through
+    flag("waiting"),  # for a path that starts from it
+    Index("listings_keys", "keys", postgresql_using="gin", postgresql_where=text("current")),
+    Index("listings_by_chance", "recipe", "basis", postgresql_where=text("current")),
+    Index("listings_waiting", "recipe", "id", postgresql_where=text("waiting")),
+)
+
+paths = Table(
+    "paths",
+    metadata,
+    key(),
+    owner("document_id", "documents", index=True),
+    required("recipe", Text),
+    required("start", LargeBinary),
+    required("basis", LargeBinary),
+    required("is_chain", Boolean),
+    required("entities", ARRAY(Text)),
+    required("keys", ARRAY(Text)),
+    required("texts", ARRAY(Text)),
+    Index("paths_keys", "keys", postgresql_using="gin"),
+)
+
+path_documents = Table(
+    "path_documents",
+    metadata,
+    owner("path_id", "paths", primary_key=True),
+    owner("document_id", "documents", primary_key=True, index=True),
+    required("version", LargeBinary),
+    flag("stale"),  # the document's title or text is not that version
 )
 
 embedder = Table(

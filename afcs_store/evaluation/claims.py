@@ -13,7 +13,7 @@ from afcs_store.evaluation.gold import Claim
 from afcs_store.evaluation.rates import Agreement
 from afcs_store.synthesis.afcs.verify import ask_verifier, verify
 from afcs_store.synthesis.ledger import Ledger, Place, places_of
-from afcs_store.synthesis.recipes.registry import Recipe
+from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.records import Fact, Verdict, new_fact
 from afcs_store.synthesis.session import ModelSession
 from afcs_store.synthesis.terms import terms

@@ -25,12 +25,11 @@ def row_parts(place: Place) -> list[str]:
     return [" ".join(place.segment.labels), *place.cells]
 
 
-class Bases:
+class InputHashes:
     """Hashes what a sample is written from, the same when writing it and when checking it later."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._paths = {path.basis for path in ledger.paths}
         self._indexes: dict[object, dict[tuple[str, ...], list[Place]]] = {}
         self._shared: dict[tuple[int, tuple[int, ...]], bytes] = {}
 
@@ -57,9 +56,9 @@ class Bases:
         if not all(id in self._ledger.places for id in sample.segment_ids):
             return False
         places = [self._ledger.places[id] for id in sample.segment_ids]
-        if sample.style is None:
-            return sample.basis == self.of(places, sample.columns)
-        return sample.basis in self._paths or sample.basis == self.of_text(places)
+        if sample.written_from:
+            return sample.input_hash == self.of(places, sample.columns)
+        return sample.input_hash == self.of_text(places)
 
     def _hash(self, places: Sequence[Place], rows: Sequence[Place]) -> bytes:
         hashes = sorted(row.segment.hash for row in rows)
@@ -84,9 +83,9 @@ class Currency:
     samples: list[Sample] = field(default_factory=list)
     """The current ones, in document order."""
     stated: Counter[tuple[Kind, int]] = field(default_factory=Counter)
-    """How many of them state each gist."""
+    """How many of them state each fact."""
     tries: Counter[tuple[Kind, int]] = field(default_factory=Counter)
-    """How often each gist has been written about from today's text, well or badly."""
+    """How often each fact has been written about from today's text, well or badly."""
 
 
 def decide(ledger: Ledger, realizations: int, questions: int = 1) -> Currency:
@@ -106,43 +105,47 @@ def _decide(ledger: Ledger, wanted: dict[Kind, int]) -> Currency:
     ambiguous = _ambiguous(usable)
     for sample in standing:
         kind = sample.format == "qa"
-        currency.tries.update({(kind, ledger.facts[id].gist) for id in sample.written_from})
+        currency.tries.update({(kind, ledger.facts[id].dedup_key) for id in sample.written_from})
     texts: set[bytes] = set()
     kept: dict[tuple[Kind, int], list[Sample]] = {}
     for sample in usable:
-        gists = {(sample.format == "qa", ledger.facts[id].gist) for id in sample.states}
-        is_new = not gists or any(gist not in kept for gist in gists)
-        is_wanted = any(currency.stated[gist] < wanted[gist[0]] for gist in gists)
+        dedup_keys = {(sample.format == "qa", ledger.facts[id].dedup_key) for id in sample.states}
+        is_new = not dedup_keys or any(dedup_key not in kept for dedup_key in dedup_keys)
+        is_wanted = any(
+            currency.stated[dedup_key] < wanted[dedup_key[0]] for dedup_key in dedup_keys
+        )
         if sample.hash in texts or sample.question in ambiguous:
             continue
-        if is_new or (is_wanted and not any(_is_near(sample, o) for g in gists for o in kept[g])):
+        if is_new or (
+            is_wanted and not any(_is_near(sample, o) for g in dedup_keys for o in kept[g])
+        ):
             currency.samples.append(sample)
-            currency.stated.update(gists)
+            currency.stated.update(dedup_keys)
             texts.add(sample.hash)
-            for gist in gists:
-                kept.setdefault(gist, []).append(sample)
+            for dedup_key in dedup_keys:
+                kept.setdefault(dedup_key, []).append(sample)
     return currency
 
 
 def links(ledger: Ledger, samples: list[Sample]) -> set[tuple[int, int]]:
     """Each sample's id with the id of each fact that it states, and of that fact's twins."""
-    twins = grouped(ledger.supported, lambda fact: fact.gist)
+    twins = grouped(ledger.supported, lambda fact: fact.dedup_key)
     return {
         (sample.id, twin.id)
         for sample in samples
         for id in sample.states
-        for twin in twins[ledger.facts[id].gist]
+        for twin in twins[ledger.facts[id].dedup_key]
     }
 
 
 def standing_samples(ledger: Ledger) -> list[Sample]:
     """The samples whose text and facts are as they were, by position and then by age."""
-    bases = Bases(ledger)
+    input_hashes = InputHashes(ledger)
     supported = {fact.id for fact in ledger.supported}
     standing = [
         sample
         for sample in ledger.samples
-        if supported.issuperset(sample.written_from + sample.states) and bases.holds(sample)
+        if supported.issuperset(sample.written_from + sample.states) and input_hashes.holds(sample)
     ]
     return sorted(standing, key=lambda s: (ledger.places[s.segment_ids[0]].position, s.id))
 

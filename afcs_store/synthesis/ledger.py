@@ -11,7 +11,7 @@ from msgspec import Struct
 from afcs_store.document.context import Context, contexts
 from afcs_store.document.rows import read_row
 from afcs_store.document.tree import Segment, Unit
-from afcs_store.synthesis.records import Fact, Listing, Path, Plan, Sample
+from afcs_store.synthesis.records import Fact, Plan, Sample
 
 Item = TypeVar("Item")
 Key = TypeVar("Key")
@@ -88,12 +88,8 @@ class Ledger:
     """Current or not."""
     is_borrowed: bool = False
     """Whether its extractions, plans and facts are another recipe's."""
-    text: str = ""
-    """The whole document, only for a recipe that copies it."""
-    listings: list[Listing] = field(default_factory=list)
-    """Current or not, oldest first."""
-    paths: list[Path] = field(default_factory=list)
-    """Those whose documents are all as they were, oldest first."""
+    inputs: dict[str, Any] = field(default_factory=dict)
+    """What each of the recipe's extensions has loaded, by its name."""
     memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
     """For decisions that both `reconcile` and a step need."""
 
@@ -104,9 +100,11 @@ class Ledger:
     @cached_property
     def supported(self) -> list[Fact]:
         """What samples may state, in document order. The twin of a rejected fact is left out."""
-        rejected = {fact.gist for fact in self.facts.values() if fact.status == "rejected"}
+        rejected = {fact.dedup_key for fact in self.facts.values() if fact.status == "rejected"}
         facts = (fact for id in self.places for fact in self.facts_by_segment[id])
-        return [fact for fact in facts if fact.status == "supported" and fact.gist not in rejected]
+        return [
+            fact for fact in facts if fact.status == "supported" and fact.dedup_key not in rejected
+        ]
 
     def place(self, fact: Fact) -> Place:
         return self.places[fact.segment_id]

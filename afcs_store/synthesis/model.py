@@ -6,6 +6,13 @@ from msgspec import Struct
 
 from afcs_store.errors import AfcsError
 
+BYTES_PER_TOKEN = 4
+
+
+def tokens_in(text: str) -> int:
+    """An estimate that needs no tokenizer. Bytes keep it near the truth for other scripts too."""
+    return -(-len(text.encode()) // BYTES_PER_TOKEN)
+
 
 class Message(Struct, frozen=True):
     role: Literal["system", "user", "assistant"]

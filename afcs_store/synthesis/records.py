@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from afcs_store.hashing import number
 from afcs_store.synthesis.model import Message
@@ -26,7 +26,7 @@ class Fact(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     value: str
     value_type: ValueType
     statement: str
-    gist: int
+    dedup_key: int = field(name="gist")
     """Equal for twins: facts of one document that say the same thing."""
     slot: int | None = None
     """The plan that worded it, for a fact from a cell or a short item."""
@@ -57,7 +57,7 @@ def new_fact(
         value=value,
         value_type=value_type(value),
         statement=statement,
-        gist=number(said, sorted(terms(statement)), _ordered_specifics(statement, said)),
+        dedup_key=number(said, sorted(terms(statement)), _ordered_specifics(statement, said)),
     )
 
 
@@ -116,16 +116,24 @@ class Sample(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     filled: bool = False
     segment_ids: tuple[int, ...]
     columns: tuple[int, ...] = ()
-    """For a question about a row, the parts of the row that it names. For a sample that is
-    written from no facts, what tells it from the others of its style and excerpt."""
-    basis: bytes
+    """For a question about a row, the parts of the row that it names."""
+    part: tuple[int, ...] = ()
+    """For a sample that is written from no facts, what tells it from the others of its excerpt."""
+    input_hash: bytes = field(name="basis")
     written_from: tuple[int, ...]
     states: tuple[int, ...]
     dropped: str | None = None
+    failed: bool = False
+    """The model gave no usable reply. `afcs retry` asks again."""
     rejected: bool = False
     current: bool = False
     style: str | None = None
     """For a sample that is written from text and not from facts, the prompt that wrote it."""
+
+
+def question_and_answer(question: str, answer: str) -> str:
+    """The text of a `qa` sample."""
+    return f"Question: {question}\nAnswer: {answer}".rstrip()
 
 
 class Listing(Struct, frozen=True, kw_only=True, array_like=True):
@@ -133,25 +141,13 @@ class Listing(Struct, frozen=True, kw_only=True, array_like=True):
 
     id: int = 0
     segment_ids: tuple[int, ...]
-    basis: bytes
+    input_hash: bytes = field(name="basis")
     entities: tuple[str, ...]
     keys: tuple[str, ...] = ()
     """Each entity as it is matched across documents. This and the rest are for finding paths."""
     text: str = ""
     embedder: str | None = None
     embedding: tuple[float, ...] = ()
-
-
-class Path(Struct, frozen=True, kw_only=True, array_like=True):
-    """Paragraphs of one or more documents, to be written about together."""
-
-    start: bytes
-    """The basis of the excerpt that it starts from."""
-    basis: bytes
-    is_chain: bool
-    """Whether each paragraph shares its entity with a neighbour. If not, they are contrasted."""
-    entities: tuple[str, ...]
-    texts: tuple[str, ...]
 
 
 class Drop(Struct, frozen=True):

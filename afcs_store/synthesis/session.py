@@ -12,7 +12,6 @@ from afcs_store.hashing import number
 from afcs_store.synthesis.english import LANGUAGES
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.model import CallError, Entailment, Model, NliModel, Request
-from afcs_store.synthesis.options import Options
 from afcs_store.synthesis.records import Call, Result
 from afcs_store.synthesis.templates import JOINER, Prompt
 
@@ -21,6 +20,9 @@ GENERATION_TEMPERATURE = 0.7
 # Some chat templates open the thought themselves, so a reply can hold only the closing tag.
 _THOUGHT = re.compile(r"^.*</think>|<think>.*", re.DOTALL)
 _UNSTORABLE = re.compile(f"[\0\ud800-\udfff{JOINER}]")
+
+Embed = Callable[[str], Awaitable[tuple[str, list[float], int]]]
+"""Gives the embedding model's name, a text's vector and the tokens that it read."""
 
 
 class Answer(Struct, frozen=True, kw_only=True):
@@ -51,8 +53,7 @@ class ModelSession:
     """Told the prompt and output tokens of each call as it ends."""
     usage: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     calls: list[Call] = field(default_factory=list)
-    embedder: Callable[[str], Awaitable[tuple[str, list[float], int]]] | None = None
-    """Gives its name, a text's vector and the tokens that it read."""
+    embedder: Embed | None = None
 
     async def ask(
         self,
@@ -118,5 +119,5 @@ class ModelSession:
 Job = Callable[[ModelSession], Awaitable[list[Result]]]
 """A few calls that belong together."""
 
-Step = Callable[[Ledger, Options], Iterator[Job]]
-"""One stage of a recipe. It yields the jobs that are missing, and none once it is done."""
+Step = Callable[[Ledger, Any], Iterator[Job]]
+"""One stage of a recipe. Given its settings, it yields the jobs that are missing."""

@@ -16,7 +16,7 @@ from afcs_store.db import tables
 from afcs_store.db.core import ledgers
 from afcs_store.db.driver import Database, arrays, column, run
 from afcs_store.synthesis.afcs.entries import entries, entry_of
-from afcs_store.synthesis.currency import Bases
+from afcs_store.synthesis.currency import InputHashes
 from afcs_store.synthesis.ledger import Ledger
 
 COPIED = (
@@ -65,7 +65,7 @@ _HASHES = {"context", "old_context", "new_context", "basis"}
 _TITLE = "(SELECT title FROM seed.documents d WHERE d.id = original.document_id) || ' ' || {copy}"
 _QUESTION = f"'In ' || {_TITLE} || ': ' || question"
 _TEXT = f"""
-    CASE WHEN text = '' THEN '' WHEN question <> '' THEN replace(text, question, {_QUESTION})
+    CASE WHEN failed THEN '' WHEN question <> '' THEN replace(text, question, {_QUESTION})
          ELSE {_TITLE} || E'\\n' || text END
 """
 _CHANGED = {
@@ -137,11 +137,13 @@ def _maps(seed: Iterable[Ledger], copy: int) -> dict[str, list[object]]:
     for old in seed:
         new = _retitled(old, f"{old.title} {copy}")
         contexts |= {old.places[id].context_hash: new.places[id].context_hash for id in new.places}
-        bases = Bases(new)
+        input_hashes = InputHashes(new)
         for sample in old.samples:
-            if sample.basis not in hashes and all(id in new.places for id in sample.segment_ids):
+            if sample.input_hash not in hashes and all(
+                id in new.places for id in sample.segment_ids
+            ):
                 places = [new.places[id] for id in sample.segment_ids]
-                hashes[sample.basis] = bases.of(places, sample.columns)
+                hashes[sample.input_hash] = input_hashes.of(places, sample.columns)
         for fact in old.facts.values():
             if fact.slot is not None and fact.slot not in slots and entry_of(fact, old):
                 key = old.plans[fact.slot].key_columns

@@ -20,6 +20,7 @@ from afcs_store.cli import SECTIONS, main
 from afcs_store.db.server import embedded
 from afcs_store.settings import Settings
 from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.recipes.registry import RECIPES
 from tests.docs.pages import ROOT
 
 MARKED = re.compile(r"(<!-- `make docs` writes this: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -39,7 +40,7 @@ def rewritten(page: Path, store: Store) -> str:
         "commands": commands,
         "functions": lambda: calls(getattr(workers, name) for name in workers.__all__),
         "methods": lambda: calls(_methods()),
-        "recipe_settings": lambda: settings(Options),
+        "recipe_settings": recipe_settings,
         "settings": lambda: settings(Settings),
         "views": lambda: views(store),
     }
@@ -77,6 +78,15 @@ def _option(option: click.Option, context: click.Context) -> tuple[str, str]:
     return f"`{usage}`", f"{meaning} Required." if option.required else meaning
 
 
+def recipe_settings() -> Iterator[str]:
+    """A table for each class of settings, under the recipes that take them."""
+    classes = [type(recipe.options).__mro__[::-1] for recipe in RECIPES.values()]
+    for struct in dict.fromkeys(c for mro in classes for c in mro if issubclass(c, Options)):
+        names = (f"`{name}`" for name, r in RECIPES.items() if isinstance(r.options, struct))
+        yield f"\nFor {'every recipe' if struct is Options else ', '.join(names)}:\n"
+        yield from settings(struct)
+
+
 def settings(struct: type[msgspec.Struct]) -> Iterator[str]:
     [definition] = ast.parse(inspect.getsource(struct)).body
     meanings = {
@@ -87,6 +97,7 @@ def settings(struct: type[msgspec.Struct]) -> Iterator[str]:
     rows = (
         (f"`{name}`", _default(value), _described(name, meanings.get(name)))
         for name, value in msgspec.structs.asdict(struct()).items()
+        if name in struct.__annotations__
     )
     return _table(("Setting", "Default", "Meaning"), rows)
 

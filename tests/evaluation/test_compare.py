@@ -96,10 +96,10 @@ def test_a_recipe_stops_at_its_expansion_on_every_document(monkeypatch, afcs, se
     afcs("ingest", "a.md", "b.md", "--recipe", "entigraph", "--recipe", "brief")
     afcs("work", "--drain")
     sizes = "SELECT sum(length(text)) FROM samples WHERE recipe = :name GROUP BY document_id"
-    cap_expansion, whole = select(sizes, name="brief"), select(sizes, name="entigraph")
+    capped, whole = select(sizes, name="brief"), select(sizes, name="entigraph")
 
-    assert len(cap_expansion) == 2
-    assert len(ARTICLE) < min(cap_expansion) <= max(cap_expansion) < min(whole) / 2
+    assert len(capped) == 2
+    assert len(ARTICLE) < min(capped) <= max(capped) < min(whole) / 2
 
 
 def test_gold_is_run_in_a_store_of_its_own_that_can_be_kept(afcs, model, select):

@@ -104,7 +104,7 @@ def test_diversity_is_the_share_of_distinct_runs():
 
 @given(st.integers(1, 5), st.integers(1, 4), st.integers(0, 99))
 def test_a_budget_takes_one_sample_of_each_part_before_a_second(parts, styles, seed):
-    fixed = {"hash": b"", "tokens": 0, "basis": b"", "written_from": (), "states": ()}
+    fixed = {"hash": b"", "tokens": 0, "input_hash": b"", "written_from": (), "states": ()}
     samples = [
         Sample(format="rewrite", text=f"{part} {style}", segment_ids=(part,), current=True, **fixed)
         for part in range(parts)

@@ -10,8 +10,9 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from afcs_store.db.driver import Connection, Database, run
 from afcs_store.db.tables import metadata, required
+from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.recipes.declaring import Declaration, check_same_method, with_fact_sources
-from afcs_store.synthesis.recipes.registry import RECIPES, Recipe, recipe_named
+from afcs_store.synthesis.recipes.registry import RECIPES, known_settings, recipe_named
 
 declarations = sa.Table(
     "declarations",
@@ -35,12 +36,13 @@ _STORE = """
 
 def recipes(connection: Connection) -> Callable[[str], Recipe]:
     """Each recipe by name as it is pinned or else declared, and not as this process has it."""
-    settings = {name: options for name, options, _ in run(connection, _SETTINGS)}
+    settings = {name: known_settings(name, own) for name, own, _ in run(connection, _SETTINGS)}
     return cache(lambda name: recipe_named(name, settings.get(name)))
 
 
 def stored(connection: Connection) -> dict[str, Declaration]:
-    return {name: options for name, options, is_own in run(connection, _SETTINGS) if is_own}
+    found = run(connection, _SETTINGS)
+    return {name: known_settings(name, settings) for name, settings, is_own in found if is_own}
 
 
 def names(connection: Connection) -> list[str]:

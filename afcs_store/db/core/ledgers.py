@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
+from typing import TypeVar
 
 from msgspec import convert
 
-from afcs_store.db.core import recipe_inputs
+from afcs_store.db.core import declarations, extensions
 from afcs_store.db.driver import Connection, Row, run
 from afcs_store.document.tree import Segment, Unit
 from afcs_store.synthesis.ledger import Ledger, Place, grouped, places_of
+from afcs_store.synthesis.recipes.registry import DEFAULT
 from afcs_store.synthesis.records import Fact, Plan, Sample
 
+Record = TypeVar("Record")
 Key = tuple[int, str]
 """A document's id and a recipe's name."""
 
@@ -56,7 +60,8 @@ _FACTS = """
 """
 _SAMPLES = """
     SELECT document_id, recipe, id, format, text, hash, tokens, question, answer, filled,
-           segment_ids, columns, basis, written_from, states, dropped, rejected, current, style
+           segment_ids, columns, part, basis, written_from, states, dropped, failed, rejected,
+           current, style
     FROM afcs.samples WHERE document_id = ANY(%(ids)s) AND NOT superseded
 """
 
@@ -65,33 +70,58 @@ def load(connection: Connection, document_ids: Iterable[int]) -> dict[Key, Ledge
     """A ledger for each recipe of each document. The caller sees to it that they hold still."""
     ids = list(document_ids)
 
-    def by_key(sql: str) -> dict[Key, list[Row]]:
-        rows = defaultdict(list)
-        for row in run(connection, sql, ids=ids):
-            rows[row[:2]].append(row[2:])
-        return rows
-
     units = grouped(run(connection, _UNITS, ids=ids), lambda row: row[0])
     segments = grouped(run(connection, _SEGMENTS, ids=ids), lambda row: row[0])
-    extractions, plans, facts, samples = map(by_key, (_EXTRACTIONS, _PLANS, _FACTS, _SAMPLES))
+    extractions = grouped(run(connection, _EXTRACTIONS, ids=ids), lambda row: row[:2])
+    plans = records(connection, _PLANS, ids, Plan)
+    facts = records(connection, _FACTS, ids, Fact)
+    samples = records(connection, _SAMPLES, ids, Sample)
     ledgers = {}
     for id, title, language, recipes in run(connection, _DOCUMENTS, ids=ids):
         places = _places(title, units[id], segments)
         for recipe in recipes:
             key = (id, recipe)
             extracted: dict[int, set[bytes]] = {}
-            for segment_id, context in extractions[key]:
+            for _, _, segment_id, context in extractions[key]:
                 extracted.setdefault(segment_id, set()).add(context)
             ledgers[key] = Ledger(
                 title,
                 language,
                 places,
                 extracted,
-                {plan.slot: plan for plan in convert(plans[key], list[Plan])},
-                {fact.id: fact for fact in convert(facts[key], list[Fact])},
-                convert(samples[key], list[Sample]),
+                {plan.slot: plan for plan in plans[key]},
+                {fact.id: fact for fact in facts[key]},
+                samples[key],
             )
-    return recipe_inputs.load_recipe_inputs(connection, ledgers)
+    return _with_recipe_inputs(connection, ledgers)
+
+
+def records(
+    connection: Connection, sql: str, ids: list[int], kind: type[Record]
+) -> dict[Key, list[Record]]:
+    """Records by document and recipe, from a query that selects those two and then the fields."""
+    found: dict[Key, list[Record]] = defaultdict(list)
+    for row in run(connection, sql, ids=ids):
+        found[row[:2]].append(convert(row[2:], kind))
+    return found
+
+
+def _with_recipe_inputs(connection: Connection, ledgers: dict[Key, Ledger]) -> dict[Key, Ledger]:
+    """Add what only some recipes read: another recipe's facts, or what their extensions load."""
+    others = [(id, name) for id, name in ledgers if name != DEFAULT]
+    if not others:
+        return ledgers
+    recipes = declarations.recipes(connection)
+    wanted = [(part, key) for key in others for part in recipes(key[1]).extensions]
+    for part, pairs in grouped(wanted, lambda pair: pair[0]).items():
+        loaded = extensions.named(part).load(connection, [id for _, (id, _) in pairs])
+        for key in loaded.keys() & {key for _, key in pairs}:
+            ledgers[key].inputs[part] = loaded[key]
+    for id, name in others:
+        if source := recipes(name).options.facts_from:
+            own = ledgers[id, name].samples
+            ledgers[id, name] = replace(ledgers[id, source], samples=own, is_borrowed=True)
+    return ledgers
 
 
 def _places(title: str, rows: list[Row], segments: dict[int, list[Row]]) -> dict[int, Place]:

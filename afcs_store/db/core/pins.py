@@ -71,9 +71,12 @@ def recipes_with_samples(connection: Connection) -> list[str]:
 
 
 def _differences(pinned: Pin, wanted: Pin) -> list[str]:
+    """A setting that only one of them has came or went with a release, and is no difference."""
+    shared = [name for name in wanted.options if name in pinned.options and name != "prompts"]
+
     def parts(pin: Pin) -> dict[str, object]:
         prompts = {f"prompt {name}": version for name, version in pin.prompts.items()}
-        options = {name: value for name, value in pin.options.items() if name != "prompts"}
+        options = {name: pin.options[name] for name in shared}
         return {"model": pin.model, "verifier": pin.verifier, **prompts, **options}
 
     old, new = parts(pinned), parts(wanted)

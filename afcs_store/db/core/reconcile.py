@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from afcs_store.db import tables
-from afcs_store.db.core import declarations, ledgers, queue, tallies
-from afcs_store.db.driver import Connection, arrays, column, copy, run
-from afcs_store.db.sog import graph
+from afcs_store.db.core import declarations, extensions, ledgers, queue, tallies
+from afcs_store.db.driver import Connection, arrays, copy, run
 from afcs_store.db.vectors import embeddings
 from afcs_store.synthesis.currency import links
 
-_LOCK = "SELECT id FROM afcs.documents WHERE id = ANY(%(ids)s) ORDER BY id FOR NO KEY UPDATE"
+_LOCK = """
+    SELECT id, recipes FROM afcs.documents WHERE id = ANY(%(ids)s) ORDER BY id FOR NO KEY UPDATE
+"""
 _LINKS = """
     SELECT sample_id, fact_id FROM afcs.sample_facts
     WHERE sample_id = ANY(ARRAY(SELECT id FROM afcs.samples WHERE document_id = ANY(%(ids)s)))
@@ -24,9 +25,10 @@ _FLIP = "UPDATE afcs.samples SET current = NOT current WHERE id = ANY(%(ids)s)"
 
 def lock(connection: Connection, document_ids: Iterable[int]) -> list[int]:
     """Lock documents in id order, so that writers wait for each other and never deadlock."""
-    locked = column(connection, _LOCK, ids=list(document_ids))
-    graph.lock(connection, locked)
-    return locked
+    locked = run(connection, _LOCK, ids=list(document_ids))
+    for extension in extensions.of_recipes(connection, (n for _, names in locked for n in names)):
+        extension.lock(connection)
+    return [id for id, _ in locked]
 
 
 @contextmanager
@@ -41,14 +43,18 @@ def reconcile(connection: Connection, document_ids: list[int]) -> list[queue.Mis
     """Bring locked documents' samples, links, tallies and tasks in line with text and results."""
     if not document_ids:
         return []
-    document_ids = graph.with_dependents(connection, document_ids)
     recipes, loaded = declarations.recipes(connection), ledgers.load(connection, document_ids)
-    graph.settle(connection, loaded, recipes)
+    for extension in extensions.of_recipes(connection, (name for _, name in loaded)):
+        if affected := extension.propagate(connection, document_ids):
+            document_ids = sorted({*document_ids, *affected})
+            loaded |= ledgers.load(connection, affected)
     flipped: list[int] = []
     wanted_links: set[tuple[int, int]] = set()
     missing, counted = [], {}
     for (document_id, name), ledger in loaded.items():
         recipe = recipes(name)
+        for extension in extensions.of(recipe):
+            extension.settle(connection, ledger, recipe.options)
         current = recipe.current(ledger, recipe.options)
         ids = {sample.id for sample in current}
         flipped += [s.id for s in ledger.samples if s.current != (s.id in ids)]

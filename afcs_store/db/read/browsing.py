@@ -145,7 +145,7 @@ _FAILING = f"""
                 WHERE f.id = fact_id), reason
         FROM afcs.verdicts WHERE failed AND %(stage)s = 'verify'
         UNION ALL
-        SELECT document_id, dropped FROM afcs.samples WHERE text = '' AND %(stage)s = 'generate'
+        SELECT document_id, dropped FROM afcs.samples WHERE failed AND %(stage)s = 'generate'
     ) once (document_id, error)
     WHERE {FAILURE_REASON} = %(reason)s AND EXISTS (
         SELECT FROM afcs.tallies WHERE document_id = once.document_id

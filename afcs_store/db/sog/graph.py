@@ -5,78 +5,20 @@ Its holder therefore has all such documents to itself. It can retire another doc
 the same transaction, and waits for no further document, so there is no deadlock.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
 
-import sqlalchemy as sa
-from msgspec import convert
-from sqlalchemy.dialects.postgresql import ARRAY
-
+from afcs_store.db.core import ledgers
+from afcs_store.db.core.extensions import Extension
+from afcs_store.db.core.ledgers import Key
 from afcs_store.db.driver import Connection, arrays, column, run
-from afcs_store.db.tables import flag, key, metadata, owner, required
+from afcs_store.db.sog import pathfinding
 from afcs_store.synthesis.baselines import sog
-from afcs_store.synthesis.ledger import Ledger, grouped
-from afcs_store.synthesis.options import Options
-from afcs_store.synthesis.recipes.registry import RECIPES, Recipe
-from afcs_store.synthesis.records import Listing, Path
+from afcs_store.synthesis.ledger import Ledger
+from afcs_store.synthesis.records import Listing
 
-LOCK = "pg_advisory_xact_lock(hashtext('afcs.graph'))"
-VERSION = "sha256(convert_to(d.title || E'\\n' || d.text, 'UTF8'))"
-
-listings = sa.Table(
-    "listings",
-    metadata,
-    key(),
-    owner("document_id", "documents", index=True),
-    required("recipe", sa.Text),
-    required("basis", sa.LargeBinary),
-    required("segment_ids", ARRAY(sa.BigInteger)),
-    required("entities", ARRAY(sa.Text)),
-    required("keys", ARRAY(sa.Text)),
-    required("text", sa.Text),
-    sa.Column("embedder", sa.Text),
-    required("embedding", ARRAY(sa.REAL)),  # cast when compared, so only `sog` needs pgvector
-    flag("current"),  # a paragraph of today's text, for paths to go through
-    flag("waiting"),  # for a path that starts from it
-    sa.Index("listings_keys", "keys", postgresql_using="gin", postgresql_where=sa.text("current")),
-    sa.Index("listings_by_chance", "recipe", "basis", postgresql_where=sa.text("current")),
-    sa.Index("listings_waiting", "recipe", "id", postgresql_where=sa.text("waiting")),
-)
-
-paths = sa.Table(
-    "paths",
-    metadata,
-    key(),
-    owner("document_id", "documents", index=True),
-    required("recipe", sa.Text),
-    required("start", sa.LargeBinary),
-    required("basis", sa.LargeBinary),
-    required("is_chain", sa.Boolean),
-    required("entities", ARRAY(sa.Text)),
-    required("keys", ARRAY(sa.Text)),
-    required("texts", ARRAY(sa.Text)),
-    sa.Index("paths_keys", "keys", postgresql_using="gin"),
-)
-
-path_documents = sa.Table(
-    "path_documents",
-    metadata,
-    owner("path_id", "paths", primary_key=True),
-    owner("document_id", "documents", primary_key=True, index=True),
-    required("version", sa.LargeBinary),
-    flag("stale"),  # the document's title or text is not that version
-)
-
-_LOCK = f"""
-    SELECT {LOCK} WHERE EXISTS (
-        SELECT FROM afcs.documents
-        WHERE id = ANY(%(ids)s) AND recipes && (%(names)s::text[] || ARRAY(
-            SELECT recipe FROM afcs.declarations WHERE settings ->> 'like' = ANY(%(names)s)
-        ))
-    )
-"""
 _MARK_STALE = f"""
     WITH now AS MATERIALIZED (
-        SELECT id, {VERSION} AS version FROM afcs.documents d
+        SELECT id, {pathfinding.VERSION} AS version FROM afcs.documents d
         WHERE id = ANY(%(ids)s)
           AND EXISTS (SELECT FROM afcs.path_documents WHERE document_id = d.id OFFSET 0)
     ), marked AS (
@@ -106,67 +48,62 @@ _SETTLE = """
         now (id, current, waiting)
     WHERE l.id = now.id AND (l.current, l.waiting) <> (now.current, now.waiting)
 """
-_OWN = "document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)"
-FORGET = (f"DELETE FROM afcs.listings WHERE {_OWN}", f"DELETE FROM afcs.paths WHERE {_OWN}")
-"""What `redo extract` does here."""
-_PRUNE = (
-    f"DELETE FROM afcs.paths p WHERE document_id = ANY(%(ids)s) AND {_IS_STALE}",
-    """
+_FORGET_LISTINGS = (
+    "DELETE FROM afcs.listings WHERE document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)"
+)
+_FORGET_PATHS = (
+    "DELETE FROM afcs.paths WHERE document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)"
+)
+_PRUNE_LISTINGS = """
     DELETE FROM afcs.listings l WHERE document_id = ANY(%(ids)s) AND NOT segment_ids <@ ARRAY(
         SELECT id FROM afcs.segments WHERE document_id = l.document_id AND unit_id IS NOT NULL
     )
-    """,
-)
-
-Key = tuple[int, str]
+"""
+_PRUNE_PATHS = f"DELETE FROM afcs.paths p WHERE document_id = ANY(%(ids)s) AND {_IS_STALE}"
 
 
-def lock(connection: Connection, document_ids: list[int]) -> None:
-    """To be called once the documents are locked, and before anything is written."""
-    across = [name for name, recipe in RECIPES.items() if "paths" in recipe.reads]
-    run(connection, _LOCK, ids=document_ids, names=across)
+class Listings(Extension):
+    """The entities that a model found in each excerpt, current or not, oldest first."""
+
+    def load(self, connection: Connection, ids: list[int]) -> dict[Key, list[Listing]]:
+        return ledgers.records(connection, _LISTINGS, ids, Listing)
+
+    def forget(self, connection: Connection, ids: list[int], recipes: list[str]) -> None:
+        run(connection, _FORGET_LISTINGS, ids=ids, recipes=recipes)
+
+    def prune(self, connection: Connection, ids: list[int]) -> None:
+        run(connection, _PRUNE_LISTINGS, ids=ids)
 
 
-def with_dependents(connection: Connection, document_ids: list[int]) -> list[int]:
-    """Add the documents that have just lost or regained a path through one of these."""
-    return sorted({*document_ids, *column(connection, _MARK_STALE, ids=document_ids)})
+class Paths(Extension):
+    """The paths whose documents are all as they were, oldest first."""
 
+    def load(self, connection: Connection, ids: list[int]) -> dict[Key, list[sog.Path]]:
+        return ledgers.records(connection, _PATHS, ids, sog.Path)
 
-def with_visitors(connection: Connection, document_ids: list[int]) -> list[int]:
-    """Add the documents that have or had a path through one of these."""
-    return sorted({*document_ids, *column(connection, _VISITORS, ids=document_ids)})
+    def lock(self, connection: Connection) -> None:
+        run(connection, pathfinding.LOCK)
 
+    def dependents(self, connection: Connection, ids: list[int]) -> list[int]:
+        return column(connection, _VISITORS, ids=ids)
 
-def read_listings(connection: Connection, document_ids: list[int]) -> dict[Key, list[Listing]]:
-    rows = grouped(run(connection, _LISTINGS, ids=document_ids), lambda row: row[:2])
-    return {key: convert([row[2:] for row in rows[key]], list[Listing]) for key in rows}
+    def propagate(self, connection: Connection, ids: list[int]) -> list[int]:
+        return column(connection, _MARK_STALE, ids=ids)
 
+    def settle(self, connection: Connection, ledger: Ledger, options: sog.SogOptions) -> None:
+        """Store which paragraphs paths may go through, and which still need paths of their own."""
+        wanted, listings = sog.paths_wanted(ledger, options), ledger.inputs.get("listings", ())
+        if rows := [(each.id, each.id in wanted, bool(wanted.get(each.id))) for each in listings]:
+            run(connection, _SETTLE, **arrays("ids current waiting", rows))
 
-def read_paths(connection: Connection, document_ids: list[int]) -> dict[Key, list[Path]]:
-    rows = grouped(run(connection, _PATHS, ids=document_ids), lambda row: row[:2])
-    return {key: convert([row[2:] for row in rows[key]], list[Path]) for key in rows}
+    def advance(self, connection: Connection, recipes: Sequence[str]) -> bool:
+        return pathfinding.advance(connection, recipes)
 
+    def jobs_ahead(self, ledger: Ledger, options: sog.SogOptions) -> int:
+        return sum(sog.paths_wanted(ledger, options).values())
 
-def paths_wanted(ledger: Ledger, options: Options) -> dict[int, int]:
-    """How many more paths are to start from each current listing, by its id."""
-    found = grouped(ledger.paths, lambda path: path.start)
-    current = (each for _, each in sog.LISTER.listed(ledger, options) if each)
-    return {each.id: max(options.paths - len(found[each.basis]), 0) for each in current}
+    def forget(self, connection: Connection, ids: list[int], recipes: list[str]) -> None:
+        run(connection, _FORGET_PATHS, ids=ids, recipes=recipes)
 
-
-def settle(
-    connection: Connection, ledgers: Mapping[Key, Ledger], recipes: Callable[[str], Recipe]
-) -> None:
-    """Store which paragraphs paths may go through, and which still need paths of their own."""
-    rows = []
-    for (_, name), ledger in ledgers.items():
-        if "paths" in (recipe := recipes(name)).reads:
-            wanted = paths_wanted(ledger, recipe.options)
-            rows += [(x.id, x.id in wanted, bool(wanted.get(x.id))) for x in ledger.listings]
-    if rows:
-        run(connection, _SETTLE, **arrays("ids current waiting", rows))
-
-
-def prune(connection: Connection, document_ids: list[int]) -> None:
-    for sql in _PRUNE:
-        run(connection, sql, ids=document_ids)
+    def prune(self, connection: Connection, ids: list[int]) -> None:
+        run(connection, _PRUNE_PATHS, ids=ids)

@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from afcs_store.db import tables
 from afcs_store.db.core import declarations, reconcile
 from afcs_store.db.driver import Connection, column, copy, new_ids, run
-from afcs_store.db.sog import graph
 from afcs_store.db.vectors import embeddings
 from afcs_store.synthesis.baselines import sog
 from afcs_store.synthesis.baselines.sog import Paragraph
-from afcs_store.synthesis.options import Options
 
 PARAGRAPHS_PER_TRANSACTION = 256
 CANDIDATES = 200
 """For each entity. One such as "United States" is in millions of paragraphs."""
+
+LOCK = "SELECT pg_advisory_xact_lock(hashtext('afcs.graph'))"
+VERSION = "sha256(convert_to(d.title || E'\\n' || d.text, 'UTF8'))"
 
 _PARAGRAPH = "l.id, l.document_id, l.basis, l.entities, l.keys, l.text"
 _OPEN = "current AND recipe = %(recipe)s AND id <> ALL(%(avoided)s::bigint[])"
@@ -57,7 +59,7 @@ _USES = f"""
         LIMIT {CANDIDATES}
     ) used
 """
-_VERSIONS = f"SELECT id, {graph.VERSION} FROM afcs.documents d WHERE id = ANY(%(ids)s) ORDER BY id"
+_VERSIONS = f"SELECT id, {VERSION} FROM afcs.documents d WHERE id = ANY(%(ids)s) ORDER BY id"
 _PATH = "id document_id recipe start basis is_chain entities texts keys"
 
 
@@ -65,12 +67,13 @@ def advance(connection: Connection, recipes: Sequence[str]) -> bool:
     """Give some waiting paragraphs their paths and queue the writing. False if none can be."""
     if not (ready := column(connection, _READY, recipes=list(recipes))):
         return False
-    run(connection, f"SELECT {graph.LOCK}")
+    run(connection, LOCK)
     embeddings.require_pgvector(connection)
     embeddings.install_pgvector(connection)
     finder = _Finder(connection, ready[0])
     starts = list(map(Paragraph._make, run(connection, _WAITING, recipe=ready[0])))
     options = declarations.recipes(connection)(ready[0]).options
+    assert isinstance(options, sog.SogOptions)
     for start in starts:
         finder.add_paths(start, options)
     reconcile.reconcile(connection, sorted({start.document_id for start in starts}))
@@ -84,7 +87,7 @@ class _Finder:
         self._connection, self._recipe = connection, recipe
         self._uses: Counter[str] = Counter()
 
-    def add_paths(self, start: Paragraph, options: Options) -> None:
+    def add_paths(self, start: Paragraph, options: sog.SogOptions) -> None:
         """Paths from one paragraph go different ways while there are any."""
         avoided: list[int] = []
         for turn in range(options.paths):
@@ -97,7 +100,7 @@ class _Finder:
         return self._find(_NEIGHBOURS, start=walked[0].id, keys=walked[-1].keys, avoided=avoided)
 
     def strangers(self, start: Paragraph, avoided: list[int]) -> list[Paragraph]:
-        return self._find(_STRANGERS, basis=start.basis, avoided=avoided)
+        return self._find(_STRANGERS, input_hash=start.input_hash, avoided=avoided)
 
     def uses(self, key: str) -> int:
         if key not in self._uses:
@@ -111,9 +114,9 @@ class _Finder:
         connection, ids = self._connection, [stop.paragraph.document_id for stop in stops]
         versions = run(connection, _VERSIONS, ids=ids)
         path = sog.path_along(stops, is_chain, [version for _, version in versions], turn)
-        [id] = new_ids(connection, graph.paths, 1)
-        fields = (path.start, path.basis, path.is_chain, path.entities, path.texts)
+        [id] = new_ids(connection, tables.paths, 1)
+        fields = (path.start, path.input_hash, path.is_chain, path.entities, path.texts)
         row = (id, ids[0], self._recipe, *fields, [stop.key for stop in stops])
-        copy(connection, graph.paths, _PATH, [row])
+        copy(connection, tables.paths, _PATH, [row])
         rows = [(id, *version) for version in versions]
-        copy(connection, graph.path_documents, "path_id document_id version", rows)
+        copy(connection, tables.path_documents, "path_id document_id version", rows)

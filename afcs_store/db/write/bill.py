@@ -7,11 +7,10 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from afcs_store.db.core import declarations, ledgers, totals
+from afcs_store.db.core import declarations, extensions, ledgers, totals
 from afcs_store.db.driver import Connection, arrays, run
-from afcs_store.db.sog import graph
 from afcs_store.synthesis.ledger import Ledger, grouped
-from afcs_store.synthesis.recipes.registry import Recipe
+from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.records import Fact, Stage
 
 Due = Literal["to_extract", "to_read", "to_verify", "to_cover", "to_list", "to_write"]
@@ -40,7 +39,10 @@ class Cost(NamedTuple):
 def standing(connection: Connection, document_ids: list[int]) -> Standing:
     """What is current and due in these documents, to be compared before and after a write."""
     recipes = declarations.recipes(connection)
-    loaded = ledgers.load(connection, graph.with_visitors(connection, document_ids))
+    ids = set(document_ids)
+    for extension in extensions.of_documents(connection, document_ids):
+        ids.update(extension.dependents(connection, document_ids))
+    loaded = ledgers.load(connection, ids)
     found: Standing = defaultdict(set)
     for (document_id, name), ledger in loaded.items():
         recipe = recipes(name)
@@ -117,10 +119,10 @@ def _with_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashable]
     hoped = {fact.id: msgspec.structs.replace(fact, status="supported") for fact in pending}
     verified = replace(ledger, facts=ledger.facts | hoped)
     samples = recipe.current(verified, recipe.options)
-    stated = {verified.facts[id].gist for sample in samples for id in sample.states}
+    stated = {verified.facts[id].dedup_key for sample in samples for id in sample.states}
     writing: dict[Item, Iterable[Hashable]] = {
         "samples": [sample.id for sample in samples],
-        "to_cover": [fact.id for fact in verified.supported if fact.gist not in stated],
+        "to_cover": [fact.id for fact in verified.supported if fact.dedup_key not in stated],
     }
     if ledger.is_borrowed:
         return writing
@@ -140,11 +142,11 @@ def _without_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashab
     """What is current and due in a ledger without facts. Jobs have no ids, so they are counted."""
     options = recipe.options
     jobs = Counter(stage for stage, step in recipe.steps.items() for _ in step(ledger, options))
-    paths = sum(graph.paths_wanted(ledger, options).values()) if "paths" in recipe.reads else 0
+    ahead = sum(extension.jobs_ahead(ledger, options) for extension in extensions.of(recipe))
     return {
         "samples": [sample.id for sample in recipe.current(ledger, options)],
         "to_list": range(jobs["extract"]),
-        "to_write": range(jobs["generate"] + paths),
+        "to_write": range(jobs["generate"] + ahead),
     }
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import Literal
 
-from afcs_store.db.core import declarations, queue
+from afcs_store.db.core import declarations, extensions, queue
 from afcs_store.db.core.reconcile import changing
 from afcs_store.db.driver import Connection, Database, column, run, value
 from afcs_store.db.read import status
-from afcs_store.db.sog import graph
 from afcs_store.errors import UsageError
 from afcs_store.synthesis.ledger import grouped
 from afcs_store.synthesis.records import Stage
@@ -39,7 +38,7 @@ _FORGET_FAILURES = (
     DELETE FROM afcs.verdicts v USING afcs.facts f, afcs.segments s
     WHERE v.failed AND f.id = v.fact_id AND s.id = f.segment_id AND s.document_id = ANY(%(ids)s)
     """,
-    "DELETE FROM afcs.samples WHERE text = '' AND document_id = ANY(%(ids)s)",
+    "DELETE FROM afcs.samples WHERE failed AND document_id = ANY(%(ids)s)",
 )
 
 # Rejected rows are never superseded: they stay, and keep their like from coming back.
@@ -75,7 +74,6 @@ _REDO: dict[Stage, tuple[str, ...]] = {
         _SUPERSEDE_FACTS,
         _FORGET_EXTRACTIONS,
         _FORGET_PLANS,
-        *graph.FORGET,
         _SUPERSEDE_SAMPLES,
     ),
     "verify": (_FORGET_VERDICTS,),
@@ -140,7 +138,7 @@ def redo(
     if document_ids is None:
         with database.begin() as connection:
             document_ids = column(connection, _WITH_RECIPES)
-    return _start_over(database, _REDO[stage], document_ids, recipes)
+    return _start_over(database, _REDO[stage], document_ids, recipes, stage == "extract")
 
 
 def repair(database: Database, recipes: list[str]) -> int:
@@ -155,13 +153,19 @@ def repair(database: Database, recipes: list[str]) -> int:
 
 
 def _start_over(
-    database: Database, statements: Iterable[str], document_ids: list[int], recipes: list[str]
+    database: Database,
+    statements: Iterable[str],
+    document_ids: list[int],
+    recipes: list[str],
+    from_scratch: bool = False,
 ) -> int:
     def write(connection: Connection, batch: list[int]) -> int:
         with changing(connection, batch) as ids:
             queue.revoke(connection, ids, recipes)
             for sql in statements:
                 run(connection, sql, ids=ids, recipes=recipes)
+            for extension in extensions.of_documents(connection, ids) if from_scratch else ():
+                extension.forget(connection, ids, recipes)
         return int(value(connection, _QUEUED, ids=ids, recipes=recipes))
 
     return in_batches(database, document_ids, write)

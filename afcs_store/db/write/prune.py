@@ -5,12 +5,10 @@ from collections import Counter
 from msgspec import Struct
 from pyroaring import BitMap64
 
-from afcs_store.db.core import ledgers
+from afcs_store.db.core import declarations, extensions, ledgers
 from afcs_store.db.core.reconcile import lock, reconcile
 from afcs_store.db.driver import Connection, Database, column, run
-from afcs_store.db.sog import graph
 from afcs_store.db.write import releases
-from afcs_store.synthesis.currency import standing_samples
 
 DOCUMENTS_PER_TRANSACTION = 100
 
@@ -32,7 +30,7 @@ _NOT_CURRENT = """
     SELECT id, document_id FROM afcs.samples
     WHERE document_id = ANY(%(ids)s) AND NOT current AND NOT rejected
 """
-_SAMPLES = "DELETE FROM afcs.samples WHERE id = ANY(%(ids)s) RETURNING document_id, text = ''"
+_SAMPLES = "DELETE FROM afcs.samples WHERE id = ANY(%(ids)s) RETURNING document_id, failed"
 _FACTS = """
     DELETE FROM afcs.facts f USING afcs.segments s
     WHERE s.document_id = ANY(%(ids)s) AND f.segment_id = s.id
@@ -72,7 +70,8 @@ def prune(database: Database, *, dry_run: bool) -> Pruned:
                 return Pruned(**total)
             idle = column(connection, _IDLE, ids=lock(connection, ids))
             total["samples"] += _delete_samples(connection, idle, released)
-            graph.prune(connection, idle)
+            for extension in extensions.of_documents(connection, idle):
+                extension.prune(connection, idle)
             total["facts"] += _delete_facts(connection, idle)
             total["segments"] += len(run(connection, _SEGMENTS, ids=idle))
             if dry_run:
@@ -84,11 +83,16 @@ def _delete_samples(connection: Connection, document_ids: list[int], released: B
     """Delete retired samples. One from today's text stays, since it counts as a try."""
     rows = run(connection, _NOT_CURRENT, ids=document_ids)
     loaded = ledgers.load(connection, {document_id for _, document_id in rows})
-    tries = {sample.id for ledger in loaded.values() for sample in standing_samples(ledger)}
+    recipes = declarations.recipes(connection)
+    tries = {
+        sample.id
+        for (_, name), ledger in loaded.items()
+        for sample in recipes(name).standing(ledger, recipes(name).options)
+    }
     retired = [id for id, _ in rows if id not in tries and id not in released]
     deleted = run(connection, _SAMPLES, ids=retired)
-    # An empty one may have been counted as a failure.
-    reconcile(connection, sorted({document_id for document_id, is_empty in deleted if is_empty}))
+    # The totals count failures.
+    reconcile(connection, sorted({document_id for document_id, failed in deleted if failed}))
     return len(retired)
 
 

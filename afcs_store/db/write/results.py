@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple, TypeVar
 from uuid import UUID
 
+import msgspec
 from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 from sqlalchemy import Table
@@ -15,7 +16,6 @@ from afcs_store.db.core import queue, throughput, totals
 from afcs_store.db.core.queue import TaskStage
 from afcs_store.db.core.reconcile import lock, reconcile
 from afcs_store.db.driver import Connection, arrays, copy, run
-from afcs_store.db.sog import graph
 from afcs_store.synthesis.records import (
     Call,
     Drop,
@@ -84,7 +84,7 @@ def _store_results(connection: Connection, outcomes: list[Outcome]) -> Counter[t
     rows: dict[Table, Sequence[tuple[Outcome, Struct]]] = {
         tables.extractions: _each(Extraction, outcomes),
         tables.plans: _each(Plan, outcomes),
-        graph.listings: _each(Listing, outcomes),
+        tables.listings: _each(Listing, outcomes),
         tables.facts: _unknown(connection, _each(Fact, outcomes)),
         tables.verdicts: [
             (o, replace(v, context=v.context[:short])) for o, v in _each(Verdict, outcomes)
@@ -121,9 +121,10 @@ def _insert(connection: Connection, table: Table, found: Sequence[tuple[Outcome,
     """Each column takes the field of its name, from the record or else from where it came from."""
     if not found:
         return
-    own = [name for name in found[0][1].__struct_fields__ if name in table.c and name != "id"]
+    fields = msgspec.structs.fields(found[0][1])
+    own = {f.encode_name: f.name for f in fields if f.encode_name in table.c and f.name != "id"}
     inherited = {name: path for name, path in _INHERITED.items() if name in table.c}
-    of_record, of_outcome = attrgetter(*own), list(map(attrgetter, inherited.values()))
+    of_record, of_outcome = attrgetter(*own.values()), list(map(attrgetter, inherited.values()))
     rows = [(*of_record(record), *[get(o) for get in of_outcome]) for o, record in found]
     copy(connection, table, " ".join([*own, *inherited]), rows)
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from afcs_store.evaluation.matching import words
 from afcs_store.evaluation.recall import current_samples
 from afcs_store.hashing import number
-from afcs_store.synthesis.afcs.questions import CHARACTERS_PER_TOKEN
 from afcs_store.synthesis.ledger import Ledger
+from afcs_store.synthesis.model import tokens_in
 
 COPIED_RUN = 8
 """Words in a row that the source has too."""
@@ -45,7 +45,7 @@ class CountedSample(NamedTuple):
 
 
 def estimated(texts: list[str]) -> list[int]:
-    return [ceil(len(text) / CHARACTERS_PER_TOKEN) for text in texts]
+    return [tokens_in(text) for text in texts]
 
 
 def drawn(ledgers: Sequence[Ledger], budget: Budget) -> list[CountedSample]:

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from afcs_store.hashing import number
 from afcs_store.sources.questions import Question
 from afcs_store.synthesis.model import Message, Request
+from afcs_store.synthesis.records import question_and_answer
 
 SHOTS = (
     ("Who wrote the novel Middlemarch?", "George Eliot"),
@@ -52,7 +53,7 @@ class Protocol(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def posed(question: str) -> str:
-    return f"Question: {question}\nAnswer:"
+    return question_and_answer(question, "")
 
 
 def solved(shots: int = len(SHOTS)) -> str:

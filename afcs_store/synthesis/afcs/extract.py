@@ -9,7 +9,7 @@ from afcs_store.synthesis.afcs.fact_checks import with_years
 from afcs_store.synthesis.afcs.plans import make_plan, plain_fact, planned_fact
 from afcs_store.synthesis.afcs.prose import Reading, Sentence, in_parts, read
 from afcs_store.synthesis.ledger import Ledger, Place, grouped
-from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.records import Drop, Extraction, Result
 from afcs_store.synthesis.session import Job, ModelSession
 from afcs_store.synthesis.terms import share_known, terms
@@ -31,7 +31,7 @@ def unextracted(ledger: Ledger) -> list[Place]:
     return list(filter(is_due, ledger.places.values()))
 
 
-def extract(ledger: Ledger, options: Options) -> Iterator[Job]:
+def extract(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
     due = unextracted(ledger)
     for place in due:
         if place.unit.is_prose:

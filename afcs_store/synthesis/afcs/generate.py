@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from afcs_store.synthesis.afcs.passages import write_passage
 from afcs_store.synthesis.afcs.questions import is_askable, write_question
-from afcs_store.synthesis.currency import Bases, Currency, Kind, decide
+from afcs_store.synthesis.currency import Currency, InputHashes, Kind, decide
 from afcs_store.synthesis.ledger import Ledger, grouped
-from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.records import Fact
 from afcs_store.synthesis.session import Job
 
@@ -23,22 +23,26 @@ FACTS_PER_PASSAGE = (8, 4, 1)
 _POINTS_BACK = re.compile(r"\b(?:it|they|them|him|this|these|those)\b", re.IGNORECASE)
 
 
-def generate(ledger: Ledger, options: Options) -> Iterator[Job]:
+def generate(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
     questions = options.questions or 1
     currency = decide(ledger, options.realizations, questions)
-    bases = Bases(ledger)
+    input_hashes = InputHashes(ledger)
     if any(options.passages.values()):
-        yield from _passages(ledger, currency, bases, options)
+        yield from _passages(ledger, currency, input_hashes, options)
     for fact in _due(ledger, currency, True, questions, tries=questions):
         if is_askable(fact) and _wants_question(fact, currency, options):
-            yield partial(write_question, fact, currency.tries[True, fact.gist], ledger, bases)
+            yield partial(
+                write_question, fact, currency.tries[True, fact.dedup_key], ledger, input_hashes
+            )
 
 
-def _passages(ledger: Ledger, currency: Currency, bases: Bases, options: Options) -> Iterator[Job]:
+def _passages(
+    ledger: Ledger, currency: Currency, input_hashes: InputHashes, options: FactOptions
+) -> Iterator[Job]:
     due = _due(ledger, currency, False, options.realizations, options.tries)
     by_start = grouped(ledger.supported if due else (), lambda fact: ledger.place(fact).position)
-    for tries, facts in grouped(due, lambda fact: currency.tries[False, fact.gist]).items():
-        misses = min(tries - currency.stated[False, fact.gist] for fact in facts)
+    for tries, facts in grouped(due, lambda fact: currency.tries[False, fact.dedup_key]).items():
+        misses = min(tries - currency.stated[False, fact.dedup_key] for fact in facts)
         size = FACTS_PER_PASSAGE[min(max(misses, 0), len(FACTS_PER_PASSAGE) - 1)]
         # What is left over lies far apart, and a writer would invent a link.
         sentences = 1 if misses > 0 else SEGMENTS_PER_PASSAGE
@@ -47,7 +51,7 @@ def _passages(ledger: Ledger, currency: Currency, bases: Bases, options: Options
             opens = size == 1 and options.passages.get("continuation")
             sequel = _sequel(passage[0], tries, by_start, ledger) if opens else []
             chosen = replace(options, passages={"continuation": 1}) if sequel else options
-            yield partial(write_passage, passage + sequel, tries, ledger, bases, chosen)
+            yield partial(write_passage, passage + sequel, tries, ledger, input_hashes, chosen)
 
 
 def _sequel(fact: Fact, tries: int, by_start: dict[int, list[Fact]], ledger: Ledger) -> list[Fact]:
@@ -65,11 +69,12 @@ def _sequel(fact: Fact, tries: int, by_start: dict[int, list[Fact]], ledger: Led
 
 def _due(ledger: Ledger, currency: Currency, kind: Kind, wanted: int, tries: int) -> list[Fact]:
     """The first of each set of twins that is stated too seldom and has tries left."""
-    twins = grouped(ledger.supported, lambda fact: fact.gist)
+    twins = grouped(ledger.supported, lambda fact: fact.dedup_key)
     return [
         first
-        for gist, (first, *_) in twins.items()
-        if currency.stated[kind, gist] < wanted and currency.tries[kind, gist] < wanted - 1 + tries
+        for dedup_key, (first, *_) in twins.items()
+        if currency.stated[kind, dedup_key] < wanted
+        and currency.tries[kind, dedup_key] < wanted - 1 + tries
     ]
 
 
@@ -93,9 +98,9 @@ def _in_passages(
         yield passage
 
 
-def _wants_question(fact: Fact, currency: Currency, options: Options) -> bool:
+def _wants_question(fact: Fact, currency: Currency, options: FactOptions) -> bool:
     """Those that no passage would state, and a draw by hash, which no edit elsewhere changes."""
     share = options.question_share if fact.slot is None else options.cell_question_share
-    key = (False, fact.gist)
+    key = (False, fact.dedup_key)
     is_left_out = currency.tries[key] >= options.tries and not currency.stated[key]
-    return fact.gist % 1000 < share * 1000 or (is_left_out and share > 0)
+    return fact.dedup_key % 1000 < share * 1000 or (is_left_out and share > 0)

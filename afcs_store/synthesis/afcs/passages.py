@@ -7,12 +7,13 @@ from afcs_store.hashing import digest, number
 from afcs_store.synthesis.afcs import plain
 from afcs_store.synthesis.afcs.entries import entry_of
 from afcs_store.synthesis.afcs.prose import MAX_CHARACTERS
-from afcs_store.synthesis.afcs.questions import CHARACTERS_PER_TOKEN, TOP_P
+from afcs_store.synthesis.afcs.questions import TOP_P
 from afcs_store.synthesis.afcs.review import Brief, Review
 from afcs_store.synthesis.afcs.stating import under_heading
-from afcs_store.synthesis.currency import Bases
+from afcs_store.synthesis.currency import InputHashes
 from afcs_store.synthesis.ledger import Ledger, Place, grouped
-from afcs_store.synthesis.options import Options, PassageFormat
+from afcs_store.synthesis.model import BYTES_PER_TOKEN
+from afcs_store.synthesis.options import FactOptions, PassageFormat
 from afcs_store.synthesis.records import Drop, Fact, Result, Sample
 from afcs_store.synthesis.session import ModelSession
 from afcs_store.synthesis.terms import holds, terms
@@ -24,8 +25,8 @@ async def write_passage(
     facts: list[Fact],
     variant: int,
     ledger: Ledger,
-    bases: Bases,
-    options: Options,
+    input_hashes: InputHashes,
+    options: FactOptions,
     session: ModelSession,
 ) -> list[Result]:
     places = list({fact.segment_id: ledger.place(fact) for fact in facts}.values())
@@ -55,9 +56,10 @@ async def write_passage(
         format=brief.format,
         text=text if written else "",
         hash=digest(text),
-        tokens=max(answer.tokens + (len(text) - len(written)) // CHARACTERS_PER_TOKEN, 1),
+        failed=not text,
+        tokens=max(answer.tokens + (len(text) - len(written)) // BYTES_PER_TOKEN, 1),
         segment_ids=tuple(place.id for place in places),
-        basis=bases.of(places),
+        input_hash=input_hashes.of(places),
         written_from=tuple(fact.id for fact in facts),
         states=tuple(fact.id for fact in stated),
         dropped=None if kept else fault,
@@ -66,7 +68,7 @@ async def write_passage(
 
 
 def _brief(
-    facts: list[Fact], places: list[Place], variant: int, ledger: Ledger, options: Options
+    facts: list[Fact], places: list[Place], variant: int, ledger: Ledger, options: FactOptions
 ) -> Brief:
     first, statements = places[0], _statements(facts)
     if all(fact.slot is not None for fact in facts):
@@ -120,7 +122,7 @@ def _original(places: list[Place], ledger: Ledger) -> str:
     return text if len(text) <= MAX_CHARACTERS else ""
 
 
-def _format(options: Options, lots: Random, original: str, facts: list[Fact]) -> PassageFormat:
+def _format(options: FactOptions, lots: Random, original: str, facts: list[Fact]) -> PassageFormat:
     weights = {format: weight for format, weight in options.passages.items() if weight}
     if not original:
         weights.pop("rewrite", None)

@@ -5,15 +5,15 @@ import re
 from afcs_store.hashing import digest
 from afcs_store.synthesis.afcs.entries import entry_of
 from afcs_store.synthesis.afcs.sample_checks import question_fault
-from afcs_store.synthesis.currency import Bases, row_parts
+from afcs_store.synthesis.currency import InputHashes, row_parts
 from afcs_store.synthesis.ledger import Ledger, Place
-from afcs_store.synthesis.records import Fact, Result, Sample
+from afcs_store.synthesis.model import BYTES_PER_TOKEN
+from afcs_store.synthesis.records import Fact, Result, Sample, question_and_answer
 from afcs_store.synthesis.session import Answer, ModelSession
 from afcs_store.synthesis.terms import holds, spans, terms
 
 TOP_P = 0.7
 """Embellishments begin with an unlikely word, and each one costs a whole sample."""
-CHARACTERS_PER_TOKEN = 4
 """For the part of a sample that code wrote, which no engine has counted."""
 MAX_ANSWER = 80
 
@@ -51,7 +51,7 @@ def _with_blank(fact: Fact) -> str:
 
 
 async def write_question(
-    fact: Fact, variant: int, ledger: Ledger, bases: Bases, session: ModelSession
+    fact: Fact, variant: int, ledger: Ledger, input_hashes: InputHashes, session: ModelSession
 ) -> list[Result]:
     place = ledger.place(fact)
     filled = None if variant else _filled(fact, ledger)
@@ -59,10 +59,10 @@ async def write_question(
     question = answer.text.strip().removeprefix("Question:").strip()
     columns = () if fact.slot is None else _named_parts(question, fact, place)
     fault = answer.fault or question_fault(question, fact, place)
-    if not fault and _has_other_answers(question, fact, columns, ledger, bases):
+    if not fault and _has_other_answers(question, fact, columns, ledger, input_hashes):
         fault = "has several answers"
     text = (
-        f"Question: {question}\nAnswer: {fact.value}"
+        question_and_answer(question, fact.value)
         if session.is_english
         else f"{question}\n{fact.value}"
     )
@@ -71,13 +71,14 @@ async def write_question(
         format="qa",
         text=text if question else "",
         hash=digest(text),
-        tokens=answer.tokens + uncounted // CHARACTERS_PER_TOKEN,
+        failed=not text,
+        tokens=answer.tokens + uncounted // BYTES_PER_TOKEN,
         question=question,
         answer=fact.value,
         filled=bool(filled),
         segment_ids=(place.id,),
         columns=columns,
-        basis=bases.of([place], columns),
+        input_hash=input_hashes.of([place], columns),
         written_from=(fact.id,),
         states=() if fault else (fact.id,),
         dropped=fault,
@@ -102,13 +103,13 @@ def _named_parts(question: str, fact: Fact, place: Place) -> tuple[int, ...]:
 
 
 def _has_other_answers(
-    question: str, fact: Fact, columns: tuple[int, ...], ledger: Ledger, bases: Bases
+    question: str, fact: Fact, columns: tuple[int, ...], ledger: Ledger, input_hashes: InputHashes
 ) -> bool:
     """Whether another row, or another fact of the same sentence or field, fits the question too."""
     place = ledger.place(fact)
     if fact.slot is not None and not columns:
         return True
-    rows = bases.fitting(place, columns) if columns else [place]
+    rows = input_hashes.fitting(place, columns) if columns else [place]
     asked = terms(question) & terms(fact.statement)
     for other in (other for row in rows for other in ledger.facts_by_segment[row.id]):
         is_same = holds(other.value, fact.value) or holds(fact.value, other.value)

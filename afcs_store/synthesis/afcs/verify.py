@@ -15,7 +15,7 @@ from afcs_store.synthesis.afcs.plans import plain_fact
 from afcs_store.synthesis.afcs.references import refers_back
 from afcs_store.synthesis.afcs.verifier import Judgement, judge
 from afcs_store.synthesis.ledger import Ledger, Place, grouped
-from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.records import Fact, Result, Verdict
 from afcs_store.synthesis.session import Job, ModelSession
 from afcs_store.synthesis.terms import holds, specifics, terms
@@ -26,7 +26,7 @@ ROWS_PER_SLOT = 3
 _SPACE_BY_LETTER = re.compile(r" (?:(?=[^\W\d])|(?<=[^\W\d] ))")
 
 
-def verify(ledger: Ledger, options: Options) -> Iterator[Job]:
+def verify(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
     pending = [fact for fact in ledger.facts.values() if fact.status == "pending"]
     read = [fact for fact in pending if fact.slot is None or fact.plain]
     for facts in grouped(read, lambda fact: fact.segment_id).values():
@@ -41,7 +41,9 @@ def verify(ledger: Ledger, options: Options) -> Iterator[Job]:
             yield partial(_verify_slot, facts, ledger, options)
 
 
-async def verify_fact(session: ModelSession, fact: Fact, place: Place, options: Options) -> Verdict:
+async def verify_fact(
+    session: ModelSession, fact: Fact, place: Place, options: FactOptions
+) -> Verdict:
     verdict = partial(Verdict, fact_id=fact.id, context=place.context_hash)
     if fault := fact_fault(fact, place):
         return verdict(status="unsupported", score=0.0, reason=fault)
@@ -51,7 +53,7 @@ async def verify_fact(session: ModelSession, fact: Fact, place: Place, options: 
 
 
 async def ask_verifier(
-    session: ModelSession, fact: Fact, place: Place, options: Options
+    session: ModelSession, fact: Fact, place: Place, options: FactOptions
 ) -> Verdict:
     verdict = partial(Verdict, fact_id=fact.id, context=place.context_hash)
     tried = premises(fact, place)
@@ -107,13 +109,13 @@ def _row(fact: Fact, place: Place) -> str:
 
 
 async def _verify_segment(
-    facts: list[Fact], place: Place, options: Options, session: ModelSession
+    facts: list[Fact], place: Place, options: FactOptions, session: ModelSession
 ) -> list[Result]:
     return [*await asyncio.gather(*(verify_fact(session, fact, place, options) for fact in facts))]
 
 
 async def _verify_slot(
-    facts: list[Fact], ledger: Ledger, options: Options, session: ModelSession
+    facts: list[Fact], ledger: Ledger, options: FactOptions, session: ModelSession
 ) -> list[Result]:
     """Give facts that share a wording one verdict, and plain wording if it is against them."""
     pending = [fact for fact in facts if fact.status == "pending"]
@@ -156,7 +158,7 @@ def _earlier_judgement(facts: list[Fact]) -> Judgement | None:
 
 
 async def _judge_rows(
-    session: ModelSession, facts: list[Fact], ledger: Ledger, options: Options
+    session: ModelSession, facts: list[Fact], ledger: Ledger, options: FactOptions
 ) -> Judgement:
     """The middle verdict of a few rows spread over the table."""
     rows = facts[:: max(1, len(facts) // ROWS_PER_SLOT)][:ROWS_PER_SLOT]

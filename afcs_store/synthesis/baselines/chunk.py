@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
-from afcs_store.synthesis.baselines.styles import Style
+from afcs_store.synthesis.baselines.styles import Style, in_styles
 from afcs_store.synthesis.paper.filters import QUESTIONS_PER_FACT
 from afcs_store.synthesis.paper.generate import FIELDS
 from afcs_store.synthesis.paper.replies import TEXT, array, objects, one_of, record
-from afcs_store.synthesis.records import Format
+from afcs_store.synthesis.records import Format, question_and_answer
 from afcs_store.synthesis.session import GENERATION_TEMPERATURE, Answer
 
 TOKENS = 256
@@ -29,7 +29,7 @@ async def _passage(format: Format, answer: Answer, attempt: Attempt) -> list[Dra
 async def _questions(format: Format, answer: Answer, attempt: Attempt) -> list[Draft]:
     found = ((each.get("question", ""), each.get("answer", "")) for each in objects(answer.text))
     pairs = list(filter(all, found))[:QUESTIONS_PER_FACT]
-    drafts = [Draft(format, cleanup.dialogue(*pair), None, *pair) for pair in pairs]
+    drafts = [Draft(format, question_and_answer(*pair), None, *pair) for pair in pairs]
     return drafts or [cleanup.unusable(format, answer)]
 
 
@@ -37,8 +37,9 @@ _DECODING = {"temperature": GENERATION_TEMPERATURE}
 _PASSAGE = {"schema": record(output_type=one_of(*FIELDS), text=TEXT)}
 _QUESTIONS = {"schema": array(record(question=TEXT, answer=TEXT), 1, QUESTIONS_PER_FACT)}
 
-CHUNK = {
+STYLES = {
     "chunk_passage": Style("summary", TOKENS, 700, _DECODING | _PASSAGE, _passage),
     "chunk_qa": Style("qa", TOKENS, 200, _DECODING | _QUESTIONS, _questions),
 }
-PARAGRAPH = {name: style._replace(by_unit=True) for name, style in CHUNK.items()}
+CHUNK = in_styles(STYLES)
+PARAGRAPH = in_styles({name: style._replace(by_unit=True) for name, style in STYLES.items()})

@@ -75,10 +75,6 @@ def pairs(answer: Answer) -> dict[str, str]:
     return found
 
 
-def dialogue(question: str, answer: str) -> str:
-    return f"Question: {question}\nAnswer: {answer}"
-
-
 def drafted(format: Format, text: str, answer: Answer, attempt: Attempt) -> Draft:
     if not default_process(text):
         return unusable(format, answer)

@@ -5,12 +5,16 @@ from functools import partial
 from heapq import nsmallest
 from itertools import combinations
 from random import Random
+from typing import Annotated
+
+from msgspec import Meta
+from msgspec.structs import replace
 
 from afcs_store.synthesis.baselines.entities import Lister
-from afcs_store.synthesis.baselines.orders import Attempt, Draft, Order
+from afcs_store.synthesis.baselines.orders import Attempt, Draft, Order, recipe
 from afcs_store.synthesis.baselines.styles import as_prose
 from afcs_store.synthesis.ledger import Ledger
-from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.options import ExcerptOptions
 from afcs_store.synthesis.records import Format, Listing
 
 LISTER = Lister("entigraph_entities", excerpt_tokens=3000, most=40)
@@ -21,7 +25,14 @@ TOKENS_PER_SECTION = 300
 _DECODING = {"temperature": 0.7, "top_p": 0.9}
 
 
-def orders(ledger: Ledger, options: Options) -> Iterator[Order]:
+class EntigraphOptions(ExcerptOptions, frozen=True, kw_only=True):
+    pairs: Annotated[int, Meta(ge=0, le=10_000)] = 30
+    """The most pairs of entities that are written about in one excerpt."""
+    triples: Annotated[int, Meta(ge=0, le=10_000)] = 10
+    """The same for triples of entities."""
+
+
+def orders(ledger: Ledger, options: EntigraphOptions) -> Iterator[Order]:
     for excerpt, listing in LISTER.listed(ledger, options):
         if listing:
             yield Order(SUMMARY, excerpt, (), partial(_write, "summary", []))
@@ -35,7 +46,7 @@ def orders(ledger: Ledger, options: Options) -> Iterator[Order]:
 
 def _groups(listing: Listing, size: int, most: int) -> list[tuple[int, ...]]:
     """Groups that give every entity a turn come first. A higher cap only adds to a lower one's."""
-    lots = Random(listing.basis)
+    lots = Random(listing.input_hash)
     order = lots.sample(range(len(listing.entities)), len(listing.entities))
     turns = {tuple(sorted((order * 2)[at : at + size])) for at in range(0, len(order), size)}
     groups = combinations(range(len(order)), size)
@@ -47,3 +58,8 @@ async def _write(format: Format, entities: list[str], attempt: Attempt) -> list[
     most = section * (len(entities) + 1)
     answer = await attempt.ask(attempt.order.style, most, _DECODING, entities=entities)
     return await as_prose(format, answer, attempt)
+
+
+RECIPE = replace(
+    recipe(orders, PROMPTS, EntigraphOptions(), LISTER.extract), extensions=("listings",)
+)

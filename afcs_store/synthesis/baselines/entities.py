@@ -11,7 +11,7 @@ from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.excerpts import Excerpt, cut
 from afcs_store.synthesis.baselines.orders import Attempt, Draft, Order
 from afcs_store.synthesis.ledger import Ledger
-from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.options import ExcerptOptions
 from afcs_store.synthesis.records import Listing, Result
 from afcs_store.synthesis.session import Job, ModelSession
 from afcs_store.synthesis.terms import share_known, terms
@@ -28,21 +28,26 @@ class Lister(NamedTuple):
     is_for_paths: bool = False
     """If so, an excerpt is a paragraph, and it is embedded."""
 
-    def listed(self, ledger: Ledger, options: Options) -> list[tuple[Excerpt, Listing | None]]:
+    def listed(
+        self, ledger: Ledger, options: ExcerptOptions
+    ) -> list[tuple[Excerpt, Listing | None]]:
         """Today's excerpts, each with its listing if it has one."""
+        earlier: list[Listing] = ledger.inputs.get("listings", [])
         failed = [sample for sample in ledger.samples if sample.style == self.prompt]
         most = options.excerpt_tokens or self.excerpt_tokens
-        excerpts = cut(ledger, most, [*ledger.listings, *failed], by_unit=self.is_for_paths)
-        listings = {listing.basis: listing for listing in ledger.listings}
-        return [(excerpt, listings.get(excerpt.basis)) for excerpt in excerpts]
+        excerpts = cut(ledger, most, [*earlier, *failed], by_unit=self.is_for_paths)
+        listings = {listing.input_hash: listing for listing in earlier}
+        return [(excerpt, listings.get(excerpt.input_hash)) for excerpt in excerpts]
 
-    def extract(self, ledger: Ledger, options: Options) -> Iterator[Job]:
-        failed = {sample.basis for sample in ledger.samples if sample.style == self.prompt}
+    def extract(self, ledger: Ledger, options: ExcerptOptions) -> Iterator[Job]:
+        failed = {sample.input_hash for sample in ledger.samples if sample.style == self.prompt}
         for excerpt, listing in self.listed(ledger, options):
-            if listing is None and excerpt.basis not in failed:
+            if listing is None and excerpt.input_hash not in failed:
                 yield partial(self._list, Order(self.prompt, excerpt, (), self._names), options)
 
-    async def _list(self, order: Order, options: Options, session: ModelSession) -> list[Result]:
+    async def _list(
+        self, order: Order, options: ExcerptOptions, session: ModelSession
+    ) -> list[Result]:
         """An excerpt that gives no entity is stored as a dropped sample, which ends the asking."""
         for attempt in range(options.tries):
             drafts = await order.write(Attempt(session, order, attempt))
@@ -64,7 +69,9 @@ class Lister(NamedTuple):
         return list(names.values())[: self.most] or [cleanup.unusable("summary", answer)]
 
     async def _listing(self, excerpt: Excerpt, names: list[str], session: ModelSession) -> Listing:
-        listing = Listing(segment_ids=excerpt.segment_ids, basis=excerpt.basis, entities=(*names,))
+        listing = Listing(
+            segment_ids=excerpt.segment_ids, input_hash=excerpt.input_hash, entities=(*names,)
+        )
         if not self.is_for_paths:
             return listing
         text = f"Article: {excerpt.title}\n{excerpt.text}"

@@ -5,21 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from afcs_store.synthesis.currency import Bases
+from afcs_store.synthesis.currency import InputHashes
 from afcs_store.synthesis.ledger import Ledger, Place
+from afcs_store.synthesis.model import tokens_in
 from afcs_store.synthesis.paper.chunks import shown
 from afcs_store.synthesis.records import Listing, Sample
 
-BYTES_PER_TOKEN = 4
 SCRAP = 0.25
 """New text under this share of an excerpt is too little to be read alone."""
 
 Run = list[Place]
-
-
-def tokens_in(text: str) -> int:
-    """An estimate that needs no tokenizer. Bytes keep it near the truth for other scripts too."""
-    return -(-len(text.encode()) // BYTES_PER_TOKEN)
 
 
 @dataclass(frozen=True)
@@ -27,7 +22,7 @@ class Excerpt:
     """A run of neighbouring segments."""
 
     places: Run
-    basis: bytes
+    input_hash: bytes
 
     @property
     def title(self) -> str:
@@ -66,9 +61,9 @@ def cut(
     What `earlier` results were written from is kept wherever it is still whole, the oldest first.
     So an edit moves no cut elsewhere, and a revert finds the cuts that it had.
     """
-    bases = Bases(ledger)
+    input_hashes = InputHashes(ledger)
     places = [place for place in ledger.places.values() if not place.segment.hole]
-    kept = _still_whole(places, earlier, bases)
+    kept = _still_whole(places, earlier, input_hashes)
     runs: list[Run] = []
     gap: Run = []
     index = 0
@@ -90,18 +85,20 @@ def cut(
         if is_wanted and _fits(joined[-1], run, most, by_unit):
             run = joined.pop() + run
         joined.append(run)
-    return [Excerpt(run, bases.of_text(run)) for run in joined]
+    return [Excerpt(run, input_hashes.of_text(run)) for run in joined]
 
 
-def _still_whole(places: Run, earlier: Iterable[Sample | Listing], bases: Bases) -> dict[int, Run]:
+def _still_whole(
+    places: Run, earlier: Iterable[Sample | Listing], input_hashes: InputHashes
+) -> dict[int, Run]:
     """By the id of the first segment."""
     indexes = {place.id: index for index, place in enumerate(places)}
-    read = {each.basis: each.segment_ids for each in sorted(earlier, key=lambda each: each.id)}
+    read = {each.input_hash: each.segment_ids for each in sorted(earlier, key=lambda each: each.id)}
     whole: dict[int, Run] = {}
-    for basis, ids in read.items():
+    for input_hash, ids in read.items():
         start = indexes.get(ids[0], len(places))
         run = places[start : start + len(ids)]
-        if _ids(run) == ids and bases.of_text(run) == basis:
+        if _ids(run) == ids and input_hashes.of_text(run) == input_hash:
             whole.setdefault(ids[0], run)
     return whole
 

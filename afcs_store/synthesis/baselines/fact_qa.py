@@ -4,8 +4,8 @@ import asyncio
 
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
-from afcs_store.synthesis.baselines.styles import Style
-from afcs_store.synthesis.records import Format
+from afcs_store.synthesis.baselines.styles import Style, in_styles
+from afcs_store.synthesis.records import Format, question_and_answer
 from afcs_store.synthesis.session import Answer
 
 QUESTIONS = 10
@@ -26,8 +26,9 @@ async def _questions(statement: str, attempt: Attempt) -> list[Draft]:
     if answer.text.upper().startswith("SKIP"):
         return [Draft("qa", answer.text, "skipped as too broad")]
     pairs = list(cleanup.pairs(answer).items())[:QUESTIONS]
-    drafts = [Draft("qa", cleanup.dialogue(*pair), None, *pair) for pair in pairs]
+    drafts = [Draft("qa", question_and_answer(*pair), None, *pair) for pair in pairs]
     return drafts or [cleanup.unusable("qa", answer)]
 
 
 STYLES = {"fact_qa_statements": Style("qa", 300, 1500, _DECODING, _from_statements)}
+RECIPE = in_styles(STYLES, QUESTIONS_PROMPT)

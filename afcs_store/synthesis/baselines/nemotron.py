@@ -4,10 +4,10 @@ import re
 from random import Random
 
 from afcs_store.synthesis.baselines import cleanup
-from afcs_store.synthesis.baselines.excerpts import tokens_in
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
-from afcs_store.synthesis.baselines.styles import Style
-from afcs_store.synthesis.records import Format
+from afcs_store.synthesis.baselines.styles import Style, in_styles
+from afcs_store.synthesis.model import tokens_in
+from afcs_store.synthesis.records import Format, question_and_answer
 from afcs_store.synthesis.session import Answer
 
 LEAST_RESULT = 50
@@ -30,9 +30,9 @@ async def _knowledge(format: Format, answer: Answer, attempt: Attempt) -> list[D
 
 async def _source_and_pairs(format: Format, answer: Answer, attempt: Attempt) -> list[Draft]:
     excerpt = attempt.order.excerpt
-    if not (pairs := [cleanup.dialogue(*pair) for pair in cleanup.pairs(answer).items()]):
+    if not (pairs := [question_and_answer(*pair) for pair in cleanup.pairs(answer).items()]):
         return [cleanup.unusable(format, answer)]
-    lots = Random(excerpt.basis + bytes(attempt.order.part))
+    lots = Random(excerpt.input_hash + bytes(attempt.order.part))
     lots.shuffle(pairs)
     count = lots.randint(1, max(1, excerpt.tokens // TOKENS_PER_PAIR))
     return [cleanup.drafted(format, "\n\n".join((excerpt.text, *pairs[:count])), answer, attempt)]
@@ -52,3 +52,4 @@ STYLES = {
     "nemotron_list": Style("summary", 900, 600, _DECODING, _knowledge, least_tokens=30),
 }
 """The published input limits count the prompt, so these are less by about its length."""
+RECIPE = in_styles(STYLES)

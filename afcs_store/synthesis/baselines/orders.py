@@ -6,12 +6,14 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from afcs_store.hashing import digest, number
-from afcs_store.synthesis.baselines.excerpts import Excerpt, tokens_in
-from afcs_store.synthesis.currency import usable_among
+from afcs_store.synthesis.baselines.excerpts import Excerpt
+from afcs_store.synthesis.currency import InputHashes, usable_among
 from afcs_store.synthesis.ledger import Ledger
-from afcs_store.synthesis.options import Options
-from afcs_store.synthesis.records import Drop, Format, Result, Sample
-from afcs_store.synthesis.session import Answer, Job, ModelSession
+from afcs_store.synthesis.model import tokens_in
+from afcs_store.synthesis.options import ExcerptOptions, Options
+from afcs_store.synthesis.recipe import Recipe
+from afcs_store.synthesis.records import Drop, Format, Result, Sample, Stage
+from afcs_store.synthesis.session import Answer, Job, ModelSession, Step
 from afcs_store.synthesis.templates import Prompt
 from afcs_store.synthesis.terms import mentions
 
@@ -39,7 +41,7 @@ class Attempt(NamedTuple):
         """Every prompt can use the `title` and the `text` of the excerpt."""
         excerpt = self.order.excerpt
         values = {"title": excerpt.title, "text": excerpt.text} | values
-        seed = number(excerpt.basis, prompt, self.order.part, self.number) % 2**31
+        seed = number(excerpt.input_hash, prompt, self.order.part, self.number) % 2**31
         answer = await self.session.ask(
             prompt, values, max_tokens=max_tokens, seed=seed, **decoding
         )
@@ -66,7 +68,7 @@ class Order(NamedTuple):
 
     @property
     def key(self) -> tuple[object, ...]:
-        return self.style, self.excerpt.basis, self.part
+        return self.style, self.excerpt.input_hash, self.part
 
     def sample(self, draft: Draft) -> Sample:
         return Sample(
@@ -74,25 +76,36 @@ class Order(NamedTuple):
             hash=digest(draft.question or draft.text),  # a repeated question is a duplicate
             tokens=tokens_in(draft.text),
             segment_ids=self.excerpt.segment_ids,
-            columns=self.part,
-            basis=self.excerpt.basis,
+            part=self.part,
+            input_hash=self.excerpt.input_hash,
             written_from=(),
             states=(),
             style=self.style,
+            failed=not draft.text,
         )
 
 
-Method = Callable[[Ledger, Options], Iterator[Order]]
+Method = Callable[[Ledger, Any], Iterator[Order]]
+
+
+def recipe(
+    method: Method, prompts: tuple[str, ...], options: Options, extract: Step | None = None
+) -> Recipe:
+    """The recipe that fills a method's orders, after its own `extract` step if it has one."""
+    steps: dict[Stage, Step] = {"extract": extract} if extract else {}
+    steps["generate"] = partial(generate, method)
+    return Recipe(steps, prompts, options, partial(current, method), partial(standing, method))
 
 
 def generate(method: Method, ledger: Ledger, options: Options) -> Iterator[Job]:
     """An order whose samples have all been rejected is filled again, with other seeds."""
+    tries = options.tries if isinstance(options, ExcerptOptions) else 1
     done = {_key(sample) for sample in ledger.samples if not sample.rejected}
     rejections = Counter(_key(sample) for sample in ledger.samples if sample.rejected)
     for order in method(ledger, options):
         if order.key not in done:
-            first = rejections[order.key] * options.tries
-            yield partial(_fill, order, range(first, first + options.tries))
+            first = rejections[order.key] * tries
+            yield partial(_fill, order, range(first, first + tries))
 
 
 def current(method: Method, ledger: Ledger, options: Options) -> list[Sample]:
@@ -103,8 +116,14 @@ def current(method: Method, ledger: Ledger, options: Options) -> list[Sample]:
     return list({sample.hash: sample for sample in usable_among(ordered, ledger)}.values())
 
 
+def standing(method: Method, ledger: Ledger, options: Options) -> list[Sample]:
+    """The samples of today's orders, and those whose excerpt is as it was."""
+    keys, hashes = {order.key for order in method(ledger, options)}, InputHashes(ledger)
+    return [sample for sample in ledger.samples if _key(sample) in keys or hashes.holds(sample)]
+
+
 def _key(sample: Sample) -> tuple[object, ...]:
-    return sample.style, sample.basis, sample.columns
+    return sample.style, sample.input_hash, sample.part
 
 
 async def _fill(order: Order, tries: range, session: ModelSession) -> list[Result]:

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import Annotated, NamedTuple, Protocol
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from afcs_store.hashing import digest
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.entities import Lister
-from afcs_store.synthesis.baselines.excerpts import Excerpt, tokens_in
-from afcs_store.synthesis.baselines.orders import Attempt, Draft, Order
+from afcs_store.synthesis.baselines.excerpts import Excerpt
+from afcs_store.synthesis.baselines.orders import Attempt, Draft, Order, recipe
 from afcs_store.synthesis.ledger import Ledger, grouped
-from afcs_store.synthesis.options import Options
-from afcs_store.synthesis.records import Path
+from afcs_store.synthesis.model import tokens_in
+from afcs_store.synthesis.options import Count, ExcerptOptions
 
 LISTER = Lister("sog_entities", excerpt_tokens=400, most=10, is_for_paths=True)
 CHAIN, CONTRAST = "sog_chain", "sog_contrast"
@@ -21,12 +24,29 @@ WIDTH = 3
 MAX_TOKENS = 1200
 
 
+class SogOptions(ExcerptOptions, frozen=True, kw_only=True):
+    hops: Annotated[int, Meta(ge=1, le=2)] = 1
+    """How many paragraphs a path adds to the one that it starts from."""
+    paths: Count = 1
+    """How many paths start from each paragraph."""
+
+
+class Path(Struct, frozen=True, kw_only=True, array_like=True):
+    start: bytes
+    """The input hash of the excerpt that it starts from."""
+    input_hash: bytes
+    is_chain: bool
+    """Whether each paragraph shares its entity with a neighbour. If not, they are contrasted."""
+    entities: tuple[str, ...]
+    texts: tuple[str, ...]
+
+
 class Paragraph(NamedTuple):
     """A current listing, as the search for paths sees it."""
 
     id: int
     document_id: int
-    basis: bytes
+    input_hash: bytes
     entities: list[str]
     keys: list[str]
     text: str
@@ -80,23 +100,23 @@ def _abroad(paragraphs: list[Paragraph], start: Paragraph) -> list[Paragraph]:
 
 
 def path_along(stops: list[Stop], is_chain: bool, versions: list[bytes], turn: int) -> Path:
-    """`versions` are hashes of its documents, so its basis is new after an edit to any of them."""
+    """`versions` are hashes of its documents, so its input hash is new after an edit to any of them."""
     entities, texts = [stop.entity for stop in stops], [stop.paragraph.text for stop in stops]
     return Path(
-        start=stops[0].paragraph.basis,
-        basis=digest(stops[0].paragraph.basis, entities, texts, versions, turn),
+        start=stops[0].paragraph.input_hash,
+        input_hash=digest(stops[0].paragraph.input_hash, entities, texts, versions, turn),
         is_chain=is_chain,
         entities=tuple(entities),
         texts=tuple(texts),
     )
 
 
-def orders(ledger: Ledger, options: Options) -> Iterator[Order]:
-    paths = grouped(ledger.paths, lambda path: path.start)
+def orders(ledger: Ledger, options: SogOptions) -> Iterator[Order]:
+    paths = _paths_by_start(ledger)
     for excerpt, _ in LISTER.listed(ledger, options):
-        for path in list(dict.fromkeys(paths[excerpt.basis]))[: options.paths]:
+        for path in list(dict.fromkeys(paths[excerpt.input_hash]))[: options.paths]:
             style = CHAIN if path.is_chain else CONTRAST
-            yield Order(style, Excerpt(excerpt.places, path.basis), (), partial(_write, path))
+            yield Order(style, Excerpt(excerpt.places, path.input_hash), (), partial(_write, path))
 
 
 async def _write(path: Path, attempt: Attempt) -> list[Draft]:
@@ -106,3 +126,21 @@ async def _write(path: Path, attempt: Attempt) -> list[Draft]:
     answer = await attempt.ask(attempt.order.style, most, decoding, stops=stops)
     text = cleanup.prose(answer, attempt.session.language)
     return [cleanup.drafted("rewrite", text, answer, attempt)]
+
+
+def paths_wanted(ledger: Ledger, options: SogOptions) -> dict[int, int]:
+    """How many more paths are to start from each current listing, by its id."""
+    found = _paths_by_start(ledger)
+    current = (each for _, each in LISTER.listed(ledger, options) if each)
+    return {each.id: max(options.paths - len(found[each.input_hash]), 0) for each in current}
+
+
+def _paths_by_start(ledger: Ledger) -> dict[bytes, list[Path]]:
+    return grouped(ledger.inputs.get("paths", ()), lambda path: path.start)
+
+
+RECIPE = replace(
+    recipe(orders, PROMPTS, SogOptions(), LISTER.extract),
+    extensions=("listings", "paths"),
+    embeds=True,
+)

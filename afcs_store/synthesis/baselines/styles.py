@@ -2,13 +2,16 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Meta
 
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.excerpts import cut
-from afcs_store.synthesis.baselines.orders import Attempt, Draft, Order
+from afcs_store.synthesis.baselines.orders import Attempt, Draft, Order, recipe
 from afcs_store.synthesis.ledger import Ledger, grouped
-from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.options import Count, ExcerptOptions
+from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.records import Format
 from afcs_store.synthesis.session import Answer
 
@@ -16,6 +19,13 @@ Reader = Callable[[Format, Answer, Attempt], Awaitable[list[Draft]]]
 
 SPARE_TOKENS = 200
 """A reply may be twice as long as its excerpt and this much more. Beyond that it only loops."""
+
+
+class StyleOptions(ExcerptOptions, frozen=True, kw_only=True):
+    realizations: Count = 1
+    """How many samples are written from each excerpt in each style."""
+    styles: Annotated[list[str], Meta(min_length=1)] | None = None
+    """The prompts that each excerpt is given to. Unset, all of the recipe's own."""
 
 
 async def as_prose(format: Format, answer: Answer, attempt: Attempt) -> list[Draft]:
@@ -36,7 +46,7 @@ class Style(NamedTuple):
     """Whether an excerpt ends with its paragraph, list or table."""
 
 
-def orders(styles: Mapping[str, Style], ledger: Ledger, options: Options) -> Iterator[Order]:
+def orders(styles: Mapping[str, Style], ledger: Ledger, options: StyleOptions) -> Iterator[Order]:
     """`styles` are by the name of their prompt. One of the user's own is treated as the first."""
     written = grouped(ledger.samples, lambda sample: sample.style)
     for name in options.styles or styles:
@@ -53,3 +63,7 @@ async def _write(style: Style, attempt: Attempt) -> list[Draft]:
     most = min(style.tokens_out, SPARE_TOKENS + 2 * attempt.order.excerpt.tokens)
     answer = await attempt.ask(attempt.order.style, most, style.decoding)
     return await style.read(style.format, answer, attempt)
+
+
+def in_styles(styles: Mapping[str, Style], *other_prompts: str) -> Recipe:
+    return recipe(partial(orders, styles), (*styles, *other_prompts), StyleOptions())

@@ -1,15 +1,18 @@
 """The `afcs-paper` recipe: the published pipeline, for comparison. See docs/evaluation.md."""
 
-from afcs_store.synthesis.paper.extract import extract
-from afcs_store.synthesis.paper.filters import deduplicated
-from afcs_store.synthesis.paper.generate import generate
-from afcs_store.synthesis.paper.verify import verify
-from afcs_store.synthesis.records import Stage
-from afcs_store.synthesis.session import Step
+from msgspec.structs import replace
 
-__all__ = ["PROMPTS", "STEPS", "deduplicated"]
+from afcs_store.synthesis.options import FactOptions
+from afcs_store.synthesis.paper import extract, filters, generate, verify
+from afcs_store.synthesis.recipe import Recipe
 
-STEPS: dict[Stage, Step] = {"extract": extract, "verify": verify, "generate": generate}
-PROMPTS = tuple(
-    f"paper_{name}" for name in ("prose", "numeric", "table", "list", "verify", "qa", "passage")
+_PROMPTS = ("prose", "numeric", "table", "list", "verify", "qa", "passage")
+
+RECIPE = Recipe(
+    {"extract": extract.extract, "verify": verify.verify, "generate": generate.generate},
+    tuple(f"paper_{name}" for name in _PROMPTS),
+    FactOptions(),
+    filters.deduplicated,
 )
+ENTITY = replace(RECIPE, options=FactOptions(extractor="triples"))
+"""Its ablation, which takes plain triples only."""

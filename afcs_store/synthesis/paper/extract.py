@@ -7,7 +7,7 @@ from functools import partial
 from afcs_store.document.tree import SectionType
 from afcs_store.synthesis.afcs.extract import unextracted
 from afcs_store.synthesis.ledger import Ledger, Place
-from afcs_store.synthesis.options import Extractor, Options
+from afcs_store.synthesis.options import Extractor, FactOptions
 from afcs_store.synthesis.paper.chunks import chunks, origin, shown, values_in
 from afcs_store.synthesis.paper.replies import TEXT, array, objects, record
 from afcs_store.synthesis.records import Drop, Extraction, Fact, Result, new_fact
@@ -34,7 +34,7 @@ _TRIPLES = array(record(subj=TEXT, pred=TEXT, val=TEXT), 0, MAX_FACTS)
 _REPEAT = Drop("repeated record")
 
 
-def extract(ledger: Ledger, options: Options) -> Iterator[Job]:
+def extract(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
     for chunk in chunks(unextracted(ledger)):
         prompts = SINGLE_EXTRACTORS.get(options.extractor, EXTRACTORS[chunk[0].unit.section_type])
         yield partial(_extract_chunk, chunk, prompts)

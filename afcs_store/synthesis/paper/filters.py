@@ -8,7 +8,7 @@ from rapidfuzz.utils import default_process
 
 from afcs_store.synthesis.currency import standing_samples, usable_among
 from afcs_store.synthesis.ledger import Ledger
-from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.records import Sample
 
 QUESTIONS_PER_FACT = 2
@@ -27,7 +27,7 @@ def degeneration(sentences: Sequence[str]) -> str | None:
     return "speaks of its prompt" if any(map(_CONDITIONING.search, sentences)) else None
 
 
-def deduplicated(ledger: Ledger, options: Options) -> list[Sample]:
+def deduplicated(ledger: Ledger, options: FactOptions) -> list[Sample]:
     """The samples that still stand, less those that repeat an earlier one of the document."""
     usable = usable_among(standing_samples(ledger), ledger)
     passages = [sample for sample in usable if sample.format != "qa"]

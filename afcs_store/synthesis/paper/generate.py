@@ -10,16 +10,16 @@ from msgspec.structs import replace
 
 from afcs_store.document.sentences import sentences as split
 from afcs_store.hashing import digest
-from afcs_store.synthesis.afcs.questions import CHARACTERS_PER_TOKEN
 from afcs_store.synthesis.afcs.sample_checks import question_fault
 from afcs_store.synthesis.afcs.stating import states, under_heading
-from afcs_store.synthesis.currency import Bases, standing_samples
+from afcs_store.synthesis.currency import InputHashes, standing_samples
 from afcs_store.synthesis.ledger import Ledger, Place, grouped
-from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.model import BYTES_PER_TOKEN
+from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.paper.chunks import shown
 from afcs_store.synthesis.paper.filters import QUESTIONS_PER_FACT, deduplicated, degeneration
 from afcs_store.synthesis.paper.replies import INTEGER, TEXT, Schema, array, objects, one_of, record
-from afcs_store.synthesis.records import Drop, Fact, Format, Result, Sample
+from afcs_store.synthesis.records import Drop, Fact, Format, Result, Sample, question_and_answer
 from afcs_store.synthesis.session import Job, ModelSession
 from afcs_store.synthesis.terms import holds
 
@@ -42,7 +42,7 @@ class Batch:
 
     facts: list[Fact]
     ledger: Ledger
-    bases: Bases
+    input_hashes: InputHashes
 
     @cached_property
     def places(self) -> list[Place]:
@@ -64,9 +64,9 @@ class Batch:
             format=format,
             text=text,
             hash=digest(text),
-            tokens=len(text) // CHARACTERS_PER_TOKEN,
+            tokens=len(text) // BYTES_PER_TOKEN,
             segment_ids=tuple(place.id for place in self.places),
-            basis=self.bases.of(self.places),
+            input_hash=self.input_hashes.of(self.places),
             written_from=(fact.id,),
             states=(),
         )
@@ -81,7 +81,7 @@ def _question(found: dict[str, str], fact: Fact, batch: Batch) -> Sample | None:
     return batch.sample(
         fact,
         "qa",
-        f"Question: {question}\nAnswer: {fact.value}",
+        question_and_answer(question, fact.value),
         question=question,
         answer=fact.value,
         states=(fact.id,) if is_stated else (),
@@ -139,31 +139,39 @@ WRITERS = {
 """By whether they write questions."""
 
 
-def generate(ledger: Ledger, options: Options) -> Iterator[Job]:
-    bases = Bases(ledger)
+def generate(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
+    input_hashes = InputHashes(ledger)
     tries: Counter[tuple[bool, int]] = Counter()
     for sample in standing_samples(ledger):
-        gist = ledger.facts[sample.written_from[0]].gist
-        tries[sample.format == "qa", gist] += TRIES if sample.text else 1
-    distinct = [twins[0] for twins in grouped(ledger.supported, lambda fact: fact.gist).values()]
+        dedup_key = ledger.facts[sample.written_from[0]].dedup_key
+        tries[sample.format == "qa", dedup_key] += 1 if sample.failed else TRIES
+    distinct = [
+        twins[0] for twins in grouped(ledger.supported, lambda fact: fact.dedup_key).values()
+    ]
     wanted = _tries_wanted(ledger, options)
     for is_question in WRITERS if any(options.passages.values()) else [True]:
-        due = (f for f in distinct if tries[is_question, f.gist] < wanted[is_question, f.gist])
+        due = (
+            f
+            for f in distinct
+            if tries[is_question, f.dedup_key] < wanted[is_question, f.dedup_key]
+        )
         for facts in grouped(due, lambda fact: _batch_key(ledger.place(fact))).values():
             for start in range(0, len(facts), FACTS_PER_BATCH):
-                batch = Batch(facts[start : start + FACTS_PER_BATCH], ledger, bases)
-                yield partial(_write, batch, is_question, tries[is_question, facts[start].gist])
+                batch = Batch(facts[start : start + FACTS_PER_BATCH], ledger, input_hashes)
+                yield partial(
+                    _write, batch, is_question, tries[is_question, facts[start].dedup_key]
+                )
 
 
-def _tries_wanted(ledger: Ledger, options: Options) -> dict[tuple[bool, int], int]:
+def _tries_wanted(ledger: Ledger, options: FactOptions) -> dict[tuple[bool, int], int]:
     """One reply is enough, unless a fact is short of a set number of different questions."""
     wanted: dict[tuple[bool, int], int] = defaultdict(lambda: TRIES)
     if options.questions:
         questions = (sample for sample in deduplicated(ledger, options) if sample.format == "qa")
-        asked = Counter(ledger.facts[sample.written_from[0]].gist for sample in questions)
-        for gist, count in asked.items():
+        asked = Counter(ledger.facts[sample.written_from[0]].dedup_key for sample in questions)
+        for dedup_key, count in asked.items():
             if count < options.questions:
-                wanted[True, gist] = 2 * options.questions * TRIES
+                wanted[True, dedup_key] = 2 * options.questions * TRIES
     return wanted
 
 
@@ -197,4 +205,7 @@ async def _write(
     format: Format = "qa" if is_question else "summary"
     fault = answer.fault or "omitted from reply"
     missing = (fact for fact in batch.facts if fact.id not in written)
-    return [*results, *(batch.sample(fact, format, "", dropped=fault) for fact in missing)]
+    return [
+        *results,
+        *(batch.sample(fact, format, "", dropped=fault, failed=True) for fact in missing),
+    ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from afcs_store.synthesis.ledger import Ledger, Place
-from afcs_store.synthesis.options import Options
+from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.paper.chunks import shown
 from afcs_store.synthesis.paper.replies import TEXT, one_of, record
 from afcs_store.synthesis.records import Fact, Result, Status, Verdict
@@ -27,7 +27,7 @@ _SCHEMA = {
 _VERDICT = re.compile(rf'"verdict"\s*:\s*"({"|".join(_STATUSES)})"')
 
 
-def verify(ledger: Ledger, options: Options) -> Iterator[Job]:
+def verify(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
     for fact in ledger.facts.values():
         if fact.status == "pending":
             yield partial(_verify_fact, fact, ledger.place(fact))

@@ -75,3 +75,16 @@ def test_a_prompt_that_cannot_be_filled_in_leaves_no_pin(put, afcs, select, tmp_
     assert "nonsense" in afcs("work", "--drain", "--prompts", prompts, status=2).stderr
     assert select("SELECT attempts FROM tasks") == [0]
     afcs("work", "--drain")
+
+
+def test_a_pin_holds_only_its_own_recipes_settings(put, select):
+    put(biography(1), recipes=["afcs", "entigraph"])
+    pinned = dict(select("SELECT recipe, options FROM pins"))
+    assert "pairs" in pinned["entigraph"].keys() - pinned["afcs"].keys()
+    assert "threshold" in pinned["afcs"].keys() - pinned["entigraph"].keys()
+
+
+def test_a_setting_that_a_release_adds_or_removes_stops_nothing(queued, store, put, select):
+    execute(store, """UPDATE afcs.pins SET options = options - 'tries' || '{"gone": 1}'""")
+    put(biography(3), id="3")
+    assert select("SELECT count(DISTINCT document_id) FROM samples") == [3]

@@ -4,6 +4,7 @@ import gzip
 import json
 
 from afcs_store.db.core.reconcile import changing
+from afcs_store.synthesis.recipes.registry import known_settings
 from tests.stores import execute
 
 TASKS = "SELECT document_id, recipe, stage, state FROM tasks ORDER BY 1, 2"
@@ -29,6 +30,8 @@ def assert_views_as_released(store, released):
     assert len(views) == 23
     for name, old in views.items():
         new = [row for (row,) in store.sql(f"SELECT to_jsonb(v) FROM {name} v")]
+        if name == "pins":  # each has lost the settings of other recipes
+            old = [row | {"options": known_settings(row["recipe"], row["options"])} for row in old]
         assert_same_rows(old, new)
 
 

@@ -25,8 +25,12 @@ def prose(sizes):
 
 def remember(earlier, excerpts):
     for each in excerpts:
-        if each.basis not in {listing.basis for listing in earlier}:
-            fields = {"segment_ids": each.segment_ids, "basis": each.basis, "entities": ()}
+        if each.input_hash not in {listing.input_hash for listing in earlier}:
+            fields = {
+                "segment_ids": each.segment_ids,
+                "input_hash": each.input_hash,
+                "entities": (),
+            }
             earlier.append(Listing(id=len(earlier), **fields))
 
 
@@ -47,9 +51,11 @@ def test_a_longer_sentence_moves_no_later_cut():
     earlier = []
     remember(earlier, before := cut(prose([list(range(10, 16))]), MOST, []))
     edited = prose([[25, *range(11, 16)]])
-    bases = [each.basis for each in before[1:]]
-    assert [each.basis for each in cut(edited, MOST, earlier)[-len(bases) :]] == bases
-    assert [each.basis for each in cut(edited, MOST, [])[-len(bases) :]] != bases
+    input_hashes = [each.input_hash for each in before[1:]]
+    assert [
+        each.input_hash for each in cut(edited, MOST, earlier)[-len(input_hashes) :]
+    ] == input_hashes
+    assert [each.input_hash for each in cut(edited, MOST, [])[-len(input_hashes) :]] != input_hashes
 
 
 def test_a_short_new_sentence_is_not_read_alone():

@@ -17,7 +17,6 @@ Shape = TypeVar("Shape", bound=Struct)
 
 OPTIONAL_FIELDS = ("chat_template_kwargs", "response_format", "logprobs", "seed", "max_tokens")
 """Fields that some servers refuse, and that a call can do without."""
-CHARACTERS_PER_TOKEN = 4
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|max(imum)?[ _]model[ _]len|input_tokens|too many tokens"
     r"|(prompt|input) is too long|`inputs` tokens",
@@ -144,4 +143,4 @@ def _first_token(logprobs: _Logprobs | None) -> dict[str, float]:
 
 
 def _estimate(text: str) -> int:
-    return math.ceil(len(text) / CHARACTERS_PER_TOKEN)
+    return math.tokens_in(text)

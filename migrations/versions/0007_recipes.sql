@@ -1,0 +1,53 @@
+-- A pin held the settings of every recipe. It keeps those that its own recipe takes.
+UPDATE afcs.pins SET options = (
+    SELECT jsonb_object_agg(key, value) FROM jsonb_each(options)
+    WHERE key IN ('expansion', 'like', 'facts_from', 'prompts')
+       OR CASE coalesce(options ->> 'like', recipe)
+          WHEN 'raw' THEN false
+          WHEN 'entigraph' THEN key IN ('tries', 'excerpt_tokens', 'pairs', 'triples')
+          WHEN 'sog' THEN key IN ('tries', 'excerpt_tokens', 'hops', 'paths')
+          ELSE CASE WHEN coalesce(options ->> 'like', recipe) IN ('afcs', 'afcs-paper', 'entity')
+               THEN key NOT IN ('excerpt_tokens', 'styles', 'pairs', 'triples', 'hops', 'paths')
+               ELSE key IN ('tries', 'excerpt_tokens', 'realizations', 'styles') END
+          END
+);
+
+ALTER TABLE afcs.samples
+    ADD COLUMN part SMALLINT[] DEFAULT '{}' NOT NULL,
+    ADD COLUMN failed BOOLEAN DEFAULT false NOT NULL;
+UPDATE afcs.samples SET part = columns, columns = '{}' WHERE style IS NOT NULL AND columns <> '{}';
+UPDATE afcs.samples SET failed = true WHERE text = '';
+DROP INDEX afcs.samples_empty;
+CREATE INDEX samples_failed ON afcs.samples (document_id) WHERE failed;
+
+CREATE OR REPLACE VIEW failures AS
+SELECT s.document_id, d.title, e.recipe, 'extract' AS stage, s.text, e.error
+FROM afcs.extractions e
+JOIN afcs.segments s ON s.id = e.segment_id
+LEFT JOIN afcs.documents d ON d.id = s.document_id
+WHERE e.error IS NOT NULL AND s.unit_id IS NOT NULL
+UNION ALL
+SELECT s.document_id, d.title, f.recipe, 'verify', f.statement, v.reason
+FROM afcs.verdicts v
+JOIN afcs.facts f ON f.id = v.fact_id
+JOIN afcs.segments s ON s.id = f.segment_id AND afcs.short(s.context) = v.context
+LEFT JOIN afcs.documents d ON d.id = s.document_id
+WHERE v.failed AND s.unit_id IS NOT NULL AND NOT f.superseded AND NOT f.rejected
+UNION ALL
+SELECT s.document_id, f.title, s.recipe, 'generate', f.statement, min(s.dropped)
+FROM afcs.samples s
+CROSS JOIN unnest(s.written_from) wanted (id)
+JOIN facts f ON f.id = wanted.id
+WHERE s.failed AND NOT s.superseded AND f.status = 'supported'
+  AND NOT EXISTS (
+      SELECT FROM afcs.sample_facts sf JOIN afcs.samples other ON other.id = sf.sample_id
+      WHERE sf.fact_id = f.id AND other.recipe = s.recipe
+  )
+GROUP BY s.document_id, f.id, f.title, s.recipe, f.statement
+UNION ALL
+SELECT s.document_id, d.title, s.recipe, 'generate', opening.text, s.dropped
+FROM afcs.samples s
+JOIN afcs.segments opening ON opening.id = s.segment_ids[1]
+LEFT JOIN afcs.documents d ON d.id = s.document_id
+WHERE s.failed AND s.style IS NOT NULL AND NOT s.superseded
+  AND NOT EXISTS (SELECT FROM afcs.segments WHERE id = ANY(s.segment_ids) AND unit_id IS NULL);
