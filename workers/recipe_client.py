@@ -149,7 +149,7 @@ class RecipeClient(QueueClient[Made]):
             match result:
                 case Fact():
                     self.report.facts += 1
-                case Extraction(error=str()) | Verdict(failed=True) | Sample(text=""):
+                case Extraction(error=str()) | Verdict(failed=True) | Sample(failed=True):
                     self._troubled.add(outcome.claim.document_id)
                 case Sample(dropped=None):
                     self.report.samples += 1

@@ -13,6 +13,7 @@ from afcs_store.evaluation.gold import Claim
 from afcs_store.evaluation.rates import Agreement
 from afcs_store.synthesis.afcs.verify import ask_verifier, verify
 from afcs_store.synthesis.ledger import Ledger, Place, places_of
+from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.records import Fact, Verdict, new_fact
 from afcs_store.synthesis.session import ModelSession
@@ -40,6 +41,7 @@ async def decide(
     if not ledger.facts:  # the claim or its evidence is empty
         return Decision(claim.id, False, 0.0)
     if step is verify and not free_checks:
+        assert isinstance(recipe.options, FactOptions)
         [fact] = ledger.facts.values()
         verdict = await ask_verifier(session, fact, ledger.place(fact), recipe.options)
     else:

@@ -1,15 +1,17 @@
 -- A pin held the settings of every recipe. It keeps those that its own recipe takes.
 UPDATE afcs.pins SET options = (
-    SELECT jsonb_object_agg(key, value) FROM jsonb_each(options)
-    WHERE key IN ('expansion', 'like', 'facts_from', 'prompts')
-       OR CASE coalesce(options ->> 'like', recipe)
-          WHEN 'raw' THEN false
-          WHEN 'entigraph' THEN key IN ('tries', 'excerpt_tokens', 'pairs', 'triples')
-          WHEN 'sog' THEN key IN ('tries', 'excerpt_tokens', 'hops', 'paths')
-          ELSE CASE WHEN coalesce(options ->> 'like', recipe) IN ('afcs', 'afcs-paper', 'entity')
-               THEN key NOT IN ('excerpt_tokens', 'styles', 'pairs', 'triples', 'hops', 'paths')
-               ELSE key IN ('tries', 'excerpt_tokens', 'realizations', 'styles') END
-          END
+    SELECT jsonb_object_agg(key, value)
+    FROM jsonb_each(options), coalesce(options ->> 'like', recipe) method
+    WHERE CASE
+        WHEN key IN ('expansion', 'like', 'facts_from', 'prompts') THEN true
+        WHEN key IN ('pairs', 'triples') THEN method = 'entigraph'
+        WHEN key IN ('hops', 'paths') THEN method = 'sog'
+        WHEN key = 'styles' THEN method IN ('wrap', 'nemotron-cc')
+        WHEN key = 'excerpt_tokens' THEN method NOT IN ('raw', 'afcs', 'afcs-paper', 'entity')
+        WHEN key = 'realizations' THEN method NOT IN ('raw', 'entigraph', 'sog')
+        WHEN key = 'tries' THEN method <> 'raw'
+        ELSE method IN ('afcs', 'afcs-paper', 'entity')
+    END
 );
 
 ALTER TABLE afcs.samples

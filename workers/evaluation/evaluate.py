@@ -112,7 +112,7 @@ async def _verify(
 ) -> claims.VerifierReport:
     setup = await Setup.of(settings)
     recipe = setup.recipe(name)
-    if "verify" not in recipe.steps or not recipe.options.verify:
+    if "verify" not in recipe.steps or not getattr(recipe.options, "verify", False):
         raise UsageError(f"The recipe {name} verifies nothing. Give another --recipe.")
     async with _open(setup, nli=setup.uses_nli and recipe.takes_nli) as (session, concurrency):
         decide = partial(claims.decide, session, recipe=recipe, free_checks=free_checks)

@@ -39,10 +39,10 @@ class Cost(NamedTuple):
 def standing(connection: Connection, document_ids: list[int]) -> Standing:
     """What is current and due in these documents, to be compared before and after a write."""
     recipes = declarations.recipes(connection)
-    ids = set(document_ids)
+    affected = set(document_ids)
     for extension in extensions.of_documents(connection, document_ids):
-        ids.update(extension.dependents(connection, document_ids))
-    loaded = ledgers.load(connection, ids)
+        affected.update(extension.dependents(connection, document_ids))
+    loaded = ledgers.load(connection, affected)
     found: Standing = defaultdict(set)
     for (document_id, name), ledger in loaded.items():
         recipe = recipes(name)

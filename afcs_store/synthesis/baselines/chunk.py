@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
-from afcs_store.synthesis.baselines.styles import Style, in_styles
+from afcs_store.synthesis.baselines.styles import Style, StyleOptions, in_styles
 from afcs_store.synthesis.paper.filters import QUESTIONS_PER_FACT
 from afcs_store.synthesis.paper.generate import FIELDS
 from afcs_store.synthesis.paper.replies import TEXT, array, objects, one_of, record
@@ -41,5 +41,7 @@ STYLES = {
     "chunk_passage": Style("summary", TOKENS, 700, _DECODING | _PASSAGE, _passage),
     "chunk_qa": Style("qa", TOKENS, 200, _DECODING | _QUESTIONS, _questions),
 }
-CHUNK = in_styles(STYLES)
-PARAGRAPH = in_styles({name: style._replace(by_unit=True) for name, style in STYLES.items()})
+CHUNK = in_styles(STYLES, StyleOptions())
+PARAGRAPH = in_styles(
+    {name: style._replace(by_unit=True) for name, style in STYLES.items()}, StyleOptions()
+)

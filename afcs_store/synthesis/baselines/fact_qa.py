@@ -4,7 +4,7 @@ import asyncio
 
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
-from afcs_store.synthesis.baselines.styles import Style, in_styles
+from afcs_store.synthesis.baselines.styles import Style, StyleOptions, in_styles
 from afcs_store.synthesis.records import Format, question_and_answer
 from afcs_store.synthesis.session import Answer
 
@@ -31,4 +31,4 @@ async def _questions(statement: str, attempt: Attempt) -> list[Draft]:
 
 
 STYLES = {"fact_qa_statements": Style("qa", 300, 1500, _DECODING, _from_statements)}
-RECIPE = in_styles(STYLES, QUESTIONS_PROMPT)
+RECIPE = in_styles(STYLES, StyleOptions(), QUESTIONS_PROMPT)

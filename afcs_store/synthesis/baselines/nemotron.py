@@ -5,7 +5,7 @@ from random import Random
 
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
-from afcs_store.synthesis.baselines.styles import Style, in_styles
+from afcs_store.synthesis.baselines.styles import ChosenStyles, Style, in_styles
 from afcs_store.synthesis.model import tokens_in
 from afcs_store.synthesis.records import Format, question_and_answer
 from afcs_store.synthesis.session import Answer
@@ -52,4 +52,4 @@ STYLES = {
     "nemotron_list": Style("summary", 900, 600, _DECODING, _knowledge, least_tokens=30),
 }
 """The published input limits count the prompt, so these are less by about its length."""
-RECIPE = in_styles(STYLES)
+RECIPE = in_styles(STYLES, ChosenStyles())

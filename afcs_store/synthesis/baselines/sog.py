@@ -100,7 +100,7 @@ def _abroad(paragraphs: list[Paragraph], start: Paragraph) -> list[Paragraph]:
 
 
 def path_along(stops: list[Stop], is_chain: bool, versions: list[bytes], turn: int) -> Path:
-    """`versions` are hashes of its documents, so its input hash is new after an edit to any of them."""
+    """`versions` are hashes of its documents, so an edit to any of them makes it another path."""
     entities, texts = [stop.entity for stop in stops], [stop.paragraph.text for stop in stops]
     return Path(
         start=stops[0].paragraph.input_hash,

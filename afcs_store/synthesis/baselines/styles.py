@@ -24,6 +24,9 @@ SPARE_TOKENS = 200
 class StyleOptions(ExcerptOptions, frozen=True, kw_only=True):
     realizations: Count = 1
     """How many samples are written from each excerpt in each style."""
+
+
+class ChosenStyles(StyleOptions, frozen=True, kw_only=True):
     styles: Annotated[list[str], Meta(min_length=1)] | None = None
     """The prompts that each excerpt is given to. Unset, all of the recipe's own."""
 
@@ -49,7 +52,8 @@ class Style(NamedTuple):
 def orders(styles: Mapping[str, Style], ledger: Ledger, options: StyleOptions) -> Iterator[Order]:
     """`styles` are by the name of their prompt. One of the user's own is treated as the first."""
     written = grouped(ledger.samples, lambda sample: sample.style)
-    for name in options.styles or styles:
+    chosen = options.styles if isinstance(options, ChosenStyles) else None
+    for name in chosen or styles:
         style = styles.get(name) or next(iter(styles.values()))
         if most := options.excerpt_tokens:
             style = style._replace(tokens_in=most, tokens_out=max(style.tokens_out, most))
@@ -65,5 +69,5 @@ async def _write(style: Style, attempt: Attempt) -> list[Draft]:
     return await style.read(style.format, answer, attempt)
 
 
-def in_styles(styles: Mapping[str, Style], *other_prompts: str) -> Recipe:
-    return recipe(partial(orders, styles), (*styles, *other_prompts), StyleOptions())
+def in_styles(styles: Mapping[str, Style], options: StyleOptions, *more_prompts: str) -> Recipe:
+    return recipe(partial(orders, styles), (*styles, *more_prompts), options)

@@ -2,7 +2,7 @@
 
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
-from afcs_store.synthesis.baselines.styles import Style, as_prose, in_styles
+from afcs_store.synthesis.baselines.styles import ChosenStyles, Style, as_prose, in_styles
 from afcs_store.synthesis.records import Format, question_and_answer
 from afcs_store.synthesis.session import Answer
 
@@ -22,4 +22,4 @@ STYLES = {
     "wrap_hard": _PARAPHRASE,
     "wrap_qa": _PARAPHRASE._replace(format="qa", read=_conversation),
 }
-RECIPE = in_styles(STYLES)
+RECIPE = in_styles(STYLES, ChosenStyles())

@@ -1,6 +1,5 @@
 """The JSON of the OpenAI API, to and from this project's records."""
 
-import math
 import re
 from collections.abc import Iterator
 from itertools import combinations
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from afcs_store.synthesis.model import Reply, Request
+from afcs_store.synthesis.model import Reply, Request, tokens_in
 from afcs_store.workers.engines.contract import FIRST_TOKENS, NO_THINKING, token_probabilities
 
 Body = dict[str, Any]
@@ -115,8 +114,8 @@ def read_reply(data: bytes, request: Request) -> Reply:
     return Reply(
         text=text,
         cut_off=choice.finish_reason in ("length", "content_filter"),
-        prompt_tokens=usage.prompt_tokens or sum(_estimate(m.content) for m in request.messages),
-        output_tokens=usage.completion_tokens or _estimate(text),
+        prompt_tokens=usage.prompt_tokens or sum(tokens_in(m.content) for m in request.messages),
+        output_tokens=usage.completion_tokens or tokens_in(text),
         first_token=_first_token(choice.logprobs),
     )
 
@@ -140,7 +139,3 @@ def _first_token(logprobs: _Logprobs | None) -> dict[str, float]:
         return {}
     candidates = logprobs.content[0].top_logprobs or ()
     return token_probabilities((c.token, c.logprob) for c in candidates if c.logprob is not None)
-
-
-def _estimate(text: str) -> int:
-    return math.tokens_in(text)
