@@ -158,7 +158,7 @@ class RecipeClient(QueueClient[Made]):
         """An idle worker also advances its recipes' extensions, which can queue work."""
 
         def look(on: Connection) -> bool:
-            idle = extensions.of_recipes(on, self.scope.recipes)
+            idle = {each for recipe in self._recipes.values() for each in extensions.of(recipe)}
             has_queued = any(extension.advance(on, self.scope.recipes) for extension in idle)
             return has_queued or queue.has_work(on, self.scope)
 

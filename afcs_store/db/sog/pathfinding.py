@@ -48,7 +48,7 @@ _NEIGHBOURS = f"""
 # A basis is a hash, so those next to it are as good as drawn by lot.
 _STRANGERS = " UNION ALL ".join(
     f"""(
-        SELECT {_PARAGRAPH} FROM afcs.listings l WHERE {_OPEN} AND basis {side} %(basis)s
+        SELECT {_PARAGRAPH} FROM afcs.listings l WHERE {_OPEN} AND basis {side} %(input_hash)s
         ORDER BY basis {order} LIMIT 4
     )"""
     for side, order in ((">", "ASC"), ("<", "DESC"))

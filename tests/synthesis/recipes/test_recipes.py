@@ -20,7 +20,11 @@ SAMPLES = "SELECT id, text FROM samples ORDER BY id"
 @pytest.fixture
 def small_excerpts(model, monkeypatch):
     """So that a short article has several, which an edit can tell apart."""
-    sized = [name for name, recipe in RECIPES.items() if "excerpt_tokens" in recipe.takes]
+    sized = [
+        name
+        for name, recipe in RECIPES.items()
+        if "excerpt_tokens" in recipe.options.__struct_fields__
+    ]
     monkeypatch.setenv("AFCS_RECIPES", json.dumps({name: {"excerpt_tokens": 45} for name in sized}))
     monkeypatch.setenv("AFCS_EMBED_URL", model.url)
 
