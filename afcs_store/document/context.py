@@ -19,12 +19,13 @@ class Context(Struct, frozen=True, gc=False):
     lead_in: str = ""
     header: tuple[str, ...] = ()
     before: tuple[str, ...] = ()
+    legend: tuple[str, ...] = ()
 
     @property
     def hash(self) -> bytes:
-        return digest(
-            self.title, self.section_path, self.caption, self.lead_in, self.header, self.before
-        )
+        parts = self.title, self.section_path, self.caption, self.lead_in, self.header, self.before
+        # Contexts were stored before there were legends, and those with none keep their hash.
+        return digest(*parts, self.legend) if self.legend else digest(*parts)
 
 
 def contexts(title: str, units: Iterable[Unit]) -> Iterator[tuple[Unit, Segment, Context]]:
@@ -44,4 +45,7 @@ def contexts(title: str, units: Iterable[Unit]) -> Iterator[tuple[Unit, Segment,
                 before = (*before, segment.text)[-SENTENCES_BEFORE:]
             else:
                 header = segment.header or unit.header
-                yield unit, segment, Context(title, section, unit.caption, unit.lead_in, header)
+                context = Context(
+                    title, section, unit.caption, unit.lead_in, header, legend=unit.legend
+                )
+                yield unit, segment, context

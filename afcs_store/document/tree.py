@@ -4,7 +4,7 @@ Offsets count code points of `Document.text` from 0, end exclusive.
 """
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -47,10 +47,21 @@ class Unit(Struct, frozen=True):
     """The sentence or legend that introduces a table or list."""
     header: tuple[str, ...] = ()
     """One string for each column of a table; all empty where it has no header."""
+    legend: tuple[str, ...] = ()
+    """Short lines that explain a table's codes, marks and colours: `Pld: Matches played`."""
 
     @property
     def is_prose(self) -> bool:
         return self.section_type in ("prose", "numeric")
+
+
+class Link(Struct, frozen=True, gc=False):
+    """A stretch of a document's text that links to another page of its wiki."""
+
+    start: int
+    end: int
+    target: str
+    """The page's title, with spaces and without a section. It may be a redirect's."""
 
 
 class Document(Struct, frozen=True, kw_only=True):
@@ -69,3 +80,9 @@ class Document(Struct, frozen=True, kw_only=True):
     """An SPDX id such as `CC-BY-SA-4.0`, where the source has a known one."""
     markup: str | None = None
     """What it was read from, such as `wikitext` or `html`."""
+    links: tuple[Link, ...] = ()
+    """In order, and never overlapping. They are no part of any hash."""
+    wikidata_id: str | None = None
+    categories: tuple[str, ...] = ()
+    metadata: dict[str, Any] = {}
+    """The other fields of a user's row or front matter, as JSON values."""

@@ -8,10 +8,19 @@ from msgspec import Struct
 from afcs_store.document.tree import Document
 
 
+class Redirect(Struct, frozen=True):
+    title: str
+    target: str
+
+
 class Skip(Struct, frozen=True):
-    """A page that is no article, such as a redirect. It is counted under its reason."""
+    """A page or file that gives no document. It is counted under its reason."""
 
     reason: str
+    file: str | None = None
+    """The file's name, where a whole file was not read. The user must be told of it."""
+    redirect: Redirect | None = None
+    """Where the page is a redirect, and its source gives the target."""
 
 
 class Fault(Struct, frozen=True):
@@ -44,6 +53,8 @@ class Record(Struct, frozen=True, kw_only=True):
     place: str
     size: int = 0
     """The characters that `parse` reads, by which a batch is kept small."""
+    folder: str | None = None
+    """The address of the folder that was given as a source, where the record came from one."""
     parse: Callable[[], Parsed | Skip | Fault]
     """Can be pickled and never raises. A `Skip` retires the stored document, if there is one."""
 
