@@ -1,0 +1,39 @@
+"""A fact's value as a number or a date."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+Precision = Literal["day", "month", "year", "decade", "century"]
+Day = int
+"""Days since 2000-01-01, as Postgres counts them. Python's `date` has no years before Christ."""
+
+_EPOCH = date(2000, 1, 1).toordinal()
+_DAYS_IN_400_YEARS = 146_097
+
+
+class Typed(NamedTuple):
+    """The typed columns of the facts view, in order. Only a range or a span has an end."""
+
+    value_number: Decimal | None = None
+    value_number_max: Decimal | None = None
+    value_unit: str | None = None
+    value_date: Day | None = None
+    value_date_end: Day | None = None
+    date_precision: Precision | None = None
+    is_approximate: bool | None = None
+
+    @property
+    def value_type(self) -> Literal["date", "number"] | None:
+        if self.value_date is not None:
+            return "date"
+        return None if self.value_number is None else "number"
+
+
+UNTYPED = Typed()
+
+
+def day_of(year: int, month: int = 1, day: int = 1) -> Day:
+    """Count the days to a date, in which 1 BC is the year 0. Raises `ValueError` if it is none."""
+    cycles, rest = divmod(year - 1, 400)  # the calendar repeats every 400 years
+    return date(rest + 1, month, day).toordinal() + cycles * _DAYS_IN_400_YEARS - _EPOCH
