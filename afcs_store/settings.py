@@ -28,7 +28,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """The model that extracts and writes. Each engine has its own default."""
     server_url: str | None = None
     """An OpenAI-compatible server, ending in `/v1`. Its key is read only from the environment:
-    `AFCS_API_KEY`, else `OPENAI_API_KEY`."""
+    `AFCS_API_KEY`, or for OpenAI itself also `OPENAI_API_KEY`."""
     engine_options: dict[str, Any] = {}
     """A table of the engine's own options."""
     verifier: Literal["model", "nli"] | None = None

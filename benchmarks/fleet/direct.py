@@ -18,8 +18,9 @@ import click
 
 from afcs_store import Store
 from afcs_store.workers import work
-from afcs_store.workers.engines.server import CALLS_PER_SERVER, read_addresses
+from afcs_store.workers.engines.server import read_addresses
 from afcs_store.workers.engines.server.client import Client
+from afcs_store.workers.engines.server.endpoint import CALLS
 from benchmarks.fleet.rig import article_options, queued
 
 Body = dict[str, Any]
@@ -62,7 +63,7 @@ async def send_all(url: str, bodies: list[Body], concurrency: int) -> tuple[Coun
 @click.command(help=__doc__)
 @click.argument("url")
 @article_options(40)
-@click.option("--concurrency", default=CALLS_PER_SERVER, help="Calls in flight, on both sides.")
+@click.option("--concurrency", default=CALLS, help="Calls in flight, on both sides.")
 def main(url: str, source: str, articles: int, concurrency: int) -> None:
     options = {"body": {"cache_salt": uuid4().hex}}
     with queued(source, articles, server_url=url, engine_options=options) as store:

@@ -1,110 +1,24 @@
 import asyncio
 import math
 import random
+import resource
 import time
 import traceback
-from contextlib import asynccontextmanager
 
 import pytest
 from aiohttp import web
 
 from afcs_store.errors import UsageError
-from afcs_store.settings import Settings
 from afcs_store.synthesis.model import (
     CallError,
     EngineError,
-    Message,
     PromptTooLongError,
     Reply,
-    Request,
 )
-from afcs_store.workers.engines import choose_engine, open_model
-from afcs_store.workers.engines.server import read_addresses, window
+from afcs_store.workers.engines.server import read_addresses, retries, window
+from afcs_store.workers.engines.server.client import BusyError
 from afcs_store.workers.engines.server.wire import read_reply
-
-
-class Server:
-    """Echoes the last message, unless `fault` has another answer to the body."""
-
-    def __init__(self, models=("tiny",)):
-        self.models = models
-        self.fault = None
-        self.bodies = []
-        self.logins = set()
-        self.port = 0
-
-    @property
-    def url(self):
-        return f"http://127.0.0.1:{self.port}/v1"
-
-    async def __aenter__(self):
-        app = web.Application()
-        app.router.add_get("/v1/models", self._models)
-        app.router.add_post("/v1/chat/completions", self._chat)
-        self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", self.port).start()
-        self.port = self._runner.addresses[0][1]
-        return self
-
-    async def __aexit__(self, *_):
-        await self._runner.cleanup()
-
-    async def _models(self, request):
-        return web.json_response({"data": [{"id": name} for name in self.models]})
-
-    async def _chat(self, request):
-        body = await request.json()
-        self.bodies.append(body)
-        self.logins.add(request.headers.get("Authorization"))
-        if body["model"] not in self.models:
-            return web.Response(status=404)
-        if self.fault and (response := await self.fault(request, body)) is not None:
-            return response
-        choice = {"message": body["messages"][-1], "finish_reason": "stop"}
-        usage = {"prompt_tokens": 7, "completion_tokens": 3}
-        return web.json_response({"choices": [choice], "usage": usage})
-
-
-def respond(status, text="", when=lambda body: True, **headers):
-    async def fault(request, body):
-        return web.Response(status=status, text=text, headers=headers) if when(body) else None
-
-    return fault
-
-
-async def hang(request, body):
-    await asyncio.Event().wait()
-
-
-async def reset(request, body):
-    request.transport.abort()
-
-
-def ask(text, **options):
-    return Request(messages=(Message("user", text),), max_tokens=9, **options)
-
-
-@asynccontextmanager
-async def connect(url, model=None, **options):
-    settings = Settings(server_url=url, model=model, engine_options=options)
-    async with open_model(await choose_engine(settings), settings) as engine:
-        yield engine
-
-
-async def until(condition):
-    while not condition():  # noqa: ASYNC110
-        await asyncio.sleep(0.005)
-
-
-def run(test):
-    """Run an async test with a fresh server."""
-
-    async def main():
-        async with asyncio.timeout(30), Server() as server:
-            await test(server)
-
-    asyncio.run(main())
+from tests.workers.engines.servers import Server, ask, connect, hang, reset, respond, run, until
 
 
 @pytest.fixture(autouse=True)
@@ -133,6 +47,7 @@ def test_a_call_carries_its_settings_and_the_key(monkeypatch):
                 "stop": ["\n"],
                 "top_k": 5,
                 "chat_template_kwargs": {"enable_thinking": False},
+                "reasoning_effort": "none",
             }
         ]
 
@@ -158,7 +73,7 @@ def test_an_absent_server_fails_at_the_start_without_showing_the_password():
 
 
 def test_a_refused_key_stops_the_worker_and_is_not_shown(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    monkeypatch.setenv("AFCS_API_KEY", "sk-secret")
 
     @run
     async def _(server):
@@ -226,6 +141,8 @@ def test_retry_after_is_obeyed():
     ("status", "text", "error"),
     [
         (500, "boom", CallError),
+        (429, "slow down", CallError),
+        (503, "no room", CallError),
         (400, "filtered", CallError),
         (200, '{"choices": []}', CallError),
         (400, "This model's maximum context length is 4096 tokens.", PromptTooLongError),
@@ -238,7 +155,7 @@ def test_one_bad_request_fails_alone(status, text, error):
         async with connect(server.url) as model:
             with pytest.raises(CallError) as caught:
                 await model.complete(ask("bad"))
-            assert caught.type is error
+            assert caught.type is error and text in str(caught.value)
             assert (await model.complete(ask("good"))).text == "good"
         assert "chat_template_kwargs" in server.bodies[-1]
 
@@ -320,7 +237,7 @@ def test_a_full_server_is_kept_full_and_seldom_asked_for_more(status):
 def test_a_window_that_has_shrunk_is_wide_again_after_twenty_rounds_of_answers(admitted):
     calls = window.Window()
     calls.in_flight = admitted
-    calls.refused(0)
+    calls.shrink()
     assert not calls.has_room
     calls.in_flight = 384
     for _ in range(20 * admitted):
@@ -337,7 +254,9 @@ def test_a_server_that_takes_nothing_gets_one_call_at_a_time_at_longer_pauses(mo
         async with connect(server.url) as model:
             calls = asyncio.gather(*(model.complete(ask("hi")) for _ in range(50)))
             await asyncio.sleep(1)
-            assert len(server.bodies) <= 50 + 12  # the pauses double from a millisecond
+            probes = [body["max_tokens"] for body in server.bodies].count(1)
+            assert len(server.bodies) - probes <= 50 + 12  # the pauses double from a millisecond
+            assert probes <= 12
             server.fault = None
             assert len(await calls) == 50
 
@@ -356,11 +275,117 @@ def test_a_server_that_fails_calls_at_random_loses_none():
 def test_null_content_and_missing_usage_make_an_empty_reply():
     data = b'{"choices": [{"message": {"content": null}, "finish_reason": "length"}]}'
     expected = Reply(text="", cut_off=True, prompt_tokens=2, output_tokens=0)
-    assert read_reply(data, ask("12345678")) == expected
+    assert read_reply(data, ask("12345678")).reply == expected
 
 
 def test_first_token_probabilities_are_read():
     data = b"""{"choices": [{"message": {"content": "yes"}, "logprobs": {"content": [
         {"top_logprobs": [{"token": "yes", "logprob": -0.5}, {"token": "no", "logprob": -2}]}
     ]}}]}"""
-    assert read_reply(data, ask("hi")).first_token == {"yes": math.exp(-0.5), "no": math.exp(-2)}
+    reply = read_reply(data, ask("hi")).reply
+    assert reply.first_token == {"yes": math.exp(-0.5), "no": math.exp(-2)}
+
+
+def is_bad(body):
+    return body["messages"][0]["content"] == "bad"
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_the_retry_after_of_one_request_stalls_no_other_and_the_request_fails(status, monkeypatch):
+    monkeypatch.setattr(retries, "PATIENCE", 0.6)
+
+    @run
+    async def _(server):
+        server.fault = respond(status, "not for you", is_bad, **{"Retry-After": "3600"})
+        async with connect(server.url) as model:
+            bad = asyncio.gather(*map(model.complete, [ask("bad")] * 3), return_exceptions=True)
+            await until(lambda: len(server.bodies) > 3)
+            assert (await model.complete(ask("good"))).text == "good"
+            assert not bad.done()
+            assert all(f"HTTP {status} not for you" in str(error) for error in await bad)
+
+
+@pytest.mark.parametrize("asked", [0, 1, 20, 3600])
+def test_a_request_that_is_always_turned_away_fails_within_two_minutes(asked, monkeypatch):
+    monkeypatch.undo()
+    policy, history, waited = retries.Retries(), retries.History(), 0
+    with pytest.raises(CallError):
+        while waited < 100:
+            waited += policy.failed(history, "url", BusyError("429", asked), "request")
+    assert waited > 45
+
+
+def test_a_retry_after_for_every_call_pauses_them_all():
+    @run
+    async def _(server):
+        async with connect(server.url) as model:
+            server.fault = respond(429, **{"Retry-After": "0.5"})
+            first = asyncio.create_task(model.complete(ask("first")))
+            await until(lambda: len(server.bodies) == 2)  # with the probe
+            await asyncio.sleep(0.1)
+            server.fault, start = None, time.monotonic()
+            await model.complete(ask("second"))
+            assert time.monotonic() - start > 0.2
+            assert (await first).text == "first"
+
+
+@pytest.mark.parametrize("killers", [1, 3])
+def test_a_request_that_kills_the_server_fails_and_no_other_does(killers):
+    @run
+    async def _(server):
+        up_at, crashes = 0, 0
+
+        async def crashing(request, body):
+            nonlocal up_at, crashes
+            if is_bad(body) and time.monotonic() > up_at:
+                up_at, crashes = time.monotonic() + 0.3, crashes + 1
+            await asyncio.sleep(0.02)
+            return await reset(request, body) if time.monotonic() < up_at else None
+
+        server.fault = crashing
+        async with connect(server.url) as model:
+            texts = ["bad"] * killers + ["good"] * 80
+            calls = (model.complete(ask(text)) for text in texts)
+            ends = await asyncio.gather(*calls, return_exceptions=True)
+        assert all("went down" in str(error) for error in ends[:killers])
+        assert [reply.text for reply in ends[killers:]] == texts[killers:]
+        assert crashes <= 5 * killers
+
+
+@pytest.mark.parametrize(
+    ("url", "is_sent"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("https://eu.api.openai.com/v1", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.example.org/v1", False),
+        ("https://example.org/api.openai.com/v1", False),
+        ("http://localhost:8000/v1", False),
+    ],
+)
+def test_openais_key_is_for_openai_alone(url, is_sent, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "theirs")
+    [address] = read_addresses(url)
+    assert address.headers == ({"Authorization": "Bearer theirs"} if is_sent else {})
+
+
+def test_an_error_is_quoted_as_one_storable_line():
+    @run
+    async def _(server):
+        server.fault = respond(400, '{"error": {"message": "No\\u0000 \\"way\\"\\n!"}}', is_bad)
+        async with connect(server.url) as model:
+            with pytest.raises(CallError, match=r'\(HTTP 400 No "way" !\)'):
+                await model.complete(ask("bad"))
+
+
+def test_the_limit_on_open_files_is_raised_for_the_calls_in_flight():
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+
+    @run
+    async def _(server):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (1024, limits[1]))
+        try:
+            async with connect(server.url) as model:
+                assert 1024 < model.concurrency < resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        finally:
+            resource.setrlimit(resource.RLIMIT_NOFILE, limits)

@@ -1,10 +1,9 @@
 """The `server` engine: spreads calls over OpenAI-compatible servers, and retries them."""
 
 import asyncio
-import math
 import os
 import re
-import time
+import resource
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Annotated, Any
@@ -14,23 +13,21 @@ from msgspec import Meta, Struct
 
 from afcs_store.errors import UsageError
 from afcs_store.settings import Settings
-from afcs_store.synthesis.model import CallError, EngineError, Reply, Request
+from afcs_store.synthesis.model import EngineError, Reply, Request
 from afcs_store.web import Address, parse_address
 from afcs_store.workers.engines.contract import read_options
-from afcs_store.workers.engines.server.client import Client, NoAnswerError, RefusedError
-from afcs_store.workers.engines.server.endpoint import Endpoint
-from afcs_store.workers.engines.server.window import pause
+from afcs_store.workers.engines.server.client import Client, NoAnswerError
+from afcs_store.workers.engines.server.endpoint import Endpoint, names_of
+from afcs_store.workers.engines.server.retries import History, Retries
+from afcs_store.workers.engines.server.wire import Listed
 
-CALLS_PER_SERVER = 384
-"""Half as many again as vLLM runs at once by default, so that a freed slot never waits."""
-TRIES = 5
-TRIES_WHILE_FLAKY = 25
-FLAKY_SECONDS = 60.0
-"""For so long after any call has succeeded on a later try, five failures can be bad luck."""
+SPARE_FILES = 128
+"""Open files that are left for other things than calls."""
 LOOK_AGAIN = 0.05
 KEEPALIVE_SECONDS = 4.0
 """Under the five after which uvicorn, and so vLLM, closes an idle connection."""
 _BETWEEN_URLS = re.compile(r"\s*,\s*(?=https?://)")  # a comma can also be part of a password
+_OPENAI = re.compile(r"https://([a-z]+\.)?api\.openai\.com(:443)?(/|$)", re.IGNORECASE)
 
 
 class ServerOptions(Struct, frozen=True, forbid_unknown_fields=True):
@@ -41,40 +38,29 @@ class ServerOptions(Struct, frozen=True, forbid_unknown_fields=True):
 class ServerEngine:
     def __init__(self, name: str, endpoints: list[Endpoint]) -> None:
         self.name = name
-        self.concurrency = CALLS_PER_SERVER * len(endpoints)
+        self.concurrency = _room_for(sum(endpoint.concurrency for endpoint in endpoints))
         self._endpoints = endpoints
         self._line = asyncio.Lock()
         self._call_ended = asyncio.Event()
-        self._flaky_until = -math.inf
+        self._retries = Retries()
 
     async def complete(self, request: Request) -> Reply:
-        """Only the failures at a server that answers other calls count against this one."""
-        failures = strikes = 0
+        """Try until the call is answered, or is found to be itself the cause of its failures."""
+        history = History()
         while True:
-            endpoint = await self._least_busy()
-            try:
-                reply = await endpoint.complete(request)
-            except NoAnswerError as failure:
-                is_strike = not await endpoint.is_to_blame(failure)
-                strikes += is_strike
-                if is_strike and strikes >= self._tries(failure):
-                    raise CallError(
-                        f"{endpoint.url} answers other calls but not this one ({failure}). "
-                        "See the server's log."
-                    ) from None
-            else:
-                if failures:
-                    self._flaky_until = time.monotonic() + FLAKY_SECONDS
-                return reply
-            finally:
-                self._call_ended.set()
-            await asyncio.sleep(pause(failures))
-            failures += 1
-
-    def _tries(self, failure: NoAnswerError) -> int:
-        if isinstance(failure, RefusedError):
-            return 1
-        return TRIES_WHILE_FLAKY if time.monotonic() < self._flaky_until else TRIES
+            async with self._retries.turn(history):
+                endpoint = await self._least_busy()
+                try:
+                    reply = await endpoint.complete(request)
+                except NoAnswerError as failure:
+                    cause = await endpoint.cause_of(failure, is_first=not history.failures)
+                    seconds = self._retries.failed(history, endpoint.url, failure, cause)
+                else:
+                    self._retries.answered(history)
+                    return reply
+                finally:
+                    self._call_ended.set()
+            await asyncio.sleep(seconds)
 
     async def _least_busy(self) -> Endpoint:
         """Calls wait in line, so that only the first of them looks for room."""
@@ -104,10 +90,10 @@ async def default_model(settings: Settings) -> str:
     url, models = next((client.url, each) for client, each in listed if isinstance(each, list))
     if len(models) != 1:
         raise EngineError(
-            f"{url} serves {len(models)} models: {', '.join(models) or 'none'}. "
+            f"{url} serves {len(models)} models: {names_of(models)}. "
             "Set AFCS_MODEL to the one to use."
         )
-    return models[0]
+    return models[0].id
 
 
 def read_addresses(server_url: str | None) -> list[Address]:
@@ -115,15 +101,33 @@ def read_addresses(server_url: str | None) -> list[Address]:
         raise UsageError(
             "The server engine needs a URL. Set AFCS_SERVER_URL, as in http://localhost:8000/v1."
         )
-    key = (os.environ.get("AFCS_API_KEY") or os.environ.get("OPENAI_API_KEY") or "").strip()
     urls = _BETWEEN_URLS.split(server_url.strip(", \n"))
-    return [parse_address(url, "server_url", key=key) for url in urls]
+    return [parse_address(url, "server_url", key=_key_for(url)) for url in urls]
 
 
-async def _listings(clients: list[Client]) -> list[list[str] | NoAnswerError]:
+def _key_for(url: str) -> str:
+    """Many shells have OpenAI's key set for other programs, so no other host gets it."""
+    fallback = os.environ.get("OPENAI_API_KEY", "") if _OPENAI.match(url) else ""
+    return (os.environ.get("AFCS_API_KEY") or fallback).strip()
+
+
+def _room_for(calls: int) -> int:
+    """Raise the limit on open files, as each call takes one. Returns how many calls then fit."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft == resource.RLIM_INFINITY:
+        return calls
+    wanted = max(soft, 2 * calls + SPARE_FILES)  # a closed connection takes a moment to go
+    allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+        soft = allowed
+    return max(min(calls, soft - SPARE_FILES), 1)
+
+
+async def _listings(clients: list[Client]) -> list[list[Listed] | NoAnswerError]:
     """Each server's models. One that answers is enough to begin, as in a fleet some are away."""
 
-    async def ask(client: Client) -> list[str] | NoAnswerError:
+    async def ask(client: Client) -> list[Listed] | NoAnswerError:
         try:
             return await client.models()
         except NoAnswerError as failure:

@@ -5,17 +5,32 @@ import logging
 import math
 import time
 from itertools import count
+from typing import Literal
 
 from msgspec.structs import replace
 
 from afcs_store.synthesis.model import CallError, EngineError, Message, Reply, Request
-from afcs_store.workers.engines.server.client import BusyError, Client, NoAnswerError, RefusedError
+from afcs_store.web import one_line
+from afcs_store.workers.engines.server.client import (
+    BusyError,
+    Client,
+    NoAnswerError,
+    RefusedError,
+    TimedOutError,
+)
 from afcs_store.workers.engines.server.window import Window, pause
+from afcs_store.workers.engines.server.wire import Listed
 
 log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_WARNINGS = 60.0
 GREETING = Request(messages=(Message("user", "Hello."),), max_tokens=1)
+CALLS = 1536
+"""Half as many again as vLLM runs at once on an H100, so that a freed slot never waits."""
+CALLS_BY_OWNER = {"llamacpp": 16, "library": 16}
+"""llama.cpp and Ollama, by what they list as a model's owner. They run a few calls at a time."""
+
+Cause = Literal["load", "outage", "request"]
 
 
 class Endpoint:
@@ -24,14 +39,15 @@ class Endpoint:
     def __init__(self, client: Client, model: str) -> None:
         self.url = client.url
         self.window = Window()
+        self.concurrency = CALLS
         self._recovery: asyncio.Task[None] | None = None
         self._client = client
         self._model = model
         self._answered: Request | None = None
-        self._examination: asyncio.Task[bool] | None = None
+        self._examination: asyncio.Task[Cause] | None = None
         self._warned_at = -math.inf
 
-    def start(self, listing: list[str] | NoAnswerError) -> None:
+    def start(self, listing: list[Listed] | NoAnswerError) -> None:
         if isinstance(listing, NoAnswerError):
             self._take_out(listing)
         else:
@@ -60,23 +76,32 @@ class Endpoint:
         self.window.answered()
         return reply
 
-    async def is_to_blame(self, failure: NoAnswerError) -> bool:
-        """Whether a failure is the server's and not the request's. If so, it is given a rest."""
-        if isinstance(failure, BusyError):
-            self.window.refused(failure.seconds)
-            self._warn("%s is busy (%s). Sending it less.", failure)
-            return True
+    async def cause_of(self, failure: NoAnswerError, is_first: bool) -> Cause:
+        """Why a call failed, for the first time or again. A server at fault is given a rest."""
+        if is_first and isinstance(failure, BusyError | TimedOutError):
+            self.window.shrink()
+        if is_first and isinstance(failure, BusyError) and not failure.seconds:
+            return self._hold_back(failure)
         if not self.is_up():
-            return True
+            return "outage"
         if self._examination is None or self._examination.done():
             self._examination = asyncio.create_task(self._examine())
-        return not await asyncio.shield(self._examination)
+        return await asyncio.shield(self._examination)
 
-    async def _examine(self) -> bool:
+    async def _examine(self) -> Cause:
         failure = await self._probe()
-        if failure:
-            self._take_out(failure)
-        return failure is None
+        if failure is None:
+            return "request"
+        if isinstance(failure, BusyError):
+            self.window.shrink()
+            return self._hold_back(failure)
+        self._take_out(failure)
+        return "outage"
+
+    def _hold_back(self, failure: BusyError) -> Cause:
+        self.window.close(failure.seconds)
+        self._warn("%s is busy (%s). Sending it less.", failure)
+        return "load"
 
     def _take_out(self, failure: NoAnswerError) -> None:
         if not self.is_up():
@@ -93,8 +118,7 @@ class Endpoint:
         for failures in count():
             if failure is None:
                 break
-            asked = failure.seconds if isinstance(failure, BusyError) else 0.0
-            await asyncio.sleep(pause(failures, asked))
+            await asyncio.sleep(pause(failures, failure.seconds))
             failure = await self._probe()
         log.info("%s is answering again.", self.url)
 
@@ -115,9 +139,17 @@ class Endpoint:
             pass  # It came back with a shorter context, but it is back.
         return None
 
-    def _require_model(self, models: list[str]) -> None:
-        if self._model not in models:
-            raise EngineError(
-                f"{self.url} does not serve {self._model}; it has {', '.join(models) or 'none'}. "
-                "Set AFCS_MODEL to one that it has, or start it with this one."
-            )
+    def _require_model(self, models: list[Listed]) -> None:
+        owners = {model.id: model.owned_by for model in models}
+        for name in (self._model, f"{self._model}:latest"):  # as Ollama lists a model with no tag
+            if name in owners:
+                self.concurrency = CALLS_BY_OWNER.get(owners[name] or "", CALLS)
+                return
+        raise EngineError(
+            f"{self.url} does not serve {self._model}; it has {names_of(models)}. "
+            "Set AFCS_MODEL to one that it has, or start it with this one."
+        )
+
+
+def names_of(models: list[Listed]) -> str:
+    return one_line(", ".join(model.id for model in models)) or "none"

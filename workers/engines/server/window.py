@@ -1,4 +1,4 @@
-"""How many calls one server takes at once, learnt from its 429s and 503s."""
+"""How many calls one server takes at once, learnt from its 429s, 503s and timeouts."""
 
 import math
 import random
@@ -36,9 +36,12 @@ class Window:
         self._answers += 1
         self._closings = 0
 
-    def refused(self, retry_after: float) -> None:
-        """A server that is only full keeps its calls coming, unless it asks for a pause."""
+    def shrink(self) -> None:
+        """Take the calls that the server has now for all that it has room for."""
         self._admitted, self._answers = max(self.in_flight, 1), 0
+
+    def close(self, retry_after: float) -> None:
+        """Pause if the server asks for that or takes no call. One that is only full goes on."""
         if retry_after > 0 or not self.in_flight:
             opens_at = time.monotonic() + pause(self._closings, retry_after)
             self._opens_at = max(self._opens_at, opens_at)

@@ -1,9 +1,9 @@
 """The JSON of the OpenAI API, to and from this project's records."""
 
 import re
-from collections.abc import Iterator
-from itertools import combinations
-from typing import Any, TypeVar
+from collections.abc import Set
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -12,15 +12,20 @@ from afcs_store.synthesis.model import Reply, Request, tokens_in
 from afcs_store.workers.engines.contract import FIRST_TOKENS, NO_THINKING, token_probabilities
 
 Body = dict[str, Any]
-Shape = TypeVar("Shape", bound=Struct)
 
-OPTIONAL_FIELDS = ("chat_template_kwargs", "response_format", "logprobs", "seed", "max_tokens")
-"""Fields that some servers refuse, and that a call can do without."""
+NEWER_LIMIT = "max_completion_tokens"
+"""What OpenAI's newer models take in place of `max_tokens`."""
+WHOLE = ("", "stop", "stop_sequence", "eos", "eos_token", "end_turn", "complete")
+"""The reasons that servers give for a reply that ended by itself. Any other is cut off."""
+UNANSWERED = ("abort", "error")
+"""vLLM and SGLang end their calls so, with HTTP 200, when they shut down."""
+
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|max(imum)?[ _]model[ _]len|input_tokens|too many tokens"
     r"|(prompt|input) is too long|`inputs` tokens",
     re.IGNORECASE,
 )
+_THOUGHT = re.compile(r"\s*<think>.*?(?:</think>|\Z)\s*", re.DOTALL)
 
 
 class _Candidate(Struct):
@@ -42,6 +47,8 @@ class _Part(Struct):
 
 class _Message(Struct):
     content: str | list[_Part] | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
 
 
 class _Choice(Struct):
@@ -62,74 +69,113 @@ class _Completion(Struct):
     usage: _Usage | None = None
 
 
-class _Listed(Struct):
+class Listed(Struct):
+    """A model that a server has."""
+
     id: str
+    owned_by: str | None = None
 
 
 class _Listing(Struct):
-    data: list[_Listed]
+    data: list[Listed] | None
 
 
-def chat_body(model: str, request: Request, omitted: frozenset[str], extra: Body) -> Body:
-    """The body of a call, without the `omitted` fields. A `None` in `extra` removes a field."""
-    body: Body = {
-        "model": model,
-        "temperature": request.temperature,
-        "top_p": request.top_p,
-        "seed": request.seed,
-        "stop": request.stop or None,
-        # OpenAI's newer models know the limit only by its newer name.
-        "max_completion_tokens" if "max_tokens" in omitted else "max_tokens": request.max_tokens,
+class Completion(NamedTuple):
+    reply: Reply
+    has_thought: bool
+    """Whether the model began with a thought, even an empty one."""
+    is_blank: bool
+    """Whether nothing came after that."""
+
+
+def optional_parts(request: Request) -> dict[str, Body]:
+    """The parts of a call that some servers refuse, by the name that a warning gives them."""
+    parts: dict[str, Body] = {
+        # Some servers refuse only one value, as TGI does a `top_p` of 1.
+        f"temperature={request.temperature}": {"temperature": request.temperature},
+        f"top_p={request.top_p}": {"top_p": request.top_p},
+        "max_tokens": {"max_tokens": request.max_tokens},
     }
-    if request.raw:
-        body["prompt"] = request.text
-    else:
-        body |= {"messages": request.messages, "chat_template_kwargs": NO_THINKING}
+    if request.seed is not None:
+        parts["seed"] = {"seed": request.seed}
+    if request.stop:
+        parts["stop"] = {"stop": request.stop}
+    if not request.raw:
+        parts["chat_template_kwargs"] = {"chat_template_kwargs": NO_THINKING}
+        parts["reasoning_effort"] = {"reasoning_effort": "none"}
     if request.schema is not None:
-        schema = {"name": "reply", "schema": request.schema}
-        body["response_format"] = {"type": "json_schema", "json_schema": schema}
-    if request.probabilities and "logprobs" not in omitted:
-        body |= {"logprobs": True, "top_logprobs": FIRST_TOKENS}
-    body |= extra
-    return {name: value for name, value in body.items() if not (value is None or name in omitted)}
+        shape = {"type": "json_schema", "json_schema": {"name": "reply", "schema": request.schema}}
+        parts["response_format"] = {"response_format": shape}
+    if request.probabilities:
+        parts["logprobs"] = {"logprobs": True, "top_logprobs": FIRST_TOKENS}
+    return parts
 
 
-def omissions(body: Body) -> Iterator[frozenset[str]]:
-    """What could be left out of a refused body, least first; servers seldom name the field."""
-    present = [name for name in OPTIONAL_FIELDS if name in body]
-    for count in range(1, len(present) + 1):
-        yield from map(frozenset, combinations(present, count))
+def chat_body(model: str, request: Request, omitted: Set[str], extra: Body) -> Body:
+    """The body of a call, without the `omitted` parts. A `None` in `extra` removes a field."""
+    body: Body = {"model": model}
+    body |= {"prompt": request.text} if request.raw else {"messages": request.messages}
+    for name, fields in optional_parts(request).items():
+        if name not in omitted:
+            body |= fields
+    if "max_tokens" in omitted:
+        body[NEWER_LIMIT] = request.max_tokens
+    if extra.get("chat_template_kwargs"):  # the user has a say on thinking
+        body.pop("reasoning_effort", None)
+    return {name: value for name, value in (body | extra).items() if value is not None}
 
 
-def read_reply(data: bytes, request: Request) -> Reply:
-    """Raises `ValueError` unless the data is a chat completion."""
-    completion = _decode(data, _Completion)
+def read_reply(data: bytes, request: Request) -> Completion:
+    """Raises `ValueError` unless the data is a chat completion that the server saw through."""
+    completion: _Completion = _decode(data, _Completion)
     if not completion.choices:
         raise ValueError("it has no choices")
     choice, usage = completion.choices[0], completion.usage or _Usage()
+    ending = (choice.finish_reason or "").lower()
+    if ending in UNANSWERED:
+        raise ValueError(f"its finish_reason is {ending}")
     content = (choice.message.content or "") if choice.message else choice.text
     if content is None:
         raise ValueError("it has neither a message nor a text")
     text = content if isinstance(content, str) else "".join(part.text for part in content)
-    return Reply(
-        text=text,
-        cut_off=choice.finish_reason in ("length", "content_filter"),
-        prompt_tokens=usage.prompt_tokens or sum(tokens_in(m.content) for m in request.messages),
+    message = choice.message or _Message()
+    thought = _THOUGHT.match(text)
+    # The server may not have been given the stop strings, or may leave the one that it met in.
+    start = thought.end() if thought else len(text) - len(text.lstrip())
+    stops = [at for stop in request.stop if (at := text.find(stop, start)) >= 0]
+    reply = Reply(
+        text=text[: min(stops, default=None)],
+        cut_off=not stops and ending not in WHOLE,
+        prompt_tokens=usage.prompt_tokens or tokens_in(request.text),
         output_tokens=usage.completion_tokens or tokens_in(text),
         first_token=_first_token(choice.logprobs),
     )
+    has_thought = bool(thought or message.reasoning or message.reasoning_content)
+    return Completion(reply, has_thought, is_blank=start == len(text))
 
 
-def read_models(data: bytes) -> list[str]:
-    """Raises `ValueError` unless the data is a list of models."""
-    return [model.id for model in _decode(data, _Listing).data]
+def read_models(data: bytes) -> list[Listed]:
+    """Raises `ValueError` unless the data is a list of models. Together's is a bare array."""
+    listing: _Listing | list[Listed] = _decode(data, _Listing | list[Listed])
+    return listing if isinstance(listing, list) else listing.data or []
 
 
-def says_too_long(error: str) -> bool:
-    return _TOO_LONG.search(error) is not None
+def read_error(data: bytes) -> str:
+    """The message in an error's JSON, or else all of it."""
+    said: Any = data.decode(errors="replace")
+    with suppress(ValueError, RecursionError):
+        found = msgspec.json.decode(said)
+        for field in ("error", "message"):
+            found = found.get(field, found) if isinstance(found, dict) else found
+        said = found if isinstance(found, str) else said
+    return str(said)
 
 
-def _decode(data: bytes, shape: type[Shape]) -> Shape:
+def says_too_long(error: bytes) -> bool:
+    return _TOO_LONG.search(error.decode(errors="replace")) is not None
+
+
+def _decode(data: bytes, shape: Any) -> Any:
     # A reply that was cut off can end in the middle of a character.
     return msgspec.json.decode(data.decode(errors="replace"), type=shape)
 
