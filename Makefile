@@ -1,6 +1,6 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
-PROJECT := --editable '.[local,ray,chart,dev]'
+PROJECT := --editable '.[local,ray,s3,chart,dev]'
 TORCH := torch==2.13.0
 
 .PHONY: install test consumers docs demo constraints
