@@ -1,76 +1,87 @@
-"""The questions of the learning experiment. No recipe sees any of them."""
+"""The tests. No recipe sees a question, and the model that writes some sees only the source."""
 
-from collections import Counter
-from collections.abc import Iterator
-from html import unescape
+import asyncio
+from pathlib import Path
+
+import click
+from msgspec import Struct
 
 from afcs_store.evaluation.gold import Passage
-from afcs_store.evaluation.qa.grading import by_alias
-from afcs_store.sources.questions import Question
-from benchmarks.study import Study, in_turns
+from afcs_store.evaluation.matching import phrase
+from afcs_store.evaluation.qa.answering import posed
+from afcs_store.evaluation.recall import record_of
+from afcs_store.settings import load_settings
+from afcs_store.synthesis.session import ModelSession
+from afcs_store.synthesis.templates import Prompt
+from afcs_store.workers.engines import choose_engine, open_model
+from benchmarks.learning.documents import Documents, flat
 
-LONGEST_ANSWER = 6
-"""In words, for a cell. No one recites a longer one."""
-PER_TABLE = 25
-
-
-def groups(study: Study, unseen: int) -> dict[str, list[Question]]:
-    """`unseen` paragraphs are from other articles, to show what comes of the format alone."""
-    gold = study.gold
-    found = {
-        "Paragraphs": [q for each in gold.get("SQuAD", ()) for q in _of_paragraph(each)],
-        "Tables": [
-            *(q for each in gold.get("WikiTableQuestions", ()) for q in _of_table(each)),
-            *(q for each in gold.get("InfoTabS", ()) for q in _of_infobox(each)),
-        ],
-        "Unseen paragraphs": [
-            question
-            for each in in_turns(study.read("recall_squad", "tune"))[:unseen]
-            for question in _of_paragraph(each)
-        ],
-    }
-    fair = {name: list(filter(_is_fair, dict.fromkeys(each))) for name, each in found.items()}
-    return {name: each for name, each in fair.items() if each}
+FILMS, COMPLETIONS, TABLES, REVERSE = TESTS = ("films", "completions", "tables", "reverse")
+PROMPTS = {TABLES: "table_questions", REVERSE: "reverse_questions"}
+REVERSE_OF_TEXT, REVERSE_OF_TABLE = 3, 5
 
 
-def _is_fair(question: Question) -> bool:
-    """Whether repeating the question would not answer it."""
-    return by_alias(question, question.text) != "correct"
+class Question(Struct, frozen=True):
+    test: str
+    document: str
+    """Its title."""
+    prompt: str
+    """The text that the answer continues."""
+    answer: str
 
 
-def _question(passage: Passage, text: str, *answers: str) -> Question:
-    """SQuAD's questions were written beside their paragraph, so every question names its topic."""
-    return Question(_flat(f"About {passage.title}: {text}"), tuple(map(_flat, answers)))
+def published(documents: Documents) -> list[Question]:
+    """The questions and completions that came with the documents."""
+    stories = (
+        Question(COMPLETIONS, story.title, flat(entry.question), flat(entry.answer))
+        for story in documents.stories
+        for entry in story.gold
+    )
+    return [*of_films(documents.films), *stories]
 
 
-def _of_paragraph(passage: Passage) -> Iterator[Question]:
-    return (_question(passage, wanted.question, str(wanted.answer)) for wanted in passage.gold)
-
-
-def _of_table(passage: Passage) -> list[Question]:
-    """Cells spread evenly over the table, each asked for by the column that best names its row."""
-    header, *rows = passage.grid
-    key = max(range(len(header)), key=lambda at: len({row[at] for row in rows}))
-    times = Counter(row[key] for row in rows)
-    questions = [
-        _question(passage, f"What is the {header[at]} for the {header[key]} {row[key]}?", cell)
-        for row in rows
-        for at, cell in enumerate(row)
-        if at != key and header[at] and row[key] and times[row[key]] == 1 and _is_short(cell)
+def of_films(films: list[Passage]) -> list[Question]:
+    return [
+        Question(FILMS, film.title, posed(flat(entry.question)), flat(str(entry.answer)))
+        for film in films
+        for entry in film.gold
     ]
-    count = min(PER_TABLE, len(questions))
-    return [questions[number * len(questions) // count] for number in range(count)]
 
 
-def _of_infobox(passage: Passage) -> Iterator[Question]:
-    for label, value in passage.grid:
-        if answers := [each for each in unescape(value).split("; ") if _is_short(each)]:
-            yield _question(passage, f"What is the {label}?", *answers)
+async def write(sets: dict[str, Documents]) -> dict[str, list[Question]]:
+    """Have the configured model write each set's table questions and reverse questions."""
+    settings = load_settings()
+    files = {name: Path(__file__).with_name(f"{name}.jinja") for name in PROMPTS.values()}
+    prompts = {name: Prompt(file.name, file.read_text("utf-8")) for name, file in files.items()}
+    async with open_model(await choose_engine(settings), settings) as engine:
+        session = ModelSession(engine, prompts)
+        written = await asyncio.gather(*(_of_set(session, each) for each in sets.values()))
+    return dict(zip(sets, written, strict=True))
 
 
-def _is_short(cell: str) -> bool:
-    return any(map(str.isalnum, cell)) and len(cell.split()) <= LONGEST_ANSWER
+async def _of_set(session: ModelSession, documents: Documents) -> list[Question]:
+    texts = (*documents.films, *documents.stories)
+    written = await asyncio.gather(
+        *(_ask(session, TABLES, table) for table in documents.tables),
+        *(_ask(session, REVERSE, table, count=REVERSE_OF_TABLE) for table in documents.tables),
+        *(_ask(session, REVERSE, text, count=REVERSE_OF_TEXT) for text in texts),
+    )
+    return [question for each in written for question in each]
 
 
-def _flat(text: str) -> str:
-    return " ".join(text.split())
+async def _ask(session: ModelSession, test: str, passage: Passage, **values: int) -> list[Question]:
+    text = record_of(passage, 0).parse().document.text
+    reply = await session.ask(PROMPTS[test], {"text": text, **values}, max_tokens=1024)
+    if reply.fault:
+        raise click.ClickException(f"No questions on {passage.title}: {reply.fault}. Run it again.")
+    return fair(test, passage.title, text, reply.lines)
+
+
+def fair(test: str, title: str, source: str, lines: list[str]) -> list[Question]:
+    """Read `question | answer` lines. The answer must be in the source and not the question."""
+    pairs = (line.rpartition(" | ")[::2] for line in dict.fromkeys(lines))
+    return [
+        Question(test, title, posed(flat(question)), flat(answer))
+        for question, answer in pairs
+        if question and phrase(answer) in phrase(source) and phrase(answer) not in phrase(question)
+    ]
