@@ -43,6 +43,20 @@ class Claim(Item, frozen=True, kw_only=True):
         return None if self.label is None else self.label == "supported"
 
 
+class SourceFact(Item, frozen=True, kw_only=True, omit_defaults=True):
+    """A fact of the document that has this `title` and, if one is given, this `source_id`."""
+
+    title: str
+    source_id: str | int | None = None
+    kind: str | None = None
+    """The section type of its unit."""
+    statement: str
+
+    def __post_init__(self) -> None:
+        if not self.statement.strip():
+            raise ValueError("Expected a `statement` that is not empty")
+
+
 class GoldEntry(Struct, frozen=True):
     """An answer to a question, or a statement that has none."""
 
@@ -102,6 +116,6 @@ def _items(path: Path, shape: type[Shape]) -> Iterator[Shape]:
             except msgspec.DecodeError as error:
                 raise UsageError(
                     f"{path}, line {line_number}: {error}. "
-                    "Write one JSON object a line, in a shape from `afcs eval --help`."
+                    "Write one JSON object a line, with the fields that --help names."
                 ) from None
             yield replace(item, id=line_number) if item.id is None else item

@@ -12,6 +12,7 @@ from afcs_store.synthesis.ledger import grouped
 
 Z = 1.96
 DRAWS = 2000
+DRAWS_AT_ONCE = 50
 
 
 class Estimate(Struct, frozen=True):
@@ -35,8 +36,9 @@ def bootstrap(amounts: ArrayLike, sizes: ArrayLike = 1) -> Estimate:
     """
     above, below = np.broadcast_arrays(np.asarray(amounts, float), np.asarray(sizes, float))
     chance = np.random.default_rng(0)
-    draws = (chance.integers(len(above), size=len(above)) for _ in range(DRAWS))
-    ratios = [above[drawn].sum() / below[drawn].sum() for drawn in draws]
+    shape = (DRAWS_AT_ONCE, len(above))
+    draws = (chance.integers(len(above), size=shape) for _ in range(DRAWS // DRAWS_AT_ONCE))
+    ratios = [above[drawn].sum(axis=1) / below[drawn].sum(axis=1) for drawn in draws]
     low, high = np.quantile(ratios, [0.025, 0.975], method="inverted_cdf")
     return Estimate(float(above.sum() / below.sum()), float(low), float(high))
 

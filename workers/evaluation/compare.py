@@ -35,7 +35,8 @@ def compare_recipes(
 ) -> Comparison:
     """Look for one recipe's facts in the samples of each, in a draw of the finished documents."""
     needed = used_recipes(store, [*recipes, facts_of])
-    worked = _finished(store, needed, source_ids, documents, seed)
+    ids = None if source_ids is None else comparison.ids_of(store.database, source_ids)
+    worked = finished_documents(store, needed, ids, documents, seed)
     budget = Budget(tokens, _counter(tokenizer), seed)
     return comparing.compare(store.database, worked, recipes, facts_of, None, budget)
 
@@ -63,7 +64,8 @@ def compare_on_gold(
     """Look for the gold in the samples that `run_on_gold` has made."""
     recipes = used_recipes(store, recipes)
     gold = {record_of(passage).source_id: passage for passage in passages}
-    worked = _finished(store, recipes, list(gold), len(gold), seed)
+    ids = comparison.ids_of(store.database, list(gold))
+    worked = finished_documents(store, recipes, ids, len(gold), seed)
     budget = Budget(tokens, _counter(tokenizer), seed)
     return comparing.compare(store.database, worked, recipes, name, gold, budget)
 
@@ -84,10 +86,10 @@ def used_recipes(store: Store, recipes: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(recipes)) or used
 
 
-def _finished(
-    store: Store, recipes: list[str], source_ids: Sequence[str] | None, size: int, seed: int
+def finished_documents(
+    store: Store, recipes: list[str], ids: list[int] | None, size: int, seed: int
 ) -> list[comparison.FinishedDocument]:
-    ids = None if source_ids is None else comparison.ids_of(store.database, source_ids)
+    """A seeded draw of the documents, or of `ids`, that these recipes are done with."""
     if worked := comparison.finished(store.database, recipes, ids, size, seed):
         return worked
     raise UsageError(

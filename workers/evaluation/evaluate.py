@@ -1,37 +1,30 @@
-"""Runs the yardsticks that need a model: `afcs eval` and the coverage judge."""
+"""Runs `afcs eval verify` and `afcs eval extract`."""
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec.structs import replace
 
-from afcs_store.db.core import declarations
-from afcs_store.db.read import comparison
 from afcs_store.errors import UsageError
 from afcs_store.evaluation import claims, recall
 from afcs_store.evaluation.gold import Claim, Passage, Split, read_gold
-from afcs_store.evaluation.judge import Case, JudgeReport, excerpt, is_covered
-from afcs_store.evaluation.judge_pairs import PAIRS
-from afcs_store.evaluation.rates import Agreement, Rate
 from afcs_store.settings import Settings, load_settings
-from afcs_store.store import Store
 from afcs_store.synthesis.model import EngineError, Reply, Request
 from afcs_store.synthesis.recipes.registry import DEFAULT, recipe_named
 from afcs_store.synthesis.records import STAGES
 from afcs_store.synthesis.session import ModelSession
+from afcs_store.workers.blocking import run_blocking
 from afcs_store.workers.engines import open_model, open_nli
+from afcs_store.workers.evaluation.audit import judge_coverage as judge_coverage
+from afcs_store.workers.evaluation.models import map_concurrently
 from afcs_store.workers.evaluation.scratch import run_recipe, scratch_store
 from afcs_store.workers.options import Progress
 from afcs_store.workers.setup import Setup
 
 NLI_CONCURRENCY = 256
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 
 def evaluate_verify(
@@ -46,7 +39,7 @@ def evaluate_verify(
 ) -> claims.VerifierReport:
     """Verify a file's claims. This needs no store. Other keyword arguments are settings."""
     items = read_gold(Path(file), Claim, split, limit)
-    return asyncio.run(_verify(items, recipe, free_checks, _settings(recipe, threshold, settings)))
+    return run_blocking(_verify(items, recipe, free_checks, _settings(recipe, threshold, settings)))
 
 
 def evaluate_extract(
@@ -72,32 +65,6 @@ def evaluate_extract(
     return recall.report(passages, run, samples=samples)
 
 
-def judge_coverage(
-    store: Store,
-    recipes: Sequence[str] = (),
-    *,
-    facts_of: str = DEFAULT,
-    sample: int = 200,
-    seed: int = 0,
-    pairs: str | Path | None = None,
-) -> JudgeReport:
-    """Have the store's model look for a sample of one recipe's facts in each recipe's text.
-
-    `pairs` is a file of labelled claims to check the judge on, in place of the built-in pairs.
-    """
-    declarations.known(store.database, [facts_of, *recipes])
-    labelled = _labelled(Path(pairs)) if pairs else PAIRS
-    recipes = recipes or comparison.recipes_in_use(store.database)
-    facts = comparison.references(store.database, facts_of, recipes, sample, seed)
-    if not facts:
-        raise UsageError(
-            f"The recipe {facts_of} has no supported fact in a document that was ingested for "
-            f"{' and '.join(recipes) or 'it'}. Run `afcs work`, or check --recipe and --facts-of."
-        )
-    cases = {recipe: _cases(store, recipe, facts) for recipe in recipes}
-    return asyncio.run(_judge(store.settings, labelled, facts_of, cases))
-
-
 def _settings(recipe: str, threshold: float | None, given: dict[str, Any]) -> Settings:
     settings = load_settings(**given)
     options = settings.recipes.get(recipe, {})
@@ -120,44 +87,6 @@ async def _verify(
         return claims.report((session.nli or session.model).name, items, decisions)
 
 
-async def _judge(
-    settings: Settings,
-    labelled: list[tuple[Case, bool]],
-    facts_of: str,
-    cases: dict[str, list[Case]],
-) -> JudgeReport:
-    setup = await Setup.of(settings)
-    async with _open(setup, nli=False) as (session, concurrency):
-        judge = partial(is_covered, session)
-        checked = await map_concurrently(judge, [case for case, _ in labelled], concurrency)
-        verdicts = {
-            name: await map_concurrently(judge, own, concurrency) for name, own in cases.items()
-        }
-    labels = (label for _, label in labelled)
-    return JudgeReport(
-        model=setup.choice.model,
-        check=Agreement.of(zip(labels, map(bool, checked), strict=True)),
-        facts_of=facts_of,
-        covered={name: Rate.of(map(bool, own)) for name, own in verdicts.items()},
-        no_reply=sum(own.count(None) for own in verdicts.values()),
-    )
-
-
-def _labelled(file: Path) -> list[tuple[Case, bool]]:
-    items = [item for item in read_gold(file, Claim) if item.label]
-    if len({item.is_true for item in items}) < 2:
-        raise UsageError(f"{file} cannot check a judge. Give it both true and false labels.")
-    return [(Case(f"{i.title or ''}\n{i.evidence}", i.claim), bool(i.is_true)) for i in items]
-
-
-def _cases(store: Store, recipe: str, facts: list[comparison.Reference]) -> list[Case]:
-    texts = comparison.texts(store.database, recipe, [fact.document_id for fact in facts])
-    return [
-        Case(excerpt(texts[f.document_id], f.statement), f.statement, f.evidence, f.topic)
-        for f in facts
-    ]
-
-
 class _Unloaded:
     """Takes the generating model's place where an NLI model does all the work."""
 
@@ -176,18 +105,3 @@ async def _open(setup: Setup, *, nli: bool) -> AsyncIterator[tuple[ModelSession,
     else:
         async with open_model(setup.choice, setup.settings) as engine:
             yield ModelSession(engine, setup.prompts), engine.concurrency
-
-
-async def map_concurrently(
-    run: Callable[[Item], Awaitable[Outcome]], items: Sequence[Item], concurrency: int
-) -> list[Outcome]:
-    """Run on each item, `concurrency` at a time. A task an item could take gigabytes."""
-    waiting = enumerate(items)
-    outcomes: dict[int, Outcome] = {}
-
-    async def take_turns() -> None:
-        for position, item in waiting:
-            outcomes[position] = await run(item)
-
-    await asyncio.gather(*(take_turns() for _ in range(concurrency)))
-    return [outcomes[position] for position in range(len(items))]

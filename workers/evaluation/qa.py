@@ -1,6 +1,5 @@
 """Runs `afcs eval qa`: asks a model a benchmark's questions, and has a judge grade the answers."""
 
-import asyncio
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -20,10 +19,10 @@ from afcs_store.sources.questions import Question, read_questions
 from afcs_store.store import Store
 from afcs_store.synthesis.model import CallError, Model
 from afcs_store.synthesis.session import ModelSession
-from afcs_store.synthesis.templates import load_prompts
-from afcs_store.workers.engines import choose_engine, open_model
+from afcs_store.workers.blocking import run_blocking
+from afcs_store.workers.engines import choose_engine
 from afcs_store.workers.evaluation.compare import used_recipes
-from afcs_store.workers.evaluation.evaluate import map_concurrently
+from afcs_store.workers.evaluation.models import judge_settings, map_concurrently, open_session
 
 log = logging.getLogger(__name__)
 
@@ -51,15 +50,15 @@ def evaluate_qa(
     settings = load_settings(model=asking.pop("model", None), **options)
     questions = read_questions(Path(file), limit)
     other = _other_run(Path(against), questions, judge) if against else None
-    choice = asyncio.run(choose_engine(settings))
+    choice = run_blocking(choose_engine(settings))
     settings = replace(settings, engine=choice.engine, model=choice.model)
-    judging = _for_judge(settings, judge, judge_url) if judge else None
+    judging = judge_settings(settings, judge, judge_url) if judge else None
     if judging and judging.engine == "server" and not run:
-        asyncio.run(_reach(judging))  # a misspelt judge would otherwise lose every answer
+        run_blocking(_reach(judging))  # a misspelt judge would otherwise lose every answer
     with open_run(Path(run) if run else None, _protocol(choice.model, asking)) as own:
-        asyncio.run(_answer(settings, questions, own, samples, progress))
+        run_blocking(_answer(settings, questions, own, samples, progress))
         if judging:
-            asyncio.run(_grade(judging, questions, own, samples))
+            run_blocking(_grade(judging, questions, own, samples))
     return figures.report(questions, own, samples, judge, other)
 
 
@@ -82,13 +81,8 @@ def _protocol(model: str, asking: dict[str, Any]) -> Protocol:
         raise UsageError(f"Bad option: {error}. See `afcs eval qa --help`.") from None
 
 
-def _for_judge(settings: Settings, judge: str, url: str | None) -> Settings:
-    elsewhere: dict[str, Any] = {"engine": "server", "server_url": url, "engine_options": {}}
-    return replace(settings, model=judge, **(elsewhere if url else {}))
-
-
 async def _reach(settings: Settings) -> None:
-    async with open_model(await choose_engine(settings), settings):
+    async with open_session(settings):
         pass
 
 
@@ -122,8 +116,8 @@ async def _answer(
             progress(len(run.answers) - unwanted, len(wanted))
 
     if missing:
-        async with open_model(await choose_engine(settings), settings) as engine:
-            await map_concurrently(partial(ask, engine), missing, engine.concurrency)
+        async with open_session(settings) as (session, concurrency):
+            await map_concurrently(partial(ask, session.model), missing, concurrency)
     if faults:
         log.warning("A request failed: %s", min(faults))
 
@@ -141,6 +135,5 @@ async def _grade(settings: Settings, questions: list[Question], run: Run, sample
             run.add(Judged(question.key, answer, choice.model, verdict))
 
     if missing:
-        async with open_model(choice, settings) as engine:
-            session = ModelSession(engine, load_prompts(settings.prompts))
-            await map_concurrently(partial(grade, session), missing, engine.concurrency)
+        async with open_session(settings) as (session, concurrency):
+            await map_concurrently(partial(grade, session), missing, concurrency)

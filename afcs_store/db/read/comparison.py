@@ -1,30 +1,28 @@
 """What the measuring commands read of a store."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from afcs_store.db.core import declarations, ledgers
 from afcs_store.db.driver import Database, Row, column, run, snapshot
-from afcs_store.synthesis.ledger import Ledger, grouped
+from afcs_store.synthesis.ledger import Ledger, Place, grouped
 
 
 class FinishedDocument(NamedTuple):
     """A document, with all that each of its recipes has made of it."""
 
+    id: int
     source_id: str
     title: str
     language: str
     text: str
     ledgers: dict[str, Ledger]
+    crossing_sample_ids: frozenset[int]
+    """Its samples that were also written from other documents."""
 
-
-class Reference(NamedTuple):
-    """A supported fact to look for in any recipe's text."""
-
-    document_id: int
-    statement: str
-    evidence: str
-    topic: str
+    @property
+    def places(self) -> list[Place]:
+        return list(next(iter(self.ledgers.values())).places.values())
 
 
 # Drawn by content and not by id, so that a store that is built again gives the same sample.
@@ -43,8 +41,13 @@ _FINISHED = """
     SELECT id, source_id, title, language, text FROM drawn JOIN public.documents USING (id)
     ORDER BY shuffle_key
 """
-_REFERENCES = """
-    SELECT f.document_id, f.statement, f.evidence, array_to_string(f.title || f.section_path, ', ')
+_CROSSING = """
+    SELECT s.document_id, s.id FROM public.samples s
+    JOIN public.sample_documents d ON d.sample_id = s.id AND d.document_id <> s.document_id
+    WHERE s.document_id = ANY(%(ids)s)
+"""
+_STATEMENTS = """
+    SELECT f.document_id, f.statement
     FROM public.facts f JOIN public.documents d ON d.id = f.document_id
     WHERE f.status = 'supported' AND f.recipe = %(facts_of)s AND d.recipes @> %(recipes)s::text[]
     ORDER BY md5(concat_ws(' ', %(seed)s::bigint, f.title, f.char_start, f.statement))
@@ -61,6 +64,7 @@ _USAGE = """
 """
 _OF_SOURCE = "SELECT source_id, id FROM public.documents WHERE source = %(source)s"
 _NAMED = "SELECT id FROM public.documents WHERE source_id = ANY(%(names)s)"
+_OF_TITLES = "SELECT id FROM public.documents WHERE title = ANY(%(titles)s)"
 _WRITTEN = "SELECT coalesce(sum(length(text)), 0) FROM public.samples WHERE recipe = %(recipe)s"
 _SPENT = """
     SELECT coalesce(sum(prompt_tokens), 0), coalesce(sum(output_tokens), 0) FROM public.usage
@@ -86,10 +90,18 @@ def finished(
     """A seeded sample of the documents, or of `ids`, that all these recipes are done with."""
     with snapshot(database) as connection:
         rows = run(connection, _FINISHED, recipes=list(recipes), ids=ids, size=size, seed=seed)
-        loaded = ledgers.load(connection, (row[0] for row in rows))
+        drawn = [row[0] for row in rows]
+        loaded = ledgers.load(connection, drawn)
+        crossing = _by_document(run(connection, _CROSSING, ids=drawn))
     return [
         FinishedDocument(
-            source_id, title, language, text, {name: loaded[id, name] for name in recipes}
+            id,
+            source_id,
+            title,
+            language,
+            text,
+            {name: loaded[id, name] for name in recipes},
+            frozenset(crossing.get(id, ())),
         )
         for id, source_id, title, language, text in rows
     ]
@@ -100,21 +112,20 @@ def recipes_in_use(database: Database) -> list[str]:
         return column(connection, _IN_USE)
 
 
-def references(
+def statements(
     database: Database, facts_of: str, recipes: Sequence[str], size: int, seed: int
-) -> list[Reference]:
-    """A seeded sample of one recipe's facts, from the documents that all of `recipes` have."""
+) -> dict[int, list[str]]:
+    """A seeded sample of one recipe's facts, by document, from those that all `recipes` have."""
     values = {"facts_of": facts_of, "recipes": list(recipes), "size": size, "seed": seed}
     with database.begin() as connection:
-        return [Reference(*row) for row in run(connection, _REFERENCES, **values)]
+        return _by_document(run(connection, _STATEMENTS, **values))
 
 
 def texts(database: Database, recipe: str, document_ids: list[int]) -> dict[int, list[str]]:
     """The text of each document's samples."""
     with database.begin() as connection:
-        rows = run(connection, _TEXTS, recipe=recipe, ids=document_ids)
-    by_document = grouped(rows, lambda row: row[0])
-    return {id: [text for _, text in by_document[id]] for id in document_ids}
+        found = _by_document(run(connection, _TEXTS, recipe=recipe, ids=document_ids))
+    return {id: found.get(id, []) for id in document_ids}
 
 
 def ledgers_of(database: Database, source: str, recipe: str) -> dict[str, Ledger]:
@@ -135,6 +146,11 @@ def ids_of(database: Database, source_ids: Sequence[str]) -> list[int]:
         return column(connection, _NAMED, names=list(source_ids))
 
 
+def ids_titled(database: Database, titles: Sequence[str]) -> list[int]:
+    with database.begin() as connection:
+        return column(connection, _OF_TITLES, titles=_storable(titles))
+
+
 def characters_written(database: Database, recipe: str) -> int:
     with database.begin() as connection:
         return int(run(connection, _WRITTEN, recipe=recipe)[0][0])
@@ -149,9 +165,18 @@ def tokens_spent(database: Database, recipe: str) -> tuple[int, int]:
 
 def texts_titled(database: Database, titles: Sequence[str], recipes: Sequence[str]) -> list[Row]:
     """Title, view and text: of the documents with these titles, their facts and their samples."""
-    storable = [title for title in titles if "\0" not in title]
+    storable = _storable(titles)
     fact_sources = declarations.fact_owners(database, recipes)
     with database.begin() as connection:
         return run(
             connection, _TITLED, titles=storable, recipes=list(recipes), fact_sources=fact_sources
         )
+
+
+def _by_document(rows: list[Row]) -> dict[int, list[Any]]:
+    groups = grouped(rows, lambda row: row[0])
+    return {id: [value for _, value in own] for id, own in groups.items()}
+
+
+def _storable(titles: Sequence[str]) -> list[str]:
+    return [title for title in set(titles) if "\0" not in title]
