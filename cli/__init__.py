@@ -37,6 +37,7 @@ SECTIONS = {
         "retry": "make.overrule",
     },
     "Measure it": {
+        "audit": "measure.audit",
         "coverage": "look.coverage",
         "compare": "measure.compare",
         "eval": "measure.eval",

@@ -74,6 +74,13 @@ WITH described (view, columns, meaning) AS (VALUES
 ('coverage', 'facts', 'The number of supported facts'),
 ('coverage', 'covered', 'How many of those a sample states'),
 
+('audits', '', 'A judge''s latest verdict on one item, from `afcs audit`. It stays when the item is edited or rejected.'),
+('audits', 'kind', '`source_fact`, `fact`, `refused_fact` (one that the verifier refused) or `sample`'),
+('audits', 'verdict', 'For a source fact, `covered` or `missed`. Else `good`, `senseless` or `untrue`, or `miscut` for a fact and `stiff` for a sample'),
+('audits', 'text', 'What the judge read'),
+('audits', 'sample_id', 'The sample, or one that covers the source fact'),
+('audits', 'judge audited_at', 'The judge model, and when it was asked'),
+
 ('statuses', '', 'A count of the facts of one document that have a status.'),
 ('statuses', 'status facts', 'The status, and how many facts have it'),
 

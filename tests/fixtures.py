@@ -79,6 +79,7 @@ def model(monkeypatch):
     served = Model()
     monkeypatch.setenv("AFCS_SERVER_URL", served.url)
     monkeypatch.setenv("AFCS_MODEL", standin.MODEL)
+    monkeypatch.setenv("AFCS_CHECK_MODEL", "false")  # its calls would mix with the test's own
     yield served
     served.close()
 

@@ -416,6 +416,23 @@ path_documents = Table(
     flag("stale"),  # the document's title or text is not that version
 )
 
+audits = Table(
+    "audits",
+    metadata,
+    owner("document_id", "documents", primary_key=True),
+    required("recipe", Text, primary_key=True),
+    required("judge", Text, primary_key=True),
+    required("item", BigInteger, primary_key=True),  # a hash of what was judged
+    required("audited_at", Moment, server_default=func.now()),
+    required("kind", Text),
+    required("verdict", Text),
+    Column("fact_id", BigInteger),
+    Column("sample_id", BigInteger),
+    Column("section_type", Text),
+    Column("format", Text),
+    required("text", Text),
+)
+
 embedder = Table(
     "embedder",
     metadata,
