@@ -141,7 +141,7 @@ def counted(counts: Mapping[str, int], most: int = 8) -> str:
 
 
 @contextmanager
-def progress_bar() -> Iterator["Progress"]:
+def progress_bar(time_left: bool = True) -> Iterator["Progress"]:
     """On standard error, and only where that is a terminal."""
     from rich import progress
     from rich.console import Console
@@ -151,7 +151,7 @@ def progress_bar() -> Iterator["Progress"]:
         progress.TextColumn("{task.description}"),
         progress.BarColumn(bar_width=20),
         progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(compact=True),
+        *([progress.TimeRemainingColumn(compact=True)] if time_left else []),
     )
     with progress.Progress(
         *columns,

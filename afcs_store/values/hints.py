@@ -36,7 +36,7 @@ class Hints(NamedTuple):
 
 class _Patterns(NamedTuple):
     kinds: list[tuple[re.Pattern[str], Kind]]
-    count: re.Pattern[str]
+    counts: re.Pattern[str]
     when: re.Pattern[str]
     about: re.Pattern[str]
     currency: re.Pattern[str]
@@ -53,7 +53,7 @@ def _patterns(language: Language) -> _Patterns:
     }
     return _Patterns(
         kinds=[(re.compile(pattern, re.IGNORECASE), kind) for pattern, kind in kinds.items()],
-        count=re.compile(words.counts, re.IGNORECASE),
+        counts=re.compile(words.counts, re.IGNORECASE),
         when=re.compile(rf"{whole(words.when)}[ -]$", re.IGNORECASE),
         about=re.compile(rf"{whole(f'{words.about}|{words.bound}')} ?$", re.IGNORECASE),
         currency=re.compile(rf"({any_of(language.currencies)}) ?$"),
@@ -62,7 +62,7 @@ def _patterns(language: Language) -> _Patterns:
 
 def counts(words: str, language: Language) -> bool:
     """Whether these words name something that is counted or measured."""
-    return words in language.units.values() or bool(_patterns(language).count.search(words))
+    return words in language.units.values() or bool(_patterns(language).counts.search(words))
 
 
 def hints(value: str, label: str, statement: str, language: Language) -> Hints:

@@ -45,7 +45,7 @@ class Language:
     @cached_property
     def is_day_first(self) -> bool:
         """Whether 12/03/1931 can only be in March. English is written both ways."""
-        return self._locales[-1].date_formats["short"].pattern.startswith("d")
+        return str(self._locales[-1].date_formats["short"]).startswith("d")
 
     @cached_property
     def months(self) -> dict[str, int]:

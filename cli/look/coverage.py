@@ -1,4 +1,4 @@
-"""`afcs coverage`: which supported facts the samples state."""
+"""`afcs coverage`: how much of what was extracted the samples state."""
 
 import sys
 from collections.abc import Sequence
@@ -20,7 +20,12 @@ from afcs_store.cli.output import (
 
 if TYPE_CHECKING:
     from afcs_store import Store
-    from afcs_store.evaluation.judge import JudgeReport
+    from afcs_store.evaluation.audit.figures import JudgeReport
+
+MISSED = (
+    "Missed are the facts without support and the segments without a fact. For the facts that "
+    "extraction passed over, run `afcs audit`."
+)
 
 
 @click.command()
@@ -44,7 +49,7 @@ def coverage(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Show the share of supported facts that samples state."""
+    """Show how much of what was extracted the samples state."""
     judging = given({name: options.pop(name) for name in ("facts_of", "sample", "seed", "pairs")})
     if uncovered + repair + judge > 1:
         raise click.UsageError("Give only one of --uncovered, --repair and --judge.")
@@ -69,22 +74,24 @@ def coverage(
 
 
 def _show_breakdown(store: "Store", recipes: Sequence[str], as_json: bool) -> None:
+    from afcs_store.db.read.coverage import percent
+
     groups = store.coverage(recipes)
     if not groups:
         click.echo(
-            "There are no supported facts. See `afcs status`, or `afcs compare` for a recipe "
-            "that keeps none.",
+            "There are no facts. See `afcs status`, or `afcs compare` for a recipe without them.",
             err=True,
         )
     elif as_json:
         for group in groups:
             print_json(group)
     else:
-        shares = ((g, g.covered / g.facts, g.in_passages / g.facts) for g in groups)
+        shares = ((g, percent(g.covered, g.whole), percent(g.in_passages, g.whole)) for g in groups)
         print_table(
-            ("recipe", "by", "group", "facts", "covered", "in passages"),
-            ((g.recipe, g.by, g.group, g.facts, f"{a:.1%}", f"{b:.1%}") for g, a, b in shares),
+            ("recipe", "by", "group", "facts", "missed", "covered", "in passages"),
+            ((g.recipe, g.by, g.group, g.facts, g.missed, *rest) for g, *rest in shares),
         )
+        click.echo(MISSED, err=True)
 
 
 def _show_judged(report: "JudgeReport", as_json: bool) -> None:
@@ -101,7 +108,7 @@ def _show_judged(report: "JudgeReport", as_json: bool) -> None:
             facts = f"{rate.hits:,} of {rate.total:,} facts of {report.facts_of}"
             click.echo(f"{recipe} covers {facts}: {rate.estimate}")
     if report.no_reply:
-        click.echo(f"{report.no_reply:,} facts got no usable reply and count as missed.", err=True)
+        click.echo(f"{report.no_reply:,} facts got no usable reply and are left out.", err=True)
     if not report.is_trusted:
         click.echo(
             f"{model} failed the labelled pairs, so its figures mean little. Use a larger --model.",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from afcs_store.cli.output import counted, json_option, print_json, print_table
+from afcs_store.cli.output import counted, json_option, print_json, print_table, printable
 
 if TYPE_CHECKING:
     from afcs_store.db.read.status import Reason, Status
@@ -42,8 +42,9 @@ def status(watch: bool, as_json: bool) -> None:
 def _show(found: "Status") -> None:
     click.echo(f"Documents  {found.documents:,}")
     click.echo(f"Facts      {_summed(found.facts)}")
-    if supported := found.facts.get("supported"):
-        click.echo(f"Covered    {found.covered:,} ({found.covered / supported:.1%} of supported)")
+    for recipe, covered in found.coverage.items():
+        owner = f"{printable(recipe)}: " if len(found.coverage) > 1 else ""
+        click.echo(f"Covered    {owner}{covered}")
     click.echo(f"Samples    {_summed(found.samples)}")
     click.echo(f"Tokens     {_summed(found.tokens)}")
     if not found.tasks:

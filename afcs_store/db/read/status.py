@@ -9,6 +9,7 @@ from afcs_store.db.core import throughput, totals
 from afcs_store.db.core.queue import TASK_STAGES, TaskStage
 from afcs_store.db.core.totals import Totals
 from afcs_store.db.driver import Connection, run, value
+from afcs_store.db.read.coverage import Completeness, by_recipe, completeness
 
 
 class StageStatus(Struct, frozen=True):
@@ -57,7 +58,9 @@ class Status(Struct, frozen=True, kw_only=True):
     facts: dict[str, int]
     """By status."""
     covered: int
-    """The supported facts that a sample states."""
+    """The supported facts that a sample of their own recipe states."""
+    coverage: dict[str, Completeness]
+    """By recipe, for those that work with facts."""
     samples: dict[str, int]
     """By format."""
     tokens: dict[str, int]
@@ -96,10 +99,13 @@ def count_failures(connection: Connection, document_ids: list[int], recipes: lis
 def status(connection: Connection) -> Status:
     found = totals.read(connection)
     failed_tasks = [Reason(*row) for row in run(connection, _FAILED_TASKS)]
+    recipes = by_recipe(found)
+    owners = (own for own in recipes.values() if own.of("facts", "status"))
     return Status(
         documents=found.of("documents", "all").total(),
         facts=dict(found.of("facts", "status")),
-        covered=found.of("covered", "section_type").total(),
+        covered=sum(completeness(own).covered for own in owners),
+        coverage={recipe: completeness(own) for recipe, own in recipes.items()},
         samples=dict(found.of("samples", "format")),
         tokens=dict(found.of("tokens", "format")),
         tasks=_stages(found, throughput.rates(connection)),
