@@ -23,8 +23,9 @@ if TYPE_CHECKING:
     from afcs_store.db.read.reading import Rows
     from afcs_store.db.read.status import Status
     from afcs_store.db.read.traces import Trace
-    from afcs_store.db.write.overrides import View
+    from afcs_store.db.write.bill import Discard
     from afcs_store.db.write.prune import Pruned
+    from afcs_store.db.write.rejections import View
     from afcs_store.export import Manifest, Progress
     from afcs_store.export.origins import Origin
     from afcs_store.ingest import Ingest, IngestReport
@@ -216,29 +217,45 @@ class Store:
 
     def redo(self, stage: Stage, where: str | None = None, recipes: Sequence[str] = ()) -> int:
         """Run a stage again on the documents that meet a condition, and count those queued."""
-        from afcs_store.db.read import reading
         from afcs_store.db.write import overrides
-        from afcs_store.synthesis.records import STAGES
 
-        if stage not in STAGES:
-            raise UsageError(f"There is no stage {stage!r}. The stages are: {', '.join(STAGES)}.")
-        ids = None if where is None else reading.matching_ids(self.database, "documents", where)
-        return overrides.redo(self.database, stage, ids, self._known_or_all(recipes))
+        ids = self._matching(where)
+        return overrides.redo(self.database, _stage(stage), ids, self._known_or_all(recipes))
 
-    def remove(self, *names: str, where: str | None = None) -> int:
-        """Retire documents, by title or source id or by a condition, and return their number."""
-        from afcs_store.db.read import lookups, reading
-        from afcs_store.db.write import documents, overrides
+    def redo_cost(
+        self, stage: Stage, where: str | None = None, recipes: Sequence[str] = ()
+    ) -> Discard:
+        """What `redo` would discard, and about what making it again would cost."""
+        from afcs_store.db.write import bill
 
-        ids = reading.matching_ids(self.database, "documents", where) if where else []
-        for name in names:
-            if len(named := lookups.documents_named(self.database, name)) != 1:
-                raise UsageError(
-                    f"{len(named) or 'No'} documents have the title or source id {name!r}, so "
-                    "nothing was removed. Look in the documents view, and use --where."
-                )
-            ids += named
-        return overrides.in_batches(self.database, ids, documents.remove)
+        ids, names = self._matching(where), self._known_or_all(recipes)
+        with self.database.begin() as connection:
+            return bill.of_redo(connection, _stage(stage), ids, names)
+
+    def remove(self, *names: str, where: str | None = None, undo: bool = False) -> int:
+        """Keep documents out, by title, source id or condition, and return their number.
+
+        `undo` brings them back. Its condition is on the view `removed_documents`.
+        """
+        from afcs_store.db.core.reconcile import in_batches
+        from afcs_store.db.write import removals
+
+        ids = self._matching(where or None, "removed_documents" if undo else "documents") or []
+        among: removals.Among = "removed" if undo else "current"
+        ids += [removals.named(self.database, name, among) for name in names]
+        return in_batches(self.database, ids, removals.restore if undo else removals.remove)
+
+    def rollback(self, *names: str, where: str | None = None, undo: bool = False) -> int:
+        """Go back to documents' text from before their last edit, and return their number.
+
+        No ingest or sync brings that edit again, until `undo` lets it.
+        """
+        from afcs_store.db.write import removals
+
+        ids = self._matching(where or None) or []
+        ids += [removals.named(self.database, name, "all") for name in names]
+        with self.database.begin() as connection:
+            return (removals.stop_refusing if undo else removals.roll_back)(connection, ids)
 
     def reject(
         self,
@@ -249,14 +266,13 @@ class Store:
         undo: bool = False,
     ) -> int:
         """Overrule facts or samples, or take that back, and return how many that changed."""
-        from afcs_store.db.read import reading
-        from afcs_store.db.write import overrides
+        from afcs_store.db.write import rejections
 
         if view not in ("facts", "samples"):
             raise UsageError(f"Only facts and samples can be rejected, not {view!r}.")
         searched = "rejected_samples" if undo and view == "samples" else view
-        matching = reading.matching_ids(self.database, searched, where) if where else []
-        return overrides.reject(self.database, view, [*ids, *matching], undo=undo)
+        matching = self._matching(where or None, searched) or []
+        return rejections.reject(self.database, view, [*ids, *matching], undo=undo)
 
     def prune(self, *, dry_run: bool = False) -> Pruned:
         """Delete retired rows for good. A revert to their text then costs model calls again."""
@@ -285,6 +301,11 @@ class Store:
         with self.database.begin() as connection:
             embeddings.turn_off(connection)
 
+    def _matching(self, where: str | None, view: str = "documents") -> list[int] | None:
+        from afcs_store.db.read import reading
+
+        return None if where is None else reading.matching_ids(self.database, view, where)
+
     def _known_or_all(self, recipes: Sequence[str]) -> list[str]:
         from afcs_store.db.core import declarations
 
@@ -308,3 +329,11 @@ class Store:
         tables = self.settings.recipes
         own = declared({name: tables[name] for name in recipes if name in tables})
         return declarations.declare(self.database, own, recipes, dry_run), own
+
+
+def _stage(name: Stage) -> Stage:
+    from afcs_store.synthesis.records import STAGES
+
+    if name not in STAGES:
+        raise UsageError(f"There is no stage {name!r}. The stages are: {', '.join(STAGES)}.")
+    return name

@@ -33,6 +33,7 @@ SECTIONS = {
     "Correct it": {
         "reject": "make.overrule",
         "remove": "make.overrule",
+        "rollback": "make.overrule",
         "redo": "make.overrule",
         "retry": "make.overrule",
     },

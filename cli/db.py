@@ -81,14 +81,17 @@ def prune(yes: bool, as_json: bool) -> None:
     """Delete retired rows, except rejections and whatever a release refers to."""
     from afcs_store import Store
 
-    summary = "{0.segments:,} segments, {0.facts:,} facts and {0.samples:,} samples"
+    summary = (
+        "{0.segments:,} segments, {0.facts:,} facts, {0.samples:,} samples "
+        "and {0.versions:,} earlier texts of documents"
+    )
     with Store() as store:
         if not yes:
             if not any(astuple(found := store.prune(dry_run=True))):
                 print_result(found, "There is nothing to prune.", as_json)
                 return
             click.echo(f"Retired: {summary.format(found)}.", err=True)
-            question = "Delete them? A revert to their text will then cost model calls"
+            question = "Delete them? A revert will then cost model calls, and `rollback` is lost"
             click.confirm(question, abort=True, err=True)
         pruned = store.prune()
     print_result(pruned, f"Deleted {summary.format(pruned)}.", as_json)

@@ -35,6 +35,12 @@ WITH described (view, columns, meaning) AS (VALUES
 ('documents', 'revision_id revised_at', 'Of the stored revision, where the source has them'),
 ('documents', 'recipes', 'The recipes that run on it'),
 ('documents', 'text', 'Canonical Markdown'),
+('documents', 'wikidata_id categories', 'Where the source has them'),
+('documents', 'metadata', 'The other fields of your record or front matter'),
+
+('removed_documents', '', 'A document that `afcs remove` or `--mirror` took out.'),
+('removed_documents', 'source source_id title language url revision_id revised_at license recipes wikidata_id categories metadata', 'As it was in `documents`'),
+('removed_documents', 'removed_by', '`user` or `mirror`'),
 
 ('units', '', 'A paragraph, list, table or infobox.'),
 ('units', 'char_start char_end text', 'Its slice of the document'),

@@ -94,9 +94,26 @@ documents = Table(
     required("recipes", ARRAY(Text)),
     flag("removed"),
     Column("markup", Text),
-    flag("withdrawn"),  # removed by a user and not by its wiki, so a sync leaves it out
+    Column("removed_by", Text),  # `user` or `mirror`; null where its own source retired it
+    Column("absent_at", Moment),  # the time of the mirrored dump that lacked it
+    required("refused", ARRAY(LargeBinary), server_default="{}"),  # marks of rolled-back edits
+    Column("file", Text),  # the address of the file that a user's own document last came in
+    required("first_language", Text, server_default=""),  # in which its segments' hashes are plain
+    required("links", JSONB, server_default="[]"),
+    Column("redirect_to", Text),
+    Column("wikidata_id", Text),
+    required("categories", ARRAY(Text), server_default="{}"),
+    required("metadata", JSONB, server_default="{}"),
     Index("documents_identity", "source", "source_id", unique=True),
     Index("documents_title", "title", "id"),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    key(),
+    owner("document_id", "documents", index=True),
+    required("content", LargeBinary),  # a `Document`, as compressed JSON
 )
 
 units = Table(
@@ -112,6 +129,7 @@ units = Table(
     required("caption", Text),
     required("lead_in", Text),
     required("header", ARRAY(Text)),
+    required("legend", ARRAY(Text), server_default="{}"),
 )
 
 segments = Table(
@@ -137,6 +155,8 @@ edits = Table(
     Column("old_revision_id", BigInteger),
     Column("revision_id", BigInteger),
     required("edited_at", Moment, server_default=func.now(), index=True),
+    Column("old_title", Text),  # both are null in an edit that release 0.1.0 logged
+    Column("title", Text),
 )
 
 edited_segments = Table(
@@ -193,6 +213,9 @@ facts = Table(
     required("value", Text),
     required("value_type", Text),
     required("statement", Text),
+    Column(
+        "rejection", BigInteger
+    ),  # the fact that a user rejected: this, or one that it repeats
     Index("facts_rejected", "id", postgresql_where=text("rejected")),
 )
 Index(
@@ -244,7 +267,9 @@ samples = Table(
     flag("failed"),  # the model gave no usable reply
     Index("samples_failed", "document_id", postgresql_where=text("failed")),
     Index("samples_rejected", "id", postgresql_where=text("rejected")),
+    Index("samples_rejected_text", "hash", postgresql_where=text("rejected")),
 )
+Index("samples_text", func.afcs.short(samples.c.hash), postgresql_where=text("dropped IS NULL"))
 
 # Only what is current: each current sample with the facts that it states, and their twins.
 sample_facts = Table(

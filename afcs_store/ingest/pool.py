@@ -16,8 +16,7 @@ import loky  # unlike multiprocessing, it needs no `__main__` guard in the calle
 from afcs_store.db.connection import Parameters, engine_with, parameters_of
 from afcs_store.db.driver import Database
 from afcs_store.errors import AfcsError
-from afcs_store.ingest.saving import Saved, Terms, save_records
-from afcs_store.sources.record import Record
+from afcs_store.ingest.saving import Arrival, Saved, Terms, save_records
 
 IN_PROCESS = 2_000_000
 """Characters to save before processes are started, which takes about as long as these do."""
@@ -40,17 +39,17 @@ class Pool:
         if self._executor:
             self._executor.shutdown(kill_workers=error_type is not None)
 
-    def save(self, records: Sequence[Record]) -> None:
+    def save(self, arrivals: Sequence[Arrival]) -> None:
         """Save a batch. Waits while each process has two, so that memory stays flat."""
-        self._characters += sum(record.size for record in records)
+        self._characters += sum(each.record.size for each in arrivals)
         if self._characters <= IN_PROCESS or _processes() == 1:
-            self._tell(save_records(self._database, records, self._terms))
+            self._tell(save_records(self._database, arrivals, self._terms))
             return
         self._executor = self._executor or loky.ProcessPoolExecutor(
             _processes(), initializer=_serve, initargs=(os.getpid(), gc.get_threshold())
         )
         parameters = parameters_of(self._database)
-        self._started.append(self._executor.submit(_save, parameters, records, self._terms))
+        self._started.append(self._executor.submit(_save, parameters, arrivals, self._terms))
         self.wait(leaving=2 * _processes())
 
     def wait(self, leaving: int = 0) -> None:
@@ -85,5 +84,5 @@ def _serve(parent: int, gc_threshold: tuple[int, ...]) -> None:
 _database = cache(engine_with)
 
 
-def _save(parameters: Parameters, records: Sequence[Record], terms: Terms) -> Saved:
-    return save_records(_database(parameters), records, terms)
+def _save(parameters: Parameters, arrivals: Sequence[Arrival], terms: Terms) -> Saved:
+    return save_records(_database(parameters), arrivals, terms)

@@ -17,6 +17,8 @@ class IngestReport:
     unchanged: int = 0
     older: int = 0
     """Passed over, because the store has a newer revision."""
+    kept_out: int = 0
+    """Passed over, because a user has removed the document or rolled this edit back."""
     removed: int = 0
     spared: int = 0
     """Missing from a mirrored input, and kept because they are newer or from other files."""
@@ -24,18 +26,23 @@ class IngestReport:
     faults: list[Fault] = field(default_factory=list)
     """The first thousand of the failures."""
     skipped: Counter[str] = field(default_factory=Counter)
-    """Pages that are no articles, by reason."""
+    """Pages that are no articles and files that were not read, by reason."""
+    unread_files: list[str] = field(default_factory=list)
+    """The first thousand of the files that are of no known format."""
     left_out: Counter[str] = field(default_factory=Counter)
     """Parts of documents that will make no facts, by reason."""
 
     @property
     def can_mirror(self) -> bool:
         """Whether the input was whole: it had documents and no fault."""
-        return not self.failed and any((self.new, self.changed, self.unchanged, self.older))
+        documents = (self.new, self.changed, self.unchanged, self.older, self.kept_out)
+        return not self.failed and any(documents)
 
     def pass_over(self, found: Skip | Fault) -> None:
         if isinstance(found, Skip):
             self.skipped[found.reason] += 1
+            if found.file and len(self.unread_files) < FAULTS_KEPT:
+                self.unread_files.append(found.file)
             return
         self.failed += 1
         if len(self.faults) < FAULTS_KEPT:

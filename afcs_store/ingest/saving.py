@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
 from afcs_store.db.core import declarations
 from afcs_store.db.driver import Connection, Database, first_line, is_database_fault
-from afcs_store.db.write import bill, documents
-from afcs_store.db.write.documents import Incoming, identity
+from afcs_store.db.write import bill, documents, moves, removals
+from afcs_store.db.write.documents import Incoming, Stored, identity
 from afcs_store.document.tree import Document
 from afcs_store.ingest.report import IngestReport
 from afcs_store.sources.record import Fault, Parsed, Record, Skip
@@ -27,62 +28,89 @@ class Terms(NamedTuple):
     """The user's own recipes, which a dry run has not stored."""
 
 
+class Arrival(NamedTuple):
+    record: Record
+    former_ids: Sequence[str] = ()
+    """The ids that it may be stored under, if its file has been moved."""
+
+
+class Ready(NamedTuple):
+    arrival: Arrival
+    incoming: Incoming
+
+
 @dataclass
 class Saved:
     report: IngestReport = field(default_factory=IngestReport)
     effects: bill.Effects = field(default_factory=Counter)
     """Counted only in a dry run."""
+    moved: set[int] = field(default_factory=set)
+    """The documents whose files were found at a new place."""
 
 
-def save_records(database: Database, records: Sequence[Record], terms: Terms) -> Saved:
+def save_records(database: Database, arrivals: Sequence[Arrival], terms: Terms) -> Saved:
     saved = Saved()
-    batch: list[tuple[str, Incoming]] = []
-    for record in records:
+    batch = []
+    for arrival in arrivals:
+        record = arrival.record
         parse = record.parse()
         if isinstance(parse, Parsed):
             saved.report.left_out.update(parse.left_out)
-            batch.append((record.place, Incoming(parse.document, record.fingerprint)))
+            file = record.file if record.revision_id is None else None
+            batch.append(Ready(arrival, Incoming(parse.document, record.fingerprint, file)))
             continue
         saved.report.pass_over(parse)
         if isinstance(parse, Skip):
-            batch.append((record.place, _removal(record)))
+            batch.append(Ready(arrival, _removal(record, parse)))
     if batch:
         _save(database, batch, terms, saved)
     return saved
 
 
-def remove_documents(database: Database, ids: list[int], terms: Terms) -> Saved:
+def remove_absent(database: Database, ids: list[int], at: datetime | None, terms: Terms) -> Saved:
+    """Remove documents that a dump of this time lacks."""
     saved = Saved()
     with _transaction(database, terms, saved, lambda _: ids) as connection:
-        saved.report.removed = documents.remove(connection, ids)
+        saved.report.removed = removals.remove(connection, ids, "mirror", at)
     return saved
 
 
-def _save(
-    database: Database, batch: list[tuple[str, Incoming]], terms: Terms, saved: Saved
-) -> None:
+def _save(database: Database, batch: list[Ready], terms: Terms, saved: Saved) -> None:
     """Store a batch. If that fails, store its records one by one to find the faulty one."""
-    incoming = [each for _, each in batch]
+    incoming = [each.incoming for each in batch]
+    moved = _moved(database, batch)
 
     def ids(connection: Connection) -> list[int]:
         known = documents.find(connection, (identity(each.document) for each in incoming))
-        return [stored.id for stored in known.values()]
+        return [stored.id for stored in (*known.values(), *(old for old, _ in moved))]
 
     try:
         with _transaction(database, terms, saved, ids) as connection:
+            if moved:
+                moves.follow(connection, moved)
             changes = documents.save(connection, incoming, terms.recipes, terms.id)
     except Exception as error:
         if is_database_fault(error):
             raise
         if len(batch) == 1:
             cause = f"could not be stored ({first_line(error)}); correct or remove it"
-            saved.report.pass_over(Fault(batch[0][0], cause))
+            saved.report.pass_over(Fault(batch[0].arrival.record.place, cause))
             return
         for each in batch:
             _save(database, [each], terms, saved)
     else:
+        saved.moved.update(old.id for old, _ in moved)
         for change, count in changes.items():
             setattr(saved.report, change, getattr(saved.report, change) + count)
+
+
+def _moved(database: Database, batch: list[Ready]) -> list[tuple[Stored, Incoming]]:
+    candidates = [(new, arrival.former_ids) for arrival, new in batch if arrival.former_ids]
+    if not candidates:
+        return []
+    with database.begin() as connection:
+        found = [(moves.origin(connection, new, ids), new) for new, ids in candidates]
+    return [(old, new) for old, new in found if old]
 
 
 @contextmanager
@@ -100,14 +128,15 @@ def _transaction(
         saved.effects += bill.effects(before, bill.standing(connection, ids(connection)))
 
 
-def _removal(record: Record) -> Incoming:
+def _removal(record: Record, skip: Skip) -> Incoming:
     nothing = Document(
         source=record.source,
         source_id=record.source_id,
-        title="",
+        title=skip.redirect.title if skip.redirect else "",
         text="",
         units=(),
         revision_id=record.revision_id,
         revised_at=record.revised_at,
     )
-    return Incoming(nothing, record.fingerprint, is_removal=True)
+    target = skip.redirect.target if skip.redirect else None
+    return Incoming(nothing, record.fingerprint, is_removal=True, redirect_to=target)

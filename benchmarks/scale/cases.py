@@ -92,7 +92,7 @@ def edit(probe: Probe) -> Steps:
 
 def remove(probe: Probe) -> Steps:
     yield lambda: probe.store.remove(probe.title)
-    probe.ingest(probe.text)
+    probe.store.remove(probe.title, undo=True)
 
 
 def reject(probe: Probe) -> Steps:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from afcs_store import Store
     from afcs_store.ingest import IngestReport
 
+FILES_NAMED = 10
+
 
 @click.command()
 @source_options
@@ -47,6 +49,9 @@ def ingest_with_progress(store: "Store", sources: Sequence[str], **options: Any)
         report = store.ingest(*sources, progress=show, **options)
     for fault in report.faults:
         click.echo(printable(str(fault)), err=True)
+    if unread := report.unread_files:
+        named = ", ".join(unread[:FILES_NAMED]) + (", ..." if unread[FILES_NAMED:] else "")
+        click.echo(printable(f"Not read, since afcs knows no such format: {named}"), err=True)
     if unnamed := report.failed - len(report.faults):
         click.echo(f"And {unnamed:,} more faults.", err=True)
     return report
@@ -61,23 +66,32 @@ def describe(report: "IngestReport") -> str:
             f"Kept {report.spared:,} documents that this input lacks: they are newer than it, or "
             "came from other files of yours. `--source local` mirrors all of your own."
         )
+    if report.kept_out:
+        lines.append(
+            "What you removed or rolled back stays out until `afcs remove --undo` or "
+            "`afcs rollback --undo`."
+        )
     if report.skipped:
         lines.append(f"Skipped: {counted(report.skipped)}.")
     if report.left_out:
         lines.append(f"Parts left out: {counted(report.left_out)}.")
     if isinstance(report, Bill):
+        tokens = (report.prompt_tokens or 0, report.output_tokens or 0)
         lines += [
             f"Would retire {report.facts_retired:,} facts and {report.samples_retired:,} samples, "
             f"and extract {report.segments_to_extract:,} segments.",
             "The cost is unknown until this store has done some work."
             if report.calls is None
-            else f"Would cost about {report.calls:,} calls, {report.prompt_tokens:,} prompt tokens "
-            f"and {report.output_tokens:,} output tokens.",
+            else f"Would cost about {spending(report.calls, *tokens)}.",
             "Nothing was changed.",
         ]
     return "\n".join(lines)
 
 
+def spending(calls: int, prompt_tokens: int, output_tokens: int) -> str:
+    return f"{calls:,} calls, {prompt_tokens:,} prompt tokens and {output_tokens:,} output tokens"
+
+
 def _changes(report: "IngestReport") -> dict[str, int]:
-    names = ("new", "changed", "unchanged", "older", "removed", "failed")
-    return {name: getattr(report, name) for name in names}
+    names = ("new", "changed", "unchanged", "older", "kept_out", "removed", "failed")
+    return {name.replace("_", " "): getattr(report, name) for name in names}

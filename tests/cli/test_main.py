@@ -67,7 +67,7 @@ def test_every_command_prints_json_on_request(afcs, tmp_path):
     assert all(check["ok"] for check in lines("doctor"))
     assert lines("retry") == [{"retried": 0}]
     assert lines("reject", "facts", "--where", "value = 'Nora'") == [{"facts": 1}]
-    assert lines("redo", "--stage", "generate") == [{"documents": 1}]
+    assert lines("redo", "--stage", "generate", "--yes") == [{"documents": 1}]
     assert lines("remove", "Page 1") == [{"removed": 1}]
     assert lines("db", "prune", "--yes")[0].keys() == {"segments", "facts", "samples"}
     assert lines("db", "url")[0]["url"].startswith("postgresql://")

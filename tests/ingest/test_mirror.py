@@ -18,7 +18,15 @@ def test_it_retires_what_the_dump_of_a_source_lacks(store, dump, select):
     report = store.ingest_records(dump[:2], mirror=True)
     assert (report.unchanged, report.removed, report.spared) == (2, 1, 0)
     assert select(HELD) == ["1", "2", "9"]
-    assert store.ingest_records(dump).changed == 1
+
+
+def test_only_a_later_dump_or_an_undo_brings_a_page_back(store, dump, select):
+    store.ingest_records([revision(3, 5)], mirror=True)
+    assert store.ingest_records(dump).kept_out == 2
+    assert select(HELD) == ["3", "9"]
+    assert store.ingest_records([dump[0], revision(3, 6)]).changed == 1
+    assert store.remove(where="removed_by = 'mirror'", undo=True) == 1
+    assert select(HELD) == ["1", "2", "3", "9"]
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,33 @@ def test_two_texts_with_one_id_in_a_file_are_reported(afcs, select, tmp_path):
     assert select("SELECT text FROM units") == ["It is red."]
 
 
+def test_two_files_with_one_id_do_not_overwrite_each_other(afcs, select, tmp_path):
+    for name in ("red", "blue"):
+        write_records(tmp_path / f"{name}.jsonl", {"1": f"It is {name}."})
+    result = afcs("ingest", "red.jsonl", "blue.jsonl", status=1)
+    assert "blue.jsonl, line 1: the id '1' is taken by another text, at red.jsonl" in result.stderr
+    assert select("SELECT text FROM units") == ["It is red."]
+
+
+def test_another_language_is_a_change_and_a_change_back_is_free(store, select):
+    store.ingest_records([revision(1, 1, biography(1))])
+    work(store)
+    samples = select("SELECT id FROM samples ORDER BY id")
+    assert store.ingest_records([revision(1, 1, biography(1), language="de")]).changed == 1
+    assert select("SELECT id FROM samples") == []
+    assert work(store).calls > 0
+    assert store.ingest_records([revision(1, 1, biography(1), language="en-GB")]).changed == 1
+    assert work(store).calls == 0
+    assert select("SELECT id FROM samples ORDER BY id") == samples
+
+
+def test_another_licence_is_a_change_that_needs_no_work(store, select):
+    store.ingest_records([revision(1, 1)])
+    work(store)
+    assert store.ingest_records([revision(1, 1, license="CC0-1.0")]).changed == 1
+    assert (select("SELECT license FROM documents"), work(store).calls) == (["CC0-1.0"], 0)
+
+
 def test_two_texts_for_one_revision_are_reported(store):
     report = store.ingest_records([revision(1, 1, "It is red."), revision(1, 1, "It is blue.")])
     assert (report.new, report.changed, report.failed) == (1, 0, 1)

@@ -154,9 +154,18 @@ def test_a_page_that_a_user_removed_stays_out(wiki, store, orle, settled):
     store.remove("Orle")
     wiki.edit("Orle", NEW)
     assert settled(all_pages=True, compare=True) == {}
-    store.ingest("wiki:en:Orle")
-    wiki.edit("Orle", OLD)
-    assert settled() == {"Orle": OLD}
+    assert store.ingest("wiki:en:Orle").kept_out == 1
+    store.remove("Orle", undo=True)
+    assert settled() == {"Orle": NEW}
+
+
+def test_an_edit_that_a_user_rolled_back_stays_out(wiki, store, orle, settled):
+    wiki.edit("Orle", NEW)
+    settled()
+    store.rollback("Orle")
+    assert settled(compare=True) == {"Orle": OLD}
+    store.rollback("Orle", undo=True)
+    assert settled() == {"Orle": NEW}
 
 
 def test_each_page_is_fetched_in_the_markup_that_it_came_in(wiki, store, server, dump, settled):

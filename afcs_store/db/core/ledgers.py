@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import convert
 
 from afcs_store.db.core import declarations, extensions
 from afcs_store.db.driver import Connection, Row, run
 from afcs_store.document.tree import Segment, Unit
-from afcs_store.synthesis.ledger import Ledger, Place, grouped, places_of
+from afcs_store.synthesis.ledger import Ledger, grouped, places_of
 from afcs_store.synthesis.recipes.registry import DEFAULT
 from afcs_store.synthesis.records import Fact, Plan, Sample
 
@@ -21,7 +21,7 @@ Key = tuple[int, str]
 _DOCUMENTS = "SELECT id, title, language, recipes FROM afcs.documents WHERE id = ANY(%(ids)s)"
 _UNITS = """
     SELECT document_id, id, section_type, section_path, char_start, char_end,
-           caption, lead_in, header
+           caption, lead_in, header, legend
     FROM afcs.units WHERE document_id = ANY(%(ids)s) ORDER BY char_start
 """
 _SEGMENTS = """
@@ -58,11 +58,13 @@ _FACTS = """
     WHERE s.document_id = ANY(%(ids)s) AND s.unit_id IS NOT NULL
     ORDER BY f.id
 """
+# A rejection holds for a text, in whichever document it is written.
 _SAMPLES = """
     SELECT document_id, recipe, id, format, text, hash, tokens, question, answer, filled,
-           segment_ids, columns, part, basis, written_from, states, dropped, failed, rejected,
+           segment_ids, columns, part, basis, written_from, states, dropped, failed,
+           EXISTS (SELECT FROM afcs.samples WHERE rejected AND hash = s.hash OFFSET 0),
            current, style
-    FROM afcs.samples WHERE document_id = ANY(%(ids)s) AND NOT superseded
+    FROM afcs.samples s WHERE document_id = ANY(%(ids)s) AND NOT superseded
 """
 
 
@@ -70,15 +72,14 @@ def load(connection: Connection, document_ids: Iterable[int]) -> dict[Key, Ledge
     """A ledger for each recipe of each document. The caller sees to it that they hold still."""
     ids = list(document_ids)
 
-    units = grouped(run(connection, _UNITS, ids=ids), lambda row: row[0])
-    segments = grouped(run(connection, _SEGMENTS, ids=ids), lambda row: row[0])
+    units, segment_ids = layouts(connection, ids)
     extractions = grouped(run(connection, _EXTRACTIONS, ids=ids), lambda row: row[:2])
     plans = records(connection, _PLANS, ids, Plan)
     facts = records(connection, _FACTS, ids, Fact)
     samples = records(connection, _SAMPLES, ids, Sample)
     ledgers = {}
     for id, title, language, recipes in run(connection, _DOCUMENTS, ids=ids):
-        places = _places(title, units[id], segments)
+        places = places_of(title, units[id], segment_ids[id])
         for recipe in recipes:
             key = (id, recipe)
             extracted: dict[int, set[bytes]] = {}
@@ -124,14 +125,25 @@ def _with_recipe_inputs(connection: Connection, ledgers: dict[Key, Ledger]) -> d
     return ledgers
 
 
-def _places(title: str, rows: list[Row], segments: dict[int, list[Row]]) -> dict[int, Place]:
-    units = []
-    for _, unit_id, section_type, path, start, end, caption, lead_in, header in rows:
-        parts = tuple(
-            Segment(hash, start + offset, text, tuple(labels), tuple(own_header), hole)
-            for _, _, hash, offset, text, labels, own_header, hole in segments[unit_id]
-        )
-        unit = Unit(section_type, tuple(path), start, end, parts, caption, lead_in, tuple(header))
-        units.append(unit)
-    ids = {hash: id for row in rows for _, id, hash, *_ in segments[row[1]]}
-    return places_of(title, units, ids)
+def layouts(
+    connection: Connection, document_ids: list[int]
+) -> tuple[dict[int, list[Unit]], dict[int, dict[bytes, int]]]:
+    """By document: its units in order, and the id of each of its segments by hash."""
+    segments = grouped(run(connection, _SEGMENTS, ids=document_ids), lambda row: row[0])
+    units: dict[int, list[Unit]] = defaultdict(list)
+    ids: dict[int, dict[bytes, int]] = defaultdict(dict)
+    for document_id, unit_id, *row in run(connection, _UNITS, ids=document_ids):
+        units[document_id].append(_unit(row, segments[unit_id]))
+        ids[document_id].update((hash, id) for _, id, hash, *_ in segments[unit_id])
+    return units, ids
+
+
+def _unit(row: list[Any], segments: list[Row]) -> Unit:
+    kind, path, start, end, caption, lead_in, header, legend = row
+    parts = tuple(
+        Segment(hash, start + offset, text, tuple(labels), tuple(own_header), hole)
+        for _, _, hash, offset, text, labels, own_header, hole in segments
+    )
+    return Unit(
+        kind, tuple(path), start, end, parts, caption, lead_in, tuple(header), tuple(legend)
+    )

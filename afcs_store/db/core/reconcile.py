@@ -1,13 +1,15 @@
 """Stores what is current and queues what is missing. Every write to a document ends here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from afcs_store.db import tables
 from afcs_store.db.core import declarations, extensions, ledgers, queue, tallies
-from afcs_store.db.driver import Connection, arrays, copy, run
+from afcs_store.db.driver import Connection, Database, arrays, copy, run
 from afcs_store.db.vectors import embeddings
 from afcs_store.synthesis.currency import links
+
+DOCUMENTS_PER_TRANSACTION = 100
 
 _LOCK = """
     SELECT id, recipes FROM afcs.documents WHERE id = ANY(%(ids)s) ORDER BY id FOR NO KEY UPDATE
@@ -37,6 +39,17 @@ def changing(connection: Connection, document_ids: Iterable[int]) -> Iterator[li
     locked = lock(connection, document_ids)
     yield locked
     reconcile(connection, locked)
+
+
+def in_batches(
+    database: Database, document_ids: Iterable[int], write: Callable[[Connection, list[int]], int]
+) -> int:
+    """Write to many documents in short transactions, and sum what `write` counts."""
+    ids, total = sorted(set(document_ids)), 0
+    for start in range(0, len(ids), DOCUMENTS_PER_TRANSACTION):
+        with database.begin() as connection:
+            total += write(connection, ids[start : start + DOCUMENTS_PER_TRANSACTION])
+    return total
 
 
 def reconcile(connection: Connection, document_ids: list[int]) -> list[queue.Missing]:

@@ -11,7 +11,7 @@ from afcs_store.db.core import declarations, extensions, ledgers, totals
 from afcs_store.db.driver import Connection, arrays, run
 from afcs_store.synthesis.ledger import Ledger, grouped
 from afcs_store.synthesis.recipe import Recipe
-from afcs_store.synthesis.records import Fact, Stage
+from afcs_store.synthesis.records import STAGES, Fact, Stage
 
 Due = Literal["to_extract", "to_read", "to_verify", "to_cover", "to_list", "to_write"]
 """`to_read` are the segments that no plan words. The last two are jobs of recipes without facts."""
@@ -28,9 +28,29 @@ _SPENT = """
     JOIN unnest(%(recipes)s::text[], %(stages)s::text[], %(shares)s::float8[])
         due (recipe, stage, share) USING (recipe, stage)
 """
+_HELD = """
+    SELECT recipe, count(DISTINCT document_id),
+           coalesce(sum(value::bigint) FILTER (WHERE starts_with(key, 'facts/')), 0)::bigint,
+           coalesce(sum(value::bigint) FILTER (WHERE starts_with(key, 'samples/')), 0)::bigint
+    FROM afcs.tallies CROSS JOIN jsonb_each_text(counts)
+    WHERE recipe = ANY(%(recipes)s)
+      AND (%(ids)s::bigint[] IS NULL OR document_id = ANY(%(ids)s::bigint[]))
+    GROUP BY ROLLUP (recipe) ORDER BY recipe NULLS FIRST
+"""
 
 
 class Cost(NamedTuple):
+    calls: int
+    prompt_tokens: int
+    output_tokens: int
+
+
+class Discard(msgspec.Struct, frozen=True):
+    """What a redo would discard, and about what it would cost to make again."""
+
+    documents: int
+    facts: int
+    samples: int
     calls: int
     prompt_tokens: int
     output_tokens: int
@@ -81,7 +101,40 @@ def estimate(connection: Connection, found: Effects) -> Cost | None:
             if due and not (done and own.of("jobs", stage)["done"]):
                 return None
             rows.append((name, stage, due / (done or 1)))
-    [spent] = run(connection, _SPENT, **arrays("recipes stages shares", rows))
+    return _spent(connection, rows)
+
+
+def of_redo(
+    connection: Connection, stage: Stage, document_ids: list[int] | None, recipes: list[str]
+) -> Discard:
+    """Each stage is expected to cost what it did before, for the share of its results that go."""
+    stages = STAGES if stage == "extract" else (stage,)
+    named = declarations.recipes(connection)
+    borrowers = [
+        n for n in declarations.names(connection) if named(n).options.facts_from in recipes
+    ]
+    affected = recipes + borrowers if stage == "extract" else recipes
+    (_, *held), *by_recipe = run(connection, _HELD, recipes=affected, ids=document_ids)
+    rows = []
+    for name, _, facts, samples in by_recipe:
+        history = totals.read(connection, [name])
+        made = history.of("made", "table")
+        kept = made["samples"] - history.of("drops", "generate").total()
+        of_samples = samples / max(kept, samples, 1)
+        shares = {
+            "extract": facts / made["facts"] if made["facts"] else of_samples,
+            "verify": facts / max(made["verdicts"], facts, 1),
+            "generate": of_samples,
+        }
+        rows += [(name, each, shares[each]) for each in stages]
+    documents, facts, samples = held
+    facts = 0 if stage == "generate" else facts
+    return Discard(documents, facts, samples, *_spent(connection, rows))
+
+
+def _spent(connection: Connection, shares: Iterable[tuple[str, Stage, float]]) -> Cost:
+    """The sum of some shares of what each recipe has spent on a stage."""
+    [spent] = run(connection, _SPENT, **arrays("recipes stages shares", shares))
     return Cost(*(round(amount or 0) for amount in spent))
 
 

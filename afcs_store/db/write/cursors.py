@@ -71,6 +71,10 @@ _SWEEP = """
     UPDATE afcs.cursors SET compared_until = (SELECT max(id) FROM swept)
     WHERE source = %(source)s AND EXISTS (SELECT FROM swept) RETURNING 1
 """
+_FOLLOWED = """
+    SELECT source, source_id::bigint FROM afcs.followed JOIN afcs.cursors USING (source)
+    WHERE id = ANY(%(ids)s) ORDER BY 1, 2
+"""
 _READ_UNTIL = "SELECT read_until FROM afcs.cursors WHERE source = %(source)s"
 _ADVANCE = """
     UPDATE afcs.cursors SET read_until = greatest(read_until, %(moment)s) WHERE source = %(source)s
@@ -89,7 +93,7 @@ _START = """
 """
 _DUE = """
     SELECT n.id, n.page_id, d.title, d.revision_id, d.revised_at, d.markup,
-           d.removed IS FALSE, d.withdrawn IS TRUE
+           d.removed IS FALSE, d.removed_by IS NOT NULL
     FROM afcs.notes n
     LEFT JOIN afcs.documents d ON d.source = n.source AND d.source_id = n.page_id::text
     WHERE n.source = %(source)s AND n.id > %(after)s
@@ -158,6 +162,12 @@ def note(connection: Connection, source: str, mentions: Iterable[Mention]) -> No
         for title in each.titles or (None,)
     )
     run(connection, _NOTE, source=source, **arrays("ids titles times wanted", rows))
+
+
+def look_again(connection: Connection, document_ids: list[int]) -> None:
+    """Have the next sync look at these documents, whose changes it has passed over."""
+    for source, page_id in run(connection, _FOLLOWED, ids=document_ids):
+        note(connection, source, [Mention(page_id, (), None, is_wanted=True)])
 
 
 def sweep(connection: Connection, source: str) -> bool:

@@ -6,17 +6,23 @@ from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
 from uuid import UUID
 
+from msgspec import to_builtins
+from msgspec.structs import replace
+from psycopg.types.json import Jsonb
+
 from afcs_store.db import tables
 from afcs_store.db.core import queue
 from afcs_store.db.core.reconcile import changing
 from afcs_store.db.driver import Connection, Row, arrays, run, update
+from afcs_store.db.write import rejections, versions
 from afcs_store.db.write.layouts import Layout, write_layouts
 from afcs_store.document.tree import Document
+from afcs_store.hashing import digest
 from afcs_store.synthesis.recipes.registry import DEFAULT
 
 Identity = tuple[str, str]
 """A source, and an id within it."""
-Change = Literal["new", "changed", "unchanged", "older", "removed"]
+Change = Literal["new", "changed", "unchanged", "older", "kept_out", "removed"]
 
 MAX_IDENTITY_BYTES = 2000
 """About the most that an index entry holds."""
@@ -39,16 +45,26 @@ class Revision(Revised, Protocol):
 
 
 class Stored(NamedTuple):
+    """A document's row, without its content. `tables.documents` describes the columns."""
+
+    source: str
+    source_id: str
     id: int
     title: str
+    language: str
+    first_language: str
+    license: str | None
     revision_id: int | None
     revised_at: datetime | None
     markup: str | None
+    file: str | None
     fingerprint: bytes
     """Empty where the next record is to be saved, whatever it holds."""
     recipes: list[str]
     removed: bool
-    withdrawn: bool
+    removed_by: str | None
+    absent_at: datetime | None
+    refused: list[bytes]
     is_blank: bool
     """The store has never had its text, or has pruned all of it."""
 
@@ -56,21 +72,32 @@ class Stored(NamedTuple):
         is_queued = self.removed or set(self.recipes).issuperset(recipes)
         return is_queued and self.fingerprint == fingerprint != b""
 
+    def keeps_out(self, revision_id: int | None, title: str = "", text: str = "") -> bool:
+        """Whether a user has removed the document, or rolled back this revision or this text."""
+        if self.removed_by == "user":
+            return True
+        return bool(self.refused) and not set(self.refused).isdisjoint(
+            marks(revision_id, title, text)
+        )
+
 
 class Incoming(NamedTuple):
     document: Document
-    fingerprint: bytes
+    fingerprint: bytes = b""
+    file: str | None = None
     is_removal: bool = False
     """The page is no article. Its row keeps the revision, so that no older one comes in."""
+    redirect_to: str | None = None
 
 
 _FIND = """
-    SELECT source, source_id, id, title, revision_id, revised_at, markup, fingerprint, recipes,
-           removed, withdrawn,
+    SELECT source, source_id, id, title, language, first_language, license, revision_id,
+           revised_at, markup, file, fingerprint, recipes, removed, removed_by, absent_at, refused,
            removed AND (SELECT id FROM afcs.segments WHERE document_id = d.id LIMIT 1) IS NULL
     FROM unnest(%(sources)s::text[], %(ids)s::text[]) wanted (source, source_id)
     JOIN afcs.documents d USING (source, source_id)
 """
+_IDENTITIES = "SELECT source, source_id FROM afcs.documents WHERE id = ANY(%(ids)s)"
 # In one order, so that two ingests of the same new pages wait for each other without a deadlock.
 _RESERVE = """
     INSERT INTO afcs.documents
@@ -81,14 +108,9 @@ _RESERVE = """
     ON CONFLICT DO NOTHING
 """
 _TEXTS = "SELECT id, text FROM afcs.documents WHERE id = ANY(%(ids)s)"
-_REMOVE = """
-    UPDATE afcs.documents SET removed = true, withdrawn = true, text = '', fingerprint = ''
-    WHERE id = ANY(%(ids)s) AND NOT removed
-    RETURNING id, revision_id
-"""
 _WRITTEN = """
-    title language url revision_id revised_at license markup text fingerprint removed withdrawn
-    recipes
+    title language first_language url revision_id revised_at license markup text links wikidata_id
+    categories metadata redirect_to file fingerprint removed removed_by absent_at recipes
 """
 
 
@@ -117,9 +139,19 @@ def unstorable(revision: Revision) -> str | None:
     return None
 
 
+def marks(revision_id: int | None, title: str, text: str) -> list[bytes]:
+    """The hashes by which an edit that was rolled back is known when it comes again."""
+    found = [] if revision_id is None else [digest(revision_id)]
+    return [*found, digest(title, text)] if text else found
+
+
 def find(connection: Connection, identities: Iterable[Identity]) -> dict[Identity, Stored]:
     rows = run(connection, _FIND, **arrays("sources ids", identities))
-    return {(row[0], row[1]): Stored(*row[2:]) for row in rows}
+    return {(row[0], row[1]): Stored._make(row) for row in rows}
+
+
+def of(connection: Connection, document_ids: list[int]) -> list[Stored]:
+    return list(find(connection, run(connection, _IDENTITIES, ids=document_ids)).values())
 
 
 def save(
@@ -128,30 +160,74 @@ def save(
     """Add, edit or retire documents that each have an identity of their own."""
     incoming = {identity(each.document): each for each in batch}
     run(connection, _RESERVE, ingest=ingest, **arrays("sources ids", incoming))
+    changes: Counter[Change] = Counter()
     with changing(connection, (stored.id for stored in find(connection, incoming).values())) as ids:
-        accepted = [
-            (stored, incoming[key])
-            for key, stored in find(connection, incoming).items()  # again, now that they hold still
-            if not is_newer(stored, incoming[key].document)
-        ]
         texts: dict[int, str] = dict(run(connection, _TEXTS, ids=ids))
-        rows = [_row(stored, each, recipes) for stored, each in accepted]
-        update(connection, tables.documents, _WRITTEN, rows)
-        edited = write_layouts(connection, [_layout(stored, each) for stored, each in accepted])
-        queue.retry(connection, edited)
-    found = (_change(stored, each, texts[stored.id]) for stored, each in accepted)
-    changes: Counter[Change] = Counter(filter(None, found))
-    changes["older"] = len(batch) - len(accepted)
+        accepted, edited = [], []
+        for key, stored in find(connection, incoming).items():  # again, now that they hold still
+            new = incoming[key]
+            change = _change(stored, new, texts[stored.id])
+            changes.update([change] if change else [])
+            if change in ("older", "kept_out"):
+                continue
+            accepted.append((stored, new._replace(document=_in_language(new.document, stored))))
+            if change != "unchanged" and not stored.removed and not _is_reread(stored, new):
+                edited.append(stored.id)
+        versions.keep(connection, edited)
+        write(connection, accepted, recipes)
     return changes
 
 
-def remove(connection: Connection, document_ids: Iterable[int]) -> int:
-    """Retire documents with all that was made from them. Ingesting one again restores it."""
-    with changing(connection, document_ids) as ids:
-        removed = run(connection, _REMOVE, ids=ids)
-        layouts = [Layout(id, old_revision_id=revision_id) for id, revision_id in removed]
-        write_layouts(connection, layouts)
-    return len(removed)
+def write(
+    connection: Connection, pairs: Sequence[tuple[Stored, Incoming]], recipes: Sequence[str] = ()
+) -> None:
+    """Make locked documents hold what has come in."""
+    update(connection, tables.documents, _WRITTEN, [_row(*pair, recipes) for pair in pairs])
+    known = [stored.id for stored, _ in pairs if not stored.is_blank]
+    with rejections.holding(connection, known):
+        edited = write_layouts(connection, [_layout(*pair) for pair in pairs])
+    queue.retry(connection, edited)
+
+
+def _change(stored: Stored, incoming: Incoming, old_text: str) -> Change | None:
+    new = incoming.document
+    if stored.keeps_out(new.revision_id, new.title, new.text):
+        return "kept_out"
+    if is_newer(stored, new):
+        return "older"
+    if incoming.is_removal:
+        return None if stored.removed else "removed"
+    if stored.is_blank:
+        return "new"
+    was = (stored.title, old_text, stored.language, stored.license)
+    is_same = (new.title, new.text, new.language, new.license) == was
+    return "unchanged" if is_same and not stored.removed else "changed"
+
+
+def _is_reread(stored: Stored, incoming: Incoming) -> bool:
+    """Whether this is the stored revision again, as another reader or release reads it."""
+    return stored.revision_id is not None and stored.revision_id == incoming.document.revision_id
+
+
+def _in_language(document: Document, stored: Stored) -> Document:
+    """Give the segments other hashes if the language has changed, since every prompt names it.
+
+    The results in each language then stay apart, and a change back costs nothing.
+    """
+    language = _primary(document.language)
+    if stored.first_language in ("", language):
+        return document
+    units = [
+        replace(
+            unit, segments=tuple(replace(s, hash=digest(s.hash, language)) for s in unit.segments)
+        )
+        for unit in document.units
+    ]
+    return replace(document, units=tuple(units))
+
+
+def _primary(language: str) -> str:
+    return language.partition("-")[0].lower()
 
 
 def _row(stored: Stored, incoming: Incoming, recipes: Sequence[str]) -> Row:
@@ -159,32 +235,42 @@ def _row(stored: Stored, incoming: Incoming, recipes: Sequence[str]) -> Row:
     document = incoming.document
     wanted = [] if incoming.is_removal else recipes or stored.recipes or [DEFAULT]
     return (
-        stored.title if incoming.is_removal else document.title,
+        _title(stored, incoming),
         document.language,
+        stored.first_language or ("" if incoming.is_removal else _primary(document.language)),
         document.url,
         document.revision_id,
         document.revised_at,
         document.license,
         document.markup or stored.markup,
         document.text,
+        Jsonb(to_builtins(document.links)),
+        document.wikidata_id,
+        document.categories,
+        Jsonb(document.metadata),
+        incoming.redirect_to,
+        incoming.file or stored.file,
         incoming.fingerprint,
         incoming.is_removal,
-        incoming.is_removal and stored.withdrawn,
+        None,
+        None,
         sorted({*stored.recipes, *wanted}),
         stored.id,
     )
 
 
+def _title(stored: Stored, incoming: Incoming) -> str:
+    """A deleted page comes with no title, and keeps the one that it had."""
+    return incoming.document.title or (stored.title if incoming.is_removal else "")
+
+
 def _layout(stored: Stored, incoming: Incoming) -> Layout:
-    new = incoming.document
-    revisions = (stored.revision_id, new.revision_id)
-    return Layout(stored.id, new.title, new.units, *revisions, is_new=stored.is_blank)
-
-
-def _change(stored: Stored, incoming: Incoming, old_text: str) -> Change | None:
-    if incoming.is_removal:
-        return None if stored.removed else "removed"
-    if stored.is_blank:
-        return "new"
-    is_same = (incoming.document.title, incoming.document.text) == (stored.title, old_text)
-    return "unchanged" if is_same and not stored.removed else "changed"
+    return Layout(
+        stored.id,
+        _title(stored, incoming),
+        incoming.document.units,
+        incoming.document.revision_id,
+        stored.title,
+        stored.revision_id,
+        stored.is_blank,
+    )

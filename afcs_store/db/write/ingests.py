@@ -1,5 +1,6 @@
 """What an ingest keeps track of: that it is under way, and which records it has seen."""
 
+import pickle
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from afcs_store.db.driver import TRANSIENT, Database, run
+from afcs_store.sources.record import Record
 
 LEASE = 10
 """Seconds for which a killed ingest keeps draining workers waiting."""
@@ -19,10 +21,16 @@ _ALIVE = """
 """
 _OVER = "DELETE FROM afcs.ingests WHERE id = %(id)s OR alive_until < clock_timestamp()"
 _MEMBERS = """
-    SELECT source_id, id, revised_at, first_ingest FROM afcs.documents
+    SELECT source_id, id, revised_at, first_ingest, file FROM afcs.documents
     WHERE source = %(source)s AND source_id > %(after)s AND NOT removed
     ORDER BY source_id LIMIT 1000
 """
+_SEEN = """
+    CREATE TABLE seen (source, id, place, revision, fingerprint, PRIMARY KEY (source, id))
+    WITHOUT ROWID;
+    CREATE TABLE aside (record)
+"""
+_LAST_SEEN = "SELECT place, revision, fingerprint FROM seen WHERE source = ? AND id = ?"
 
 
 class Member(NamedTuple):
@@ -32,12 +40,12 @@ class Member(NamedTuple):
     id: int
     revised_at: datetime | None
     first_ingest: UUID
+    file: str | None
 
 
 class Sighting(NamedTuple):
     """Where a record was, and what it held."""
 
-    file: str
     place: str
     revision: str
     fingerprint: bytes
@@ -84,18 +92,20 @@ class Seen:
 
     def __init__(self) -> None:
         self._file = sqlite3.connect("")
-        self._file.execute(
-            "CREATE TABLE seen (source, id, file, place, revision, fingerprint,"
-            " PRIMARY KEY (source, id)) WITHOUT ROWID"
-        )
+        self._file.executescript(_SEEN)
 
     def last(self, source: str, id: str) -> Sighting | None:
-        sql = "SELECT file, place, revision, fingerprint FROM seen WHERE source = ? AND id = ?"
-        row = self._file.execute(sql, (source, id)).fetchone()
+        row = self._file.execute(_LAST_SEEN, (source, id)).fetchone()
         return Sighting(*row) if row else None
 
     def note(self, source: str, id: str, sighting: Sighting) -> None:
-        self._file.execute("REPLACE INTO seen VALUES (?, ?, ?, ?, ?, ?)", (source, id, *sighting))
+        self._file.execute("REPLACE INTO seen VALUES (?, ?, ?, ?, ?)", (source, id, *sighting))
+
+    def put_aside(self, record: Record) -> None:
+        self._file.execute("INSERT INTO aside VALUES (?)", (pickle.dumps(record),))
+
+    def aside(self) -> Iterator[Record]:
+        return (pickle.loads(record) for (record,) in self._file.execute("SELECT * FROM aside"))
 
     def close(self) -> None:
         self._file.close()

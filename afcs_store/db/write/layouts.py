@@ -18,10 +18,11 @@ class Layout(NamedTuple):
     """What a document is to hold. A removed one holds no units."""
 
     document_id: int
-    title: str = ""
+    title: str
     units: Sequence[Unit] = ()
-    old_revision_id: int | None = None
     revision_id: int | None = None
+    old_title: str = ""
+    old_revision_id: int | None = None
     is_new: bool = False
     """Whether this is the document's first arrival, which is not logged as an edit."""
 
@@ -50,7 +51,10 @@ class Shift(NamedTuple):
 
 
 _POSITION = " ".join(Position._fields)
-_UNIT = "id document_id hash char_start char_end section_type section_path caption lead_in header"
+_UNIT = """
+    id document_id hash char_start char_end section_type section_path caption lead_in header legend
+"""
+_EDIT = "id document_id old_title title old_revision_id revision_id"
 _UNITS = """
     SELECT document_id, hash, char_start, char_end, id
     FROM afcs.units WHERE document_id = ANY(%(ids)s)
@@ -112,7 +116,14 @@ def _hashed(units: Sequence[Unit]) -> Iterator[tuple[bytes, Unit]]:
 
 
 def _surroundings(unit: Unit) -> Row:
-    return unit.section_type, unit.section_path, unit.caption, unit.lead_in, unit.header
+    return (
+        unit.section_type,
+        unit.section_path,
+        unit.caption,
+        unit.lead_in,
+        unit.header,
+        unit.legend,
+    )
 
 
 def _positions(
@@ -139,8 +150,11 @@ def _log_edits(connection: Connection, layouts: list[Layout], shifts: list[Shift
     edited = [layout for layout in layouts if layout.document_id in touched]
     fresh = new_ids(connection, tables.edits, len(edited))
     ids = {layout.document_id: id for layout, id in zip(edited, fresh, strict=True)}
-    edits = [(ids[e.document_id], e.document_id, e.old_revision_id, e.revision_id) for e in edited]
-    copy(connection, tables.edits, "id document_id old_revision_id revision_id", edits)
+    edits = [
+        (id, each.document_id, each.old_title, each.title, each.old_revision_id, each.revision_id)
+        for id, each in zip(fresh, edited, strict=True)
+    ]
+    copy(connection, tables.edits, _EDIT, edits)
     rows = [(ids[document_id], *rest) for document_id, *rest in shifts if document_id in ids]
     copy(connection, tables.edited_segments, "edit_id segment_id old_context new_context", rows)
     return list(ids)

@@ -1,17 +1,13 @@
-"""What a user can do to results: try failures again, redo a stage, and overrule."""
+"""Has work done again: what failed, a whole stage, or the facts that no sample states."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Literal
 
 from afcs_store.db.core import declarations, extensions, queue
-from afcs_store.db.core.reconcile import changing
+from afcs_store.db.core.reconcile import changing, in_batches
 from afcs_store.db.driver import Connection, Database, column, run, value
 from afcs_store.db.read import status
-from afcs_store.errors import UsageError
-from afcs_store.synthesis.ledger import grouped
 from afcs_store.synthesis.records import Stage
-
-DOCUMENTS_PER_TRANSACTION = 100
 
 View = Literal["facts", "samples"]
 
@@ -80,38 +76,6 @@ _REDO: dict[Stage, tuple[str, ...]] = {
     "generate": (_SUPERSEDE_SAMPLES,),
 }
 
-_OWNERS = {
-    "facts": """
-        SELECT s.document_id, f.id FROM afcs.facts f JOIN afcs.segments s ON s.id = f.segment_id
-        WHERE f.id = ANY(%(ids)s) AND NOT f.superseded
-    """,
-    "samples": "SELECT document_id, id FROM afcs.samples WHERE id = ANY(%(ids)s)",
-}
-_REJECT = {
-    "facts": """
-        UPDATE afcs.facts f SET rejected = %(rejected)s FROM afcs.facts chosen
-        WHERE chosen.id = ANY(%(ids)s) AND f.rejected <> %(rejected)s AND NOT f.superseded
-          AND (f.segment_id, f.recipe, f.subject, f.predicate, f.value)
-            = (chosen.segment_id, chosen.recipe, chosen.subject, chosen.predicate, chosen.value)
-        RETURNING 1
-    """,
-    "samples": """
-        UPDATE afcs.samples SET rejected = %(rejected)s, superseded = false
-        WHERE id = ANY(%(ids)s) AND rejected <> %(rejected)s RETURNING 1
-    """,
-}
-
-
-def in_batches(
-    database: Database, document_ids: Iterable[int], write: Callable[[Connection, list[int]], int]
-) -> int:
-    """Write to many documents in short transactions, and sum what `write` counts."""
-    ids, total = sorted(set(document_ids)), 0
-    for start in range(0, len(ids), DOCUMENTS_PER_TRANSACTION):
-        with database.begin() as connection:
-            total += write(connection, ids[start : start + DOCUMENTS_PER_TRANSACTION])
-    return total
-
 
 def retry(database: Database) -> int:
     """Queue again every failed task, and all that the model gave no usable reply for."""
@@ -169,22 +133,3 @@ def _start_over(
         return int(value(connection, _QUEUED, ids=ids, recipes=recipes))
 
     return in_batches(database, document_ids, write)
-
-
-def reject(database: Database, view: View, ids: list[int], *, undo: bool) -> int:
-    """Overrule facts or samples, or take that back. Counts those that changed."""
-    with database.begin() as connection:
-        found = run(connection, _OWNERS[view], ids=ids)
-    if unknown := set(ids).difference(id for _, id in found):
-        raise UsageError(
-            f"None of the {view} has the id {min(unknown)}, so nothing was changed. "
-            f"Look it up in the {view} view."
-        )
-    owned = grouped(found, lambda row: row[0])
-
-    def write(connection: Connection, batch: list[int]) -> int:
-        chosen = [id for document_id in batch for _, id in owned[document_id]]
-        with changing(connection, batch):
-            return len(run(connection, _REJECT[view], ids=chosen, rejected=not undo))
-
-    return in_batches(database, owned, write)

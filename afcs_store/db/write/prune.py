@@ -6,17 +6,17 @@ from msgspec import Struct
 from pyroaring import BitMap64
 
 from afcs_store.db.core import declarations, extensions, ledgers
-from afcs_store.db.core.reconcile import lock, reconcile
+from afcs_store.db.core.reconcile import DOCUMENTS_PER_TRANSACTION, lock, reconcile
 from afcs_store.db.driver import Connection, Database, column, run
 from afcs_store.db.write import releases
-
-DOCUMENTS_PER_TRANSACTION = 100
 
 
 class Pruned(Struct, frozen=True):
     segments: int = 0
     facts: int = 0
     samples: int = 0
+    versions: int = 0
+    """Earlier texts of documents, which `rollback` and `remove --undo` go back to."""
 
 
 _NEXT = "SELECT id FROM afcs.documents WHERE id > %(after)s ORDER BY id LIMIT %(limit)s"
@@ -56,6 +56,7 @@ _SEGMENTS = """
       AND id NOT IN (SELECT unnest(segment_ids) FROM afcs.samples WHERE document_id = ANY(%(ids)s))
     RETURNING 1
 """
+_VERSIONS = "DELETE FROM afcs.versions WHERE document_id = ANY(%(ids)s) RETURNING 1"
 
 
 def prune(database: Database, *, dry_run: bool) -> Pruned:
@@ -74,6 +75,7 @@ def prune(database: Database, *, dry_run: bool) -> Pruned:
                 extension.prune(connection, idle)
             total["facts"] += _delete_facts(connection, idle)
             total["segments"] += len(run(connection, _SEGMENTS, ids=idle))
+            total["versions"] += len(run(connection, _VERSIONS, ids=idle))
             if dry_run:
                 transaction.rollback()
         after = ids[-1]

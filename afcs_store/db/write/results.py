@@ -16,6 +16,7 @@ from afcs_store.db.core import queue, throughput, totals
 from afcs_store.db.core.queue import TaskStage
 from afcs_store.db.core.reconcile import lock, reconcile
 from afcs_store.db.driver import Connection, arrays, copy, run
+from afcs_store.db.write import rejections
 from afcs_store.synthesis.records import (
     Call,
     Drop,
@@ -45,8 +46,8 @@ class Outcome(NamedTuple):
 
 _INHERITED = {"document_id": "claim.document_id", "recipe": "claim.recipe", "pin_id": "pin_id"}
 _KNOWN_FACTS = """
-    SELECT segment_id, recipe, subject, predicate, value, rejected, slot, plain, antecedent
-    FROM afcs.facts WHERE segment_id = ANY(%(ids)s) AND NOT superseded
+    SELECT segment_id, recipe, subject, predicate, value, slot, plain, antecedent
+    FROM afcs.facts WHERE segment_id = ANY(%(ids)s) AND NOT superseded AND NOT rejected
 """
 _ADD_USAGE = """
     INSERT INTO afcs.usage AS u
@@ -67,7 +68,9 @@ def commit(connection: Connection, worker: UUID, outcomes: Sequence[Outcome]) ->
     finished = queue.finish(connection, [each.claim for each in outcomes if not each.error])
     failed = {o.claim for o in outcomes if o.error and queue.fail(connection, o.claim, o.error)}
     kept = [each for each in outcomes if each.claim in finished or each.claim in failed]
-    counts = _store_results(connection, kept) + _drops(kept)
+    reading = [each.claim.document_id for each in kept if each.claim.stage == "extract"]
+    with rejections.holding(connection, reading):
+        counts = _store_results(connection, kept) + _drops(kept)
     _keep_calls(connection, kept)
     _count_usage(connection, worker, kept)
     done = _jobs_done(finished, reconcile(connection, document_ids))
@@ -132,16 +135,14 @@ def _insert(connection: Connection, table: Table, found: Sequence[tuple[Outcome,
 def _unknown(
     connection: Connection, found: list[tuple[Outcome, Fact]]
 ) -> list[tuple[Outcome, Fact]]:
-    """A segment that is extracted again mostly gives facts that it has, or that were rejected."""
+    """Leave out the facts that their segment has already, as when it is extracted again."""
     ids = list({fact.segment_id for _, fact in found})
-    stored = run(connection, _KNOWN_FACTS, ids=ids) if ids else []
-    rejected = {row[:5] for row in stored if row[5]}
-    known = {row[:5] + row[6:] for row in stored}
+    known = set(run(connection, _KNOWN_FACTS, ids=ids) if ids else [])
     unknown = []
     for outcome, fact in found:
         identity = (fact.segment_id, outcome.claim.recipe, fact.subject, fact.predicate, fact.value)
         reading = (*identity, fact.slot, fact.plain, fact.antecedent)
-        if identity not in rejected and reading not in known:
+        if reading not in known:
             known.add(reading)
             unknown.append((outcome, fact))
     return unknown

@@ -1,4 +1,4 @@
-"""What a rejection does to exports. tests/db/test_overrides.py has what it does to the store."""
+"""What a rejection does to exports. tests/db/write has what it does to the store."""
 
 import gzip
 import json
@@ -31,7 +31,7 @@ def test_what_is_rejected_leaves_every_later_export_until_that_is_undone(store, 
         lambda: None,
         lambda: put(ARTICLE.replace("Tarn", "Lorn")) and put(ARTICLE),
         lambda: put(ARTICLE.replace("310", "475")) and store.prune() and put(ARTICLE),
-        lambda: store.remove("1") and put(ARTICLE),
+        lambda: store.remove("1") and store.remove("1", undo=True),
         lambda: store.redo("verify") and work(store),
         lambda: store.redo("generate") and work(store),
         lambda: store.redo("extract") and work(store),

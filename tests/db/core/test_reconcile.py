@@ -203,6 +203,7 @@ def test_a_removed_page_leaves_nothing_and_is_restored_for_nothing(store, edit, 
     assert store.remove("Ada Brook") == 1
     for view in ("documents", "units", "facts", "samples", "sample_facts", "plans", "tasks"):
         assert select(f"SELECT 1 FROM {view}") == []
+    store.remove("Ada Brook", undo=True)
     assert edit(ARTICLE) == 0
     assert contents(store) == before
 
@@ -298,6 +299,8 @@ def test_the_rules_hold_through_random_edits(store, put, background, select, see
                 assert_settled(store)
             case "remove":
                 store.remove("1")
+                assert_true_to_text(store)
+                store.remove("1", undo=True)
             case "prune":
                 store.prune()
         assert_true_to_text(store)

@@ -2,10 +2,7 @@ import pytest
 
 from afcs_store import UsageError
 from afcs_store.workers import work
-from tests.stores import ARTICLE, assert_settled, biography, contents, wait_until
-
-STATING = "SELECT id FROM samples WHERE text LIKE '%310%'"
-STATUS = "SELECT DISTINCT status FROM facts WHERE statement LIKE '%310%'"
+from tests.stores import ARTICLE, assert_settled, biography, contents, dump, wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -55,55 +52,30 @@ def test_a_removed_document_does_not_bring_back_what_redo_superseded(store, put,
     old = set(select("SELECT id FROM samples"))
     store.remove("Ada Brook")
     assert store.redo("generate") == 0
-    put(ARTICLE)
+    store.remove("Ada Brook", undo=True)
+    work(store)
     assert old.isdisjoint(select("SELECT id FROM samples"))
 
 
-def test_a_rejected_fact_leaves_the_samples_and_its_neighbours_stay_covered(store, select):
-    assert store.reject("facts", where="statement LIKE '%310%'") > 0
-    assert (select(STATUS), select(STATING)) == (["rejected"], [])
-    work(store)
-    assert select(STATING) == []
-    assert select("SELECT sum(facts - covered) FROM coverage") == [0]
-
-
-def test_a_rejection_survives_edits_reverts_redo_and_prune(store, put, select):
-    store.reject("facts", where="statement LIKE '%310%'")
-    steps = (
-        lambda: put(ARTICLE.replace("## Career", "## Work")),
-        lambda: put(ARTICLE.replace("310", "475")) and store.prune() and put(ARTICLE),
-        lambda: store.remove("1") and put(ARTICLE),
-        lambda: store.redo("extract"),
-        lambda: store.redo("verify"),
-    )
-    for step in steps:
-        step()
-        work(store)
-        assert (select(STATUS), select(STATING)) == (["rejected"], [])
-    assert store.reject("facts", where="status = 'rejected'", undo=True) > 0
-    work(store)
-    assert select(STATUS) == ["supported"]
-    assert select(STATING)
-    assert_settled(store)
-
-
-@pytest.mark.parametrize("stage", ["extract", "generate"])
-def test_the_text_of_a_rejected_sample_never_returns(store, select, stage):
-    [(id, text), *_] = select("SELECT id, text FROM samples WHERE format <> 'qa'")
-    assert store.reject("samples", [id]) == 1
-    work(store)
+@pytest.mark.parametrize("stage", ["extract", "verify", "generate"])
+def test_the_cost_of_a_redo_is_told_beforehand(store, put, stage):
+    put(biography(1), title="Other", id="2")
+    before = dump(store)
+    whole, part = store.redo_cost(stage), store.redo_cost(stage, "title = 'Other'")
+    assert dump(store) == before
+    assert (whole.documents, whole.samples) == (2, len(contents(store)[1]))
+    assert (part.documents, 0 < part.prompt_tokens < whole.prompt_tokens) == (1, True)
     store.redo(stage)
-    work(store)
-    assert text not in select("SELECT text FROM samples")
-    assert select("SELECT text FROM rejected_samples") == [text]
+    assert whole.calls == pytest.approx(work(store).calls, rel=0.1)
 
 
-def test_undoing_a_rejection_brings_the_samples_back(store, select):
-    before = contents(store)
-    count = store.reject("samples", where="text LIKE '%310%'")
-    assert store.reject("samples", where="text LIKE '%310%'", undo=True) == count > 0
-    assert work(store).calls == 0
-    assert contents(store) == before
+def test_redo_of_the_whole_store_asks_first(store, afcs):
+    before = dump(store)
+    assert "Would cost about" in afcs("redo", "--stage", "extract", "--dry-run").stdout
+    for answer in ("n\n", ""):
+        assert "Would discard" in afcs("redo", "--stage", "extract", input=answer, status=1).stderr
+    assert dump(store) == before
+    assert "Queued 1 document" in afcs("redo", "--stage", "extract", input="y\n").stdout
 
 
 def test_an_unknown_id_or_title_changes_nothing(store):
