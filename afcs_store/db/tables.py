@@ -213,9 +213,7 @@ facts = Table(
     required("value", Text),
     required("value_type", Text),
     required("statement", Text),
-    Column(
-        "rejection", BigInteger
-    ),  # the fact that a user rejected: this, or one that it repeats
+    Column("rejection", BigInteger),  # the fact that a user rejected: this, or one that it repeats
     Index("facts_rejected", "id", postgresql_where=text("rejected")),
 )
 Index(

@@ -72,7 +72,7 @@ def reconcile(connection: Connection, document_ids: list[int]) -> list[queue.Mis
         ids = {sample.id for sample in current}
         flipped += [s.id for s in ledger.samples if s.current != (s.id in ids)]
         wanted_links |= (linked := links(ledger, current))
-        counted[document_id, name] = tallies.tally(ledger, current, linked)
+        counted[document_id, name] = tallies.tally(ledger, current, linked, recipe)
         if due := recipe.due(ledger):
             missing.append(queue.Missing(document_id, name, due[0], len(due[1])))
     if flipped:

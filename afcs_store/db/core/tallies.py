@@ -10,6 +10,7 @@ from afcs_store.db.core import totals
 from afcs_store.db.core.ledgers import Key
 from afcs_store.db.driver import Connection, arrays, run
 from afcs_store.synthesis.ledger import Ledger
+from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.records import Sample
 
 Tally = Counter[str]
@@ -37,9 +38,15 @@ _STORE = """
 """
 
 
-def tally(ledger: Ledger, current: list[Sample], links: Collection[tuple[int, int]]) -> Tally:
+def has_facts(recipe: Recipe) -> bool:
+    return "verify" in recipe.steps or bool(recipe.options.facts_from)
+
+
+def tally(
+    ledger: Ledger, current: list[Sample], links: Collection[tuple[int, int]], recipe: Recipe
+) -> Tally:
     """Count a ledger, given its current samples and their links to its facts."""
-    counts = _coverage(ledger, current, links)
+    counts = _coverage(ledger, current, links) if has_facts(recipe) else Counter()
     own = () if ledger.is_borrowed else ledger.facts.values()
     for status, count in Counter(fact.status for fact in own).items():
         counts[f"facts/status/{status}"] = count
@@ -74,17 +81,29 @@ def _coverage(ledger: Ledger, current: list[Sample], links: Collection[tuple[int
     covered = {fact_id for _, fact_id in links}
     in_passages = {fact_id for sample_id, fact_id in links if sample_id in passages}
     kinds = Counter(
-        (ledger.place(f).unit.section_type, f.value_type, f.id in covered, f.id in in_passages)
+        (
+            ledger.place(f).unit.section_type,
+            f.value_type,
+            f.status,
+            f.id in covered,
+            f.id in in_passages,
+        )
         for f in ledger.facts.values()
-        if f.status == "supported"
+        if f.status != "rejected"
     )
-    density = list(DENSITIES)[bisect(list(DENSITIES.values()), kinds.total()) - 1]
+    supported = sum(count for kind, count in kinds.items() if kind[2] == "supported")
+    density = list(DENSITIES)[bisect(list(DENSITIES.values()), supported or 1) - 1]
     counts: Tally = Counter()
-    for (section_type, value_type, is_covered, is_in_passage), count in kinds.items():
-        groups = (f"section_type/{section_type}", f"value_type/{value_type}", f"density/{density}")
-        for measure in ("supported", "covered", "in_passages")[: 1 + is_covered + is_in_passage]:
-            for group in groups:
-                counts[f"{measure}/{group}"] += count
+    for (section_type, value_type, status, is_covered, is_in_passage), count in kinds.items():
+        groups = [f"section_type/{section_type}", f"value_type/{value_type}", f"density/{density}"]
+        measures = ["supported", "covered", "in_passages"][: 1 + is_covered + is_in_passage]
+        if status != "supported":
+            groups, measures = [*groups, f"reason/{status}"], ["missed"]
+        counts.update({f"{measure}/{group}": count for measure in measures for group in groups})
+    for id in ledger.places.keys() - {fact.segment_id for fact in ledger.facts.values()}:
+        reason = "no_fact" if id in ledger.extracted else "unread"
+        groups = [f"section_type/{ledger.places[id].unit.section_type}", f"density/{density}"]
+        counts.update(f"missed/{group}" for group in (*groups, f"reason/{reason}"))
     return counts
 
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from afcs_store.db.core import declarations, extensions, ledgers, totals
+from afcs_store.db.core.tallies import has_facts
 from afcs_store.db.driver import Connection, arrays, run
 from afcs_store.synthesis.ledger import Ledger, grouped
 from afcs_store.synthesis.recipe import Recipe
@@ -66,7 +67,7 @@ def standing(connection: Connection, document_ids: list[int]) -> Standing:
     found: Standing = defaultdict(set)
     for (document_id, name), ledger in loaded.items():
         recipe = recipes(name)
-        count = _with_facts if _has_facts(recipe) else _without_facts
+        count = _with_facts if has_facts(recipe) else _without_facts
         for item, ids in count(ledger, recipe).items():
             found[name, item].update((document_id, id) for id in ids)
     return found
@@ -91,7 +92,7 @@ def estimate(connection: Connection, found: Effects) -> Cost | None:
     history = grouped(totals.read(connection).rows, lambda row: row.recipe)
     for name in {name for name, _ in found if recipes(name).prompts}:
         own, fact_source = totals.Totals(history[name]), recipes(name).options.facts_from or name
-        if _has_facts(recipes(name)):
+        if has_facts(recipes(name)):
             work = _work_on_facts(
                 found, name, own, fact_source, totals.Totals(history[fact_source])
             )
@@ -160,10 +161,6 @@ def _work_on_text(found: Effects, name: str, own: totals.Totals) -> dict[Stage, 
     to_list = found[name, "to_list"]
     to_write = found[name, "to_write"] + to_list * (written or 1) / (listed or 1)
     return {"extract": (to_list, listed), "generate": (to_write, written)}
-
-
-def _has_facts(recipe: Recipe) -> bool:
-    return "verify" in recipe.steps or bool(recipe.options.facts_from)
 
 
 def _with_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashable]]:

@@ -27,6 +27,12 @@ COUNTED = """
                          ELSE '100+' END)
     ) groups (by, name)
     WHERE holds GROUP BY 1, 2, 3, 4
+    UNION ALL SELECT name, 'missed', 'section_type', u.section_type, count(*)
+              FROM documents d CROSS JOIN unnest(recipes) name
+              JOIN units u ON u.document_id = d.id JOIN afcs.segments s ON s.unit_id = u.id
+              LEFT JOIN (facts f JOIN afcs.facts own USING (id))
+                  ON own.segment_id = s.id AND f.recipe = name
+              WHERE f.id IS NULL OR f.status NOT IN ('supported', 'rejected') GROUP BY 1, 4
     UNION ALL SELECT '', 'documents', 'all', 'all', count(*) FROM documents
     UNION ALL SELECT recipe, 'facts', 'status', status, count(*) FROM facts GROUP BY 1, 4
     UNION ALL SELECT recipe, 'samples', 'format', format, count(*) FROM samples GROUP BY 1, 4
@@ -40,6 +46,7 @@ COUNTED = """
 # The rest is history, which no rows remain to be counted for. One statement, so one snapshot.
 BOTH = f"""
     SELECT true, * FROM totals WHERE measure NOT IN ('drops', 'made') AND name <> 'done'
+        AND (measure <> 'missed' OR by = 'section_type')
     UNION ALL SELECT false, * FROM ({COUNTED}) counted WHERE count > 0
 """
 COVERAGE = """

@@ -8,6 +8,7 @@ from afcs_store.synthesis.recipes.registry import known_settings
 from tests.stores import execute
 
 TASKS = "SELECT document_id, recipe, stage, state FROM tasks ORDER BY 1, 2"
+MISSED = "SELECT * FROM totals WHERE measure = 'missed' ORDER BY 1, 3, 4"
 
 
 def as_in(old, new):
@@ -32,6 +33,8 @@ def assert_views_as_released(store, released):
         new = [row for (row,) in store.sql(f"SELECT to_jsonb(v) FROM {name} v")]
         if name == "pins":  # each has lost the settings of other recipes
             old = [row | {"options": known_settings(row["recipe"], row["options"])} for row in old]
+        if name == "totals":
+            new = [row for row in new if row["measure"] != "missed"]
         assert_same_rows(old, new)
 
 
@@ -43,11 +46,12 @@ def exported(folder):
 
 def test_every_view_has_its_rows_and_reconciling_queues_no_new_work(store, released, select):
     assert_views_as_released(store, released)
-    tasks = select(TASKS)
+    tasks, missed = select(TASKS), select(MISSED)
     ids = [id for (id,) in execute(store, "SELECT id FROM afcs.documents")]
     with store.database.begin() as connection, changing(connection, ids):
         pass
     assert select(TASKS) == tasks
+    assert select(MISSED) == missed != []
     assert_views_as_released(store, released)
 
 
