@@ -36,6 +36,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     a size under 3B and transformers is installed; else `model`."""
     nli_model: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
     """The verifier when that is `nli`."""
+    check_model: bool = True
+    """Whether a worker tries the model at its start, and stops when nearly all calls come to
+    nothing."""
     prompts: str | None = None
     """A folder of prompt files that replace the built-in ones of the same names."""
     recipes: dict[str, dict[str, Any]] = {}

@@ -47,7 +47,7 @@ class Meter:
     def __init__(self, store: Store) -> None:
         self.store = store
         choice = EngineChoice(engine="server", model=standin.MODEL)
-        settings = replace(store.settings, verifier="model")
+        settings = replace(store.settings, verifier="model", check_model=False)
         self._setup = Setup(settings, load_prompts(settings.prompts), choice)
         self._numbers = count()
 
@@ -64,7 +64,7 @@ class Meter:
 
     async def _drain(self) -> float:
         client = RecipeClient(self.store.database, self._setup, WorkOptions())
-        client.use(StandIn(), None)
+        await client.use(StandIn(), None)
         report = await Loop(client).run()
         if report.failed_tasks:
             raise RuntimeError(f"Tasks failed: {list(self.store.sql('SELECT error FROM tasks'))}")

@@ -1,7 +1,8 @@
 """Workers claim tasks, run them on an engine and commit the results."""
 
+from afcs_store.workers.evaluation.audit import audit, judge_coverage
 from afcs_store.workers.evaluation.compare import compare_on_gold, compare_recipes, run_on_gold
-from afcs_store.workers.evaluation.evaluate import evaluate_extract, evaluate_verify, judge_coverage
+from afcs_store.workers.evaluation.evaluate import evaluate_extract, evaluate_verify
 from afcs_store.workers.evaluation.qa import answers_in_corpus, evaluate_qa
 from afcs_store.workers.options import WorkOptions, WorkReport
 from afcs_store.workers.start import work, work_async
@@ -10,6 +11,7 @@ __all__ = [
     "WorkOptions",
     "WorkReport",
     "answers_in_corpus",
+    "audit",
     "compare_on_gold",
     "compare_recipes",
     "evaluate_extract",

@@ -7,14 +7,11 @@ from msgspec import Struct
 
 from afcs_store.errors import AfcsError
 from afcs_store.store import Store
-from afcs_store.synthesis.afcs.verifier import judge
-from afcs_store.synthesis.session import ModelSession
+from afcs_store.synthesis.recipes.registry import DEFAULT
+from afcs_store.workers.model_check import Trial
 from afcs_store.workers.options import WorkOptions
 from afcs_store.workers.recipe_client import RecipeClient
 from afcs_store.workers.setup import Setup
-
-PREMISE = "The Varn Bridge. It opened in 1911."
-CLAIMS = {"The Varn Bridge opened in 1911.": True, "The Varn Bridge closed in 1850.": False}
 
 
 class Check(Struct, frozen=True):
@@ -40,16 +37,14 @@ async def examine(**settings: Any) -> AsyncIterator[Check]:
             name = "model"
             async with setup.open() as (engine, nli):
                 yield Check(name, True, f"open, for {engine.concurrency} calls at once")
+                trial = Trial(setup, engine, nli)
                 name = "verifier"
-                yield await _try_verifier(ModelSession(engine, setup.prompts, nli), setup.verifier)
+                if fault := await trial.verifier_fault():
+                    raise AfcsError(fault)
+                yield Check(name, True, f"{setup.verifier} tells a true claim from a false one")
+                name = "extract"
+                if fault := await trial.recipe_fault(setup.recipe(DEFAULT)):
+                    raise AfcsError(fault)
+                yield Check(name, True, f"{engine.name} finds facts in a plain text")
     except AfcsError as error:
         yield Check(name, False, str(error))
-
-
-async def _try_verifier(session: ModelSession, verifier: str) -> Check:
-    for claim, is_true in CLAIMS.items():
-        status, _ = await judge(session, PREMISE, claim, threshold=0.5)
-        if (status == "supported") != is_true:
-            advice = "Use a larger model, or --verifier nli."
-            return Check("verifier", False, f"{verifier} misjudged a plain claim. {advice}")
-    return Check("verifier", True, f"{verifier} tells a true claim from a false one")

@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
+from afcs_store.db.core.queue import TaskStage
 from afcs_store.db.driver import Database
 from afcs_store.db.vectors import embed_tasks, embeddings
 from afcs_store.db.vectors.embed_tasks import Made
@@ -72,6 +73,10 @@ class EmbedClient(QueueClient[Made]):
             store = partial(commit, claims=task.claims, made=task.made, error=task.error)
             self.report.embedded += await self._transact(store, lane="commits")
             self.report.jobs = self.report.embedded
+
+    def seconds_for(self, jobs: Mapping[TaskStage, int]) -> float | None:
+        rate = self._speed.stats().jobs_per_second
+        return jobs["embed"] / rate if rate else None
 
     async def has_work(self) -> bool:
         return await self._transact(embed_tasks.has_work)

@@ -1,6 +1,5 @@
 """Download all that a run needs, for machines that have no way out."""
 
-import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,6 +12,7 @@ from afcs_store.embedders import DEFAULT_MODEL
 from afcs_store.errors import AfcsError
 from afcs_store.export.tokenizer import load_tokenizer
 from afcs_store.settings import Settings
+from afcs_store.workers.blocking import run_blocking
 from afcs_store.workers.engines import choose_engine
 
 SMALL_FILES = (".json", ".jinja", ".txt", ".model", ".tiktoken", ".py")
@@ -51,7 +51,7 @@ def _wanted(
     if not settings.database_url:
         yield "postgres", "PostgreSQL 18", _postgres
     if (settings.engine or ("server" if settings.server_url else None)) != "server":
-        yield "model", asyncio.run(choose_engine(settings)).model, _model
+        yield "model", run_blocking(choose_engine(settings)).model, _model
     if settings.verifier != "model":
         yield "verifier", settings.nli_model, _model
     if not settings.embed_url:

@@ -3,11 +3,13 @@
 import asyncio
 import signal
 import threading
+from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Generic
 
+from afcs_store.db.core.queue import TaskStage
 from afcs_store.workers.options import Progress, WorkReport
 from afcs_store.workers.queue_client import Made, QueueClient, RunningTask
 
@@ -49,7 +51,7 @@ class Loop(Generic[Made]):
             await self._wind_up(upkeep)
         if self._error:
             raise self._error
-        await self._client.count_failures()
+        await self._client.close_report()
         return self._report
 
     def end(self, error: Exception | None = None) -> None:
@@ -176,9 +178,10 @@ class Loop(Generic[Made]):
 
     async def _watch(self) -> None:
         while self._progress:
-            queued = await self._client.jobs_left()
-            done = sum(len(task.jobs) for task in self._tasks) - self._unfinished
-            self._report.jobs_left = max(queued - done, 0)
+            done: Counter[TaskStage] = Counter()
+            for task in self._tasks:
+                done[task.claims[0].stage] += len(task.jobs) - task.unfinished
+            await self._client.look_ahead(done)
             self._progress(self._report)
             await asyncio.sleep(1)
 

@@ -42,6 +42,10 @@ class WorkReport:
     jobs: int = 0
     jobs_left: int = 0
     """An estimate for the whole store, with the stages that are not yet queued."""
+    seconds_left: float | None = None
+    """For all the live workers together. `None` until every stage has been timed."""
+    busy_seconds: float = 0.0
+    """The time spent on jobs, less the part for which the engine had too few of them."""
     facts: int = 0
     samples: int = 0
     embedded: int = 0

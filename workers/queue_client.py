@@ -3,14 +3,14 @@
 import asyncio
 import logging
 from abc import ABC, abstractmethod
-from collections import deque
-from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from time import monotonic
 from typing import Generic, TypeVar
 from uuid import uuid4
 
-from afcs_store.db.core import heartbeats, queue
-from afcs_store.db.core.queue import Claim
+from afcs_store.db.core import heartbeats, queue, throughput, totals
+from afcs_store.db.core.queue import Claim, TaskStage
 from afcs_store.db.driver import Connection, Database
 from afcs_store.errors import AfcsError
 from afcs_store.workers.options import WorkOptions, WorkReport
@@ -85,10 +85,26 @@ class QueueClient(ABC, Generic[Made]):
     async def has_work(self) -> bool:
         """Whether a task is there for this worker, or others may yet bring one."""
 
-    async def jobs_left(self) -> int:
-        return sum((await self._transact(lambda on: queue.backlog(on, self.scope))).values())
+    @abstractmethod
+    def seconds_for(self, jobs: Mapping[TaskStage, int]) -> float | None:
+        """How long this worker alone would take for so many jobs, if it can tell yet."""
 
-    async def count_failures(self) -> None:
+    async def look_ahead(self, done: Counter[TaskStage]) -> None:
+        """Report what is left, apart from the jobs that are `done` and not yet committed."""
+
+        def look(connection: Connection) -> tuple[totals.Totals, int]:
+            found = totals.read(connection, self.scope.recipes)
+            return found, heartbeats.count_alive(connection, self._model)
+
+        found, workers = await self._transact(look)
+        outlook = throughput.outlook(found)
+        left = Counter({stage: outlook[stage] for stage in self.scope.stages}) - done
+        seconds = self.seconds_for(left) if throughput.is_foreseeable(found) else None
+        self.report.jobs_left = left.total()
+        self.report.seconds_left = seconds and seconds / max(workers, 1)
+
+    async def close_report(self) -> None:
+        """Add what is counted only at the end."""
         self.report.failed_tasks = await self._transact(
             lambda on: queue.count_failed(on, self.scope)
         )

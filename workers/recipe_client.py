@@ -1,13 +1,13 @@
 """Runs and stores the tasks of the recipes: extract, verify and generate."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from afcs_store.db.core import declarations, extensions, ledgers, pins, queue
-from afcs_store.db.core.queue import Claim
+from afcs_store.db.core import declarations, extensions, heartbeats, ledgers, pins, queue
+from afcs_store.db.core.queue import Claim, TaskStage
 from afcs_store.db.driver import Connection, Database, is_database_fault
 from afcs_store.db.read import status
 from afcs_store.db.write import results
@@ -15,9 +15,11 @@ from afcs_store.db.write.results import Outcome
 from afcs_store.errors import AfcsError
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.model import NliModel
+from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.records import STAGES, Extraction, Fact, Result, Sample, Verdict
 from afcs_store.synthesis.session import Job, ModelSession
 from afcs_store.workers.engines import Engine
+from afcs_store.workers.model_check import Trial, Watch
 from afcs_store.workers.options import WorkOptions
 from afcs_store.workers.queue_client import QueueClient, RunningTask
 from afcs_store.workers.setup import Setup
@@ -27,8 +29,6 @@ JOBS_PER_TASK = 1024
 """The most that a crash can lose of a document. Each cut costs a wait for the slowest call."""
 FACTS_PER_JOB = 16
 """Each task reads its whole ledger, so a large ledger is given more jobs to make that pay."""
-JOBS_TO_COME = {"extract": 6, "verify": 2}
-"""Roughly how many jobs one job of a stage leads to in all, for the estimate of time left."""
 
 log = logging.getLogger(__name__)
 
@@ -43,32 +43,51 @@ class Made(NamedTuple):
 class RecipeClient(QueueClient[Made]):
     def __init__(self, database: Database, setup: Setup, options: WorkOptions) -> None:
         super().__init__(database, setup.choice.model, options)
+        self._left_out: dict[str, AfcsError] = {}
+        """The recipes whose facts this worker uses and cannot make, each with the reason."""
+        self._recipes: dict[str, Recipe] = {}
+        self._watch: Watch | None = None
         self._adopt(setup)
         self._troubled: set[int] = set()
         """The documents in which the model gave an unusable reply."""
 
-    def use(self, engine: Engine, nli: NliModel | None) -> None:
-        """Take the open models, before the first claim."""
+    async def use(self, engine: Engine, nli: NliModel | None) -> None:
+        """Take the open models, before the first claim. Raises if they are of no use."""
         self._concurrency = self.options.concurrency or engine.concurrency
         self.low_water = 2 * self._concurrency
         self._throttle = Throttle(engine, self._concurrency, self.options, self.report)
         self._nli = nli
+        if self._setup.settings.check_model:
+            self._watch = Watch(Trial(self._setup, engine, nli), self._recipes)
+            await self._watch.start(await self._transact(self._queued))
 
     def _adopt(self, setup: Setup) -> None:
-        names = setup.scope(self.options.recipes)
+        names = [name for name in setup.scope(self.options.recipes) if name not in self._left_out]
         self._setup, self.scope = setup, queue.Scope(list(self.options.stages or STAGES), names)
-        self._recipes = {name: setup.recipe(name) for name in names}
+        self._recipes.update({name: setup.recipe(name) for name in names})
         self._pins = {name: setup.pin(name) for name in names}
 
-    async def check_pins(self) -> None:
-        """Raise if this worker differs from the pin of a recipe that has work for it."""
+    def _queued(self, connection: Connection) -> set[str]:
+        return set(queue.recipes_queued(connection)) & set(self.scope.recipes)
+
+    async def check_pins(self, also: Collection[str] = ()) -> None:
+        """Raise if this worker differs from the pin of a recipe that has work, or is in `also`.
+
+        A recipe that is in scope only for its facts is left to other workers instead.
+        """
 
         def check(connection: Connection) -> None:
-            for name in set(queue.recipes_queued(connection)) & set(self.scope.recipes):
-                pins.check(connection, self._pins[name])
+            for name in set(self._pins) - set(self.options.recipes or self._pins):
+                try:
+                    pins.check(connection, self._pins[name])
+                except AfcsError as difference:
+                    self._left_out[name] = difference
+            self._adopt(self._setup)
+            if not self.options.repin:
+                for name in sorted({*self._queued(connection), *also}):
+                    pins.check(connection, self._pins[name])
 
-        if not self.options.repin:
-            await self._transact(check)
+        await self._transact(check)
 
     async def set_pins(self) -> None:
         """Replace the pins, if asked to. Otherwise a recipe is pinned at its first claim."""
@@ -116,13 +135,21 @@ class RecipeClient(QueueClient[Made]):
         return task
 
     async def _do(self, task: RunningTask[Made], job: Job, made: list[Result]) -> None:
+        [claim] = task.claims
         async with self._throttle.turn():
-            if not task.is_outdated and not self.options.is_spent(self.report):
-                with self._throttle.running():
-                    made += await job(task.made.session)
+            if task.is_outdated or self.options.is_spent(self.report):
+                return
+            with self._throttle.running(claim.stage) as running:
+                made += await job(task.made.session)
+        if self._watch and running.has_called:
+            await self._watch.note(claim, made)
 
     async def commit(self, tasks: Sequence[RunningTask[Made]]) -> None:
-        for outcome in await self._store(list(map(_outcome, tasks))):
+        outcomes = list(map(_outcome, tasks))
+        if self._watch and not await self._watch.may_store():
+            outcomes = [outcome._replace(results=()) for outcome in outcomes]
+        self.report.busy_seconds = self._throttle.clock.busy_seconds()
+        for outcome in await self._store(outcomes):
             self._count(outcome)
 
     async def _store(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -158,18 +185,38 @@ class RecipeClient(QueueClient[Made]):
         """An idle worker also advances its recipes' extensions, which can queue work."""
 
         def look(on: Connection) -> bool:
-            idle = {each for recipe in self._recipes.values() for each in extensions.of(recipe)}
+            idle = {
+                each for name in self.scope.recipes for each in extensions.of(self._recipes[name])
+            }
             has_queued = any(extension.advance(on, self.scope.recipes) for extension in idle)
-            return has_queued or queue.has_work(on, self.scope)
+            if has_queued or queue.has_work(on, self.scope):
+                return True
+            # The last of those facts may have come since, and with them work.
+            return bool(self._left_out) and (
+                self._awaits_facts(on) or queue.has_work(on, self.scope)
+            )
 
         return await self._transact(look)
 
-    async def jobs_left(self) -> int:
-        backlog = await self._transact(lambda on: queue.backlog(on, self.scope))
-        return sum(JOBS_TO_COME.get(stage, 1) * jobs for stage, jobs in backlog.items())
+    def _awaits_facts(self, connection: Connection) -> bool:
+        """Whether others are making the facts that this worker uses. Raises if none is there to."""
+        for name, difference in self._left_out.items():
+            if not queue.has_work(connection, queue.Scope(["extract", "verify"], [name])):
+                continue
+            _, pin = pins.current(connection)[name]
+            if self.options.drain and not heartbeats.count_alive(connection, pin.model):
+                raise AfcsError(
+                    f"Facts of {name} are still to be made. Run `afcs work --drain --recipe "
+                    f"{name}` with that recipe's settings, and then this again. {difference}"
+                )
+            return True
+        return False
 
-    async def count_failures(self) -> None:
-        await super().count_failures()
+    def seconds_for(self, jobs: Mapping[TaskStage, int]) -> float | None:
+        return self._throttle.clock.seconds_for(jobs)
+
+    async def close_report(self) -> None:
+        await super().close_report()
         ids, recipes = list(self._troubled), self.scope.recipes
         self.report.failures = await self._transact(
             lambda on: status.count_failures(on, ids, recipes)

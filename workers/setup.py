@@ -27,6 +27,7 @@ from afcs_store.synthesis.recipes.declaring import (
 from afcs_store.synthesis.recipes.registry import RECIPES, recipe_named
 from afcs_store.synthesis.templates import Prompt, load_prompts, own_prompt
 from afcs_store.workers.engines import Engine, EngineChoice, choose_engine, open_model, open_nli
+from afcs_store.workers.engines.contract import reply_options
 from afcs_store.workers.engines.embedding import AsyncEmbedder
 
 _SMALL = re.compile(r"[-_:/](?:\d{2,3}M|[0-2](?:\.\d+)?B)\b", re.IGNORECASE)
@@ -88,7 +89,9 @@ class Setup:
         versions = {prompt: (self.prompts | own)[prompt].version for prompt in recipe.prompts}
         model = self.choice.model if recipe.prompts else NO_MODEL
         verifier = self.verifier if recipe.takes_nli else model
-        return Pin(name, model, verifier, versions, msgspec.to_builtins(recipe.options))
+        engine_options = reply_options(self.settings) if recipe.prompts else {}
+        options = msgspec.to_builtins(recipe.options) | {"engine_options": engine_options}
+        return Pin(name, model, verifier, versions, options)
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[tuple[Engine, NliModel | None]]:

@@ -2,36 +2,57 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from afcs_store.db.core import pins
 from afcs_store.errors import AfcsError
 from afcs_store.store import Store
+from afcs_store.synthesis.recipes.registry import DEFAULT
+from afcs_store.workers.blocking import run_blocking
 from afcs_store.workers.embedding import with_embedding
 from afcs_store.workers.loop import Loop, on_signal
 from afcs_store.workers.options import Progress, WorkOptions, WorkReport
 from afcs_store.workers.recipe_client import RecipeClient
 from afcs_store.workers.setup import Setup
+from afcs_store.workers.transactions import Transactions
 
 log = logging.getLogger(__name__)
 
 
 def work(store: Store, progress: Progress | None = None, **options: Any) -> WorkReport:
     """Run a worker until the queue is drained. Keyword arguments are fields of `WorkOptions`."""
-    return asyncio.run(work_async(store, progress, **options))
+    return run_blocking(work_async(store, progress, **options))
 
 
 async def work_async(
     store: Store, progress: Progress | None = None, stop: asyncio.Event | None = None, **given: Any
 ) -> WorkReport:
-    """`work` for where an event loop is running already. Setting `stop` does what SIGTERM does."""
+    """`work` as a coroutine. Setting `stop` does what SIGTERM does."""
     options = WorkOptions.of(given)
     with _with_metrics(progress, options.metrics) as progress:
         stop = stop or asyncio.Event()
         synthesize = partial(_work, store, progress=progress, stop=stop)
         return await with_embedding(store, options, progress, stop, synthesize)
+
+
+def check_pins(store: Store, recipes: Sequence[str]) -> None:
+    """Raise if the settings are not those that these recipes, or the default one, were run with.
+
+    A worker checks only the recipes that have work, and a finished store has none.
+    """
+
+    async def check() -> None:
+        pinned = await Transactions(store.database).run(pins.current)
+        exported = recipes or ([DEFAULT] if DEFAULT in pinned else list(pinned))
+        if pinned.keys() & exported:
+            setup = await Setup.of(store.settings, store.database, recipes)
+            client = RecipeClient(store.database, setup, WorkOptions(recipes=recipes))
+            await client.check_pins(also=exported)
+
+    run_blocking(check())
 
 
 async def _work(
@@ -42,15 +63,15 @@ async def _work(
     # Loading a model takes minutes, so first find what would make it needless.
     await client.check_pins()
     if options.drain and not options.repin and not await client.has_work():
-        await client.count_failures()
+        await client.close_report()
         return client.report
     if setup.choice.notice:
         log.warning(setup.choice.notice)
     async with setup.open() as (engine, nli):
         if stop.is_set():
             return WorkReport(stopped_by="signal")
+        await client.use(engine, nli)
         await client.set_pins()
-        client.use(engine, nli)
         try:
             with on_signal(stop.set):
                 return await Loop(client, progress).run(stop)

@@ -3,12 +3,23 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from contextvars import ContextVar
 
+from afcs_store.db.core.queue import TaskStage
 from afcs_store.synthesis.model import Model, Reply, Request
+from afcs_store.workers.clock import JobClock
 from afcs_store.workers.options import WorkOptions, WorkReport
 
 FIRST_GUESS = 2000
 """The tokens that a job is expected to take before one has been seen."""
+
+
+class RunningJob:
+    has_called = False
+    """Whether it has called a model. Some jobs only fill patterns in."""
+
+
+_job: ContextVar[RunningJob] = ContextVar("job")
 
 
 class Throttle:
@@ -25,7 +36,7 @@ class Throttle:
         self._jobs = asyncio.Semaphore(concurrency + concurrency // 4)
         self._line = asyncio.Lock()
         self._job_ended = asyncio.Event()
-        self._running = 0
+        self.clock = JobClock()
 
     @property
     def name(self) -> str:
@@ -36,22 +47,25 @@ class Throttle:
         """Wait until the budget has room for a job beside those that are running, or none is."""
         async with self._jobs:
             async with self._line:
-                while self._running and not self._has_room():
+                while self.clock.running and not self._has_room():
                     self._job_ended.clear()
                     await self._job_ended.wait()
             yield
 
     @contextmanager
-    def running(self) -> Iterator[None]:
-        self._running += 1
+    def running(self, stage: TaskStage) -> Iterator[RunningJob]:
+        self.clock.began(stage)
+        job = RunningJob()
+        _job.set(job)
         try:
-            yield
+            yield job
             self._report.jobs += 1
         finally:
-            self._running -= 1
+            self.clock.ended(stage)
             self._job_ended.set()
 
     async def complete(self, request: Request) -> Reply:
+        _job.get().has_called = True
         async with self._calls:
             self._report.in_flight += 1
             try:
@@ -60,6 +74,7 @@ class Throttle:
                 self._report.in_flight -= 1
 
     def count(self, prompt_tokens: int, output_tokens: int) -> None:
+        _job.get().has_called = True
         self._report.calls += 1
         self._report.prompt_tokens += prompt_tokens
         self._report.output_tokens += output_tokens
@@ -68,4 +83,4 @@ class Throttle:
         if self._max_tokens is None:
             return True
         each = (self._report.tokens + FIRST_GUESS) / (self._report.jobs + 1)
-        return self._report.tokens + (self._running + 1) * each <= self._max_tokens
+        return self._report.tokens + (self.clock.running + 1) * each <= self._max_tokens

@@ -38,10 +38,13 @@ def run(
 
     Run it again after an edit, and only what changed goes to the model.
     """
+    from afcs_store.workers.start import check_pins
+
     release = {name: others.pop(name) for name in ("format", "tokenizer", "shard_size")}
     release |= {"seed": options.seed, "recipe": recipes}
     check_export(out, ExportOptions(**release))
     with open_store(others) as store, _replacing(out):
+        check_pins(store, recipes)
         ingested = ingest.ingest_with_progress(store, sources, options=options, recipes=recipes)
         print_result(ingested, ingest.describe(ingested), as_json)
         worked = work.work_with_progress(store, recipes=recipes, **others)

@@ -79,20 +79,17 @@ def work(as_json: bool, gpus_per_worker: int | None, **options: Any) -> None:
 def work_with_progress(store: "Store", on_ray: bool = False, **options: Any) -> "WorkReport":
     from afcs_store import workers
 
-    started = logged = time.monotonic()
-    with progress_bar() as bar:
+    logged = time.monotonic()
+    with progress_bar(time_left=False) as bar:
         task = bar.add_task("Loading the model", total=None)
 
         def show(report: "WorkReport") -> None:
             nonlocal logged
-            made = f"{report.facts:,} facts, {report.samples:,} samples, {report.calls:,} calls"
-            made = f"{report.embedded:,} facts embedded" if report.embedded else made
-            total = report.jobs + report.jobs_left
-            bar.update(task, description=made, completed=report.jobs, total=total or None)
+            line, total = _progress(report), report.jobs + report.jobs_left
+            bar.update(task, description=line, completed=report.jobs, total=total or None)
             now = time.monotonic()
             if bar.disable and report.jobs and report.jobs_left and now - logged >= LOG_EVERY:
-                left = timedelta(seconds=round((now - started) * report.jobs_left / report.jobs))
-                tell(f"{made}; about {left} left", **asdict(report))
+                tell(line, **asdict(report))
                 logged = now
 
         if on_ray:
@@ -100,6 +97,14 @@ def work_with_progress(store: "Store", on_ray: bool = False, **options: Any) -> 
 
             return work_on_ray(store, show, **options)
         return workers.work(store, show, **options)
+
+
+def _progress(report: "WorkReport") -> str:
+    made = f"{report.facts:,} facts, {report.samples:,} samples, {report.calls:,} calls"
+    made = f"{report.embedded:,} facts embedded" if report.embedded else made
+    if not report.seconds_left:
+        return made
+    return f"{made}; about {timedelta(seconds=round(report.seconds_left))} left"
 
 
 def has_failed(report: "WorkReport") -> bool:

@@ -7,7 +7,7 @@ def checks(afcs, *options, status):
 
 
 def test_a_sound_setup_passes_and_is_not_pinned(afcs, select):
-    names = ["store", "engine", "pin", "model", "verifier"]
+    names = ["store", "engine", "pin", "model", "verifier", "extract"]
     assert checks(afcs, status=0) == [(name, True) for name in names]
     assert select("SELECT model FROM pins") == []
 

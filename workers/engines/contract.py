@@ -1,8 +1,9 @@
 """What every engine offers, and the rules that all of them follow."""
 
 import math
+import re
 from collections.abc import Iterable
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
@@ -18,6 +19,13 @@ FIRST_TOKENS = 10
 """How many candidates `Reply.first_token` is made from."""
 NO_THINKING = {"enable_thinking": False}
 """Chat template variables. A template that has no such switch ignores them."""
+REPLY_OPTIONS = (
+    *("body", "dtype", "quantization", "kv_cache_dtype", "revision", "hf_overrides"),
+    *("tokenizer", "tokenizer_mode", "tokenizer_revision", "logits_processors"),
+    *("generation_config", "override_generation_config", "structured_outputs_config"),
+)
+"""The engine options that change what a model replies, and not only where or how fast."""
+_SECRET = re.compile(r"key|secret|password|authorization|credential|(^|_)token$", re.IGNORECASE)
 
 
 class Engine(Model, Protocol):
@@ -37,6 +45,20 @@ def read_options(settings: Settings, engine: EngineName, shape: type[Options]) -
             f"Bad engine_options for the {engine} engine: {error}. "
             f"It takes {', '.join(shape.__struct_fields__)}."
         ) from None
+
+
+def reply_options(settings: Settings) -> dict[str, Any]:
+    """The `engine_options` that belong in a pin. It is published, so secrets are left out."""
+    chosen = {k: v for k, v in settings.engine_options.items() if k in REPLY_OPTIONS}
+    return {name: kept for name, kept in _without_secrets(chosen).items() if kept != {}}
+
+
+def _without_secrets(table: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _without_secrets(value) if isinstance(value, dict) else value
+        for name, value in table.items()
+        if not _SECRET.search(name)
+    }
 
 
 def check_fit(request: Request, prompt_tokens: int, context: int) -> None:

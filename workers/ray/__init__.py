@@ -1,6 +1,5 @@
 """Workers on a Ray cluster, one for each GPU or group of GPUs. Ray only places and starts them."""
 
-import asyncio
 import math
 import os
 from importlib.util import find_spec
@@ -9,6 +8,7 @@ from typing import Any
 from afcs_store.errors import AfcsError, UsageError
 from afcs_store.settings import Settings
 from afcs_store.store import Store
+from afcs_store.workers.blocking import run_blocking
 from afcs_store.workers.options import Progress, WorkOptions, WorkReport
 
 # Ray reads these as it is imported, and the processes that it starts inherit them.
@@ -38,7 +38,7 @@ def work_on_ray(
         raise UsageError(f"A worker cannot have {gpus} GPUs. Give it one or more.")
     config = WorkerConfig.of(store.settings, WorkOptions.of(options))
     with joined(gpus):
-        return asyncio.run(Supervisor(config, gpus, progress).run())
+        return run_blocking(Supervisor(config, gpus, progress).run())
 
 
 def group_size(settings: Settings) -> int:

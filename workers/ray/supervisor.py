@@ -20,7 +20,7 @@ TRIES = MAX_ATTEMPTS + 1
 LONGEST_PAUSE = 300
 GRACE = 30
 """Seconds for a worker to hand its tasks back. One that is loading its model holds none."""
-OF_THE_STORE = ("jobs_left", "failed_tasks")
+OF_THE_STORE = ("jobs_left", "seconds_left", "failed_tasks")
 """Each worker reports these for the whole store, so they are not added up."""
 
 log = logging.getLogger(__name__)
@@ -109,7 +109,7 @@ class Supervisor:
             if name not in OF_THE_STORE and isinstance(value, int | float):
                 gain = value - getattr(before, name)
                 setattr(self._report, name, getattr(self._report, name) + gain)
-        self._report.jobs_left = report.jobs_left
+        self._report.jobs_left, self._report.seconds_left = report.jobs_left, report.seconds_left
         # A worker counts these only as it ends, and not if it was still loading its model.
         self._report.failed_tasks = max(self._report.failed_tasks, report.failed_tasks)
         if self._tokens_left() == 0 and not self._ending.is_set():

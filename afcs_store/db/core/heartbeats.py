@@ -5,7 +5,7 @@ import socket
 from typing import NamedTuple
 from uuid import UUID
 
-from afcs_store.db.driver import Connection, run
+from afcs_store.db.driver import Connection, run, value
 
 _LEASE = "%(lease)s * interval '1 second'"
 _ANNOUNCE = f"""
@@ -52,6 +52,11 @@ def announce(
     """Count this worker as alive for the length of a lease."""
     process = {"host": socket.gethostname(), "pid": os.getpid()}
     run(connection, _ANNOUNCE, id=id, model=model, lease=lease, **process, **stats._asdict())
+
+
+def count_alive(connection: Connection, model: str) -> int:
+    sql = "SELECT count(*) FROM afcs.workers WHERE model = %(model)s AND alive_until > now()"
+    return int(value(connection, sql, model=model))
 
 
 def leave(connection: Connection, id: UUID) -> None:

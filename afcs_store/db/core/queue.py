@@ -214,12 +214,6 @@ def has_work(connection: Connection, scope: Scope) -> bool:
     return bool(column(connection, _HAS_WORK, **scope.values)[0])
 
 
-def backlog(connection: Connection, scope: Scope) -> dict[TaskStage, int]:
-    """The jobs that wait or run in each stage."""
-    found = totals.read(connection, scope.recipes)
-    return {stage: jobs for stage in scope.stages if (jobs := found.of("jobs", stage)["left"])}
-
-
 def count_failed(connection: Connection, scope: Scope) -> int:
     found = totals.read(connection, scope.recipes)
     return sum(found.of("tasks", stage)["failed"] for stage in scope.stages)

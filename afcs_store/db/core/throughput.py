@@ -39,5 +39,12 @@ def outlook(totals: Totals) -> dict[TaskStage, int]:
     for stage in STAGES:
         jobs = totals.of("jobs", stage)
         left[stage] = jobs["left"] + round(jobs.total() * share_to_come)
-        share_to_come = left[stage] / jobs["done"] if jobs["done"] else 0.0
+        if jobs.total():  # a recipe can lack a stage
+            share_to_come = left[stage] / jobs["done"] if jobs["done"] else 0.0
     return left | {"embed": totals.of("jobs", "embed")["left"]}
+
+
+def is_foreseeable(totals: Totals) -> bool:
+    """Whether `outlook` is whole. Until a stage has jobs done, what they lead to is not known."""
+    early = (totals.of("jobs", stage) for stage in STAGES[:-1])
+    return all(jobs["done"] or not jobs["left"] for jobs in early)

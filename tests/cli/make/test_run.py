@@ -54,3 +54,27 @@ def test_a_failure_exits_with_1_after_the_rest_is_exported(run, model, tmp_path)
     model.tamper = lambda body, reply: "" if "1999" in body["messages"][-1]["content"] else reply
     assert "afcs retry" in run(ARTICLE, status=1).stderr
     assert "310" in shipped(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        (["--model", "other"], "model is other, not standin"),
+        (["--engine-option", 'body={"temperature": 1.9}'], "'temperature': 1.9"),
+    ],
+)
+def test_other_settings_on_a_finished_store_are_named_before_any_change(
+    run, select, options, named
+):
+    run(ARTICLE)
+    assert named in run(ARTICLE, *options, status=1).stderr
+    run(ARTICLE + " It has a cafe.", *options, status=1)
+    assert select("SELECT stage FROM tasks") == []
+
+
+def test_the_manifest_has_the_options_that_change_replies_and_no_key(run, tmp_path):
+    body = 'body={"top_k": 20, "api_key": "sesame"}'
+    run(ARTICLE, "--engine-option", body, "--engine-option", "timeout=77")
+    manifest = (tmp_path / "out/manifest.json").read_text()
+    assert '"top_k": 20' in manifest and "sesame" not in manifest and "timeout" not in manifest
+    assert "in 0 calls" in run(ARTICLE, "--engine-option", body).stdout
