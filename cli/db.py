@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from msgspec.structs import astuple
 
-from afcs_store.cli.output import json_option, print_result
+from afcs_store.cli.output import counting_bar, json_option, print_result
 from afcs_store.errors import UsageError
 from afcs_store.settings import load_settings
 
@@ -69,7 +69,8 @@ def upgrade(as_json: bool) -> None:
     """Migrate the store to the schema that this afcs needs. Stop its workers first."""
     from afcs_store.db import connection
 
-    before, after = connection.upgrade(load_settings())
+    with counting_bar("Upgrading") as progress:
+        before, after = connection.upgrade(load_settings(), progress)
     description = f"The store is {'already' if before == after else 'now'} at revision {after}."
     print_result({"old_revision": before, "revision": after}, description, as_json)
 

@@ -12,9 +12,9 @@ from afcs_store.settings import load_settings
 
 
 def is_ours(name: str | None, kind: str, parents: object) -> bool:
-    """Users keep tables of their own in other schemas, and no migration makes `embeddings`."""
+    """Users keep tables of their own in other schemas, and two of afcs's come and go."""
     if kind == "table":
-        return name != "embeddings"
+        return name not in ("embeddings", "backfill")
     return kind != "schema" or name == SCHEMA
 
 

@@ -1,7 +1,7 @@
 """Open the store's database, embedded or outside, and check that it can be used."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
@@ -59,12 +59,18 @@ def open_database(settings: Settings) -> sa.Engine:
     return engine
 
 
-def upgrade(settings: Settings) -> tuple[str | None, str]:
+def upgrade(
+    settings: Settings, progress: Callable[[int, int], None] | None = None
+) -> tuple[str | None, str]:
     """Migrate the store, and return its revisions before and after."""
+    from afcs_store.db.derived import backfill
+
     engine = create_engine(database_url(settings))
     try:
         with _checked_transaction(engine) as connection:
-            return migrate.migrate(connection), migrate.latest()
+            before = migrate.migrate(connection)
+        backfill.finish(engine, progress)
+        return before, migrate.latest()
     finally:
         engine.dispose()
 

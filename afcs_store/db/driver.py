@@ -63,7 +63,7 @@ def copy(connection: Connection, table: sa.Table, columns: str, rows: Sequence[R
     if not rows:
         return
     names = columns.replace(",", " ").split()
-    types = [table.c[name].type.compile(connection.dialect).lower() for name in names]
+    types = [_copied_type(connection, table.c[name]) for name in names]
     quoted = ", ".join(f'"{name}"' for name in names)
     statement = f"COPY {table.fullname} ({quoted}) FROM STDIN (FORMAT binary)"
     with _cursor(connection) as cursor, cursor.copy(statement) as stream:
@@ -96,6 +96,10 @@ def arrays(names: str, rows: Iterable[Row]) -> dict[str, list[Any]]:
         for values, cell in zip(columns.values(), row, strict=True):
             values.append(cell)
     return columns
+
+
+def _copied_type(connection: Connection, target: sa.Column[Any]) -> str:
+    return str(target.info.get("copied_as") or target.type.compile(connection.dialect).lower())
 
 
 def _for_driver(row: Row) -> list[Any]:

@@ -14,7 +14,7 @@ MIGRATION_LOCK = int.from_bytes(b"afcs.ddl")
 
 _LOCK = "SELECT pg_advisory_xact_lock(%(key)s)"
 # Not to_regclass: its cache can miss a table that was made while this transaction waited.
-_IS_STORE = "SELECT true FROM pg_tables WHERE schemaname = 'afcs' AND tablename = 'alembic_version'"
+_HAS_TABLE = "SELECT true FROM pg_tables WHERE schemaname = 'afcs' AND tablename = %(name)s"
 _REVISION = "SELECT version_num FROM afcs.alembic_version"
 
 
@@ -37,6 +37,13 @@ def require_latest(connection: Connection) -> None:
             f"The store's schema is at revision {revision}, and this afcs needs {latest()}. "
             "Stop its workers and run `afcs db upgrade`."
         )
+    elif is_half_done(connection):
+        raise AfcsError("The store's upgrade is not finished. `afcs db upgrade` goes on with it.")
+
+
+def is_half_done(connection: Connection) -> bool:
+    """Whether the schema is migrated, and `db.derived.backfill` has rows left to fill in."""
+    return bool(value(connection, _HAS_TABLE, name="backfill"))
 
 
 def migrate(connection: Connection) -> str | None:
@@ -69,7 +76,8 @@ def run_script(revision_file: str) -> None:
 
 
 def _stored(connection: Connection) -> str | None:
-    revision: str | None = value(connection, _IS_STORE) and value(connection, _REVISION)
+    is_store = value(connection, _HAS_TABLE, name="alembic_version")
+    revision: str | None = value(connection, _REVISION) if is_store else None
     if revision is not None and revision not in known():
         raise AfcsError(
             f"The store's schema is at revision {revision}, which is newer than this afcs "

@@ -11,6 +11,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Date,
     DateTime,
     Double,
     ForeignKey,
@@ -19,6 +20,7 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    Numeric,
     SmallInteger,
     Table,
     Text,
@@ -34,6 +36,9 @@ metadata = MetaData(schema="afcs")
 
 SHORT_HASH = 7
 """The bytes that `afcs.short` keeps."""
+
+AS_DAYS = {"copied_as": "int4"}
+"""COPY takes such a date in its binary form, days since 2000, since Python's `date` has no BC."""
 
 Moment = DateTime(timezone=True)
 Type = TypeEngine[Any] | type[TypeEngine[Any]]
@@ -60,6 +65,10 @@ def owner(name: str, table: str, **options: Any) -> Column[int]:
 def pin() -> Column[int]:
     """A pin's id. It is no foreign key, which would make every worker lock the same row."""
     return required("pin_id", Integer)
+
+
+def sparse_index(name: str, column: str) -> Index:
+    return Index(name, column, postgresql_where=text(f"{column} IS NOT NULL"))
 
 
 pins = Table(
@@ -99,13 +108,14 @@ documents = Table(
     required("refused", ARRAY(LargeBinary), server_default="{}"),  # marks of rolled-back edits
     Column("file", Text),  # the address of the file that a user's own document last came in
     required("first_language", Text, server_default=""),  # in which its segments' hashes are plain
-    required("links", JSONB, server_default="[]"),
+    required("links", JSONB, server_default="[]"),  # each as [start, end, target]
     Column("redirect_to", Text),
     Column("wikidata_id", Text),
     required("categories", ARRAY(Text), server_default="{}"),
     required("metadata", JSONB, server_default="{}"),
     Index("documents_identity", "source", "source_id", unique=True),
     Index("documents_title", "title", "id"),
+    sparse_index("documents_wikidata", "wikidata_id"),
 )
 
 versions = Table(
@@ -145,6 +155,8 @@ segments = Table(
     required("labels", ARRAY(Text)),
     required("header", ARRAY(Text)),
     Column("hole", Text),
+    Column("revision_id", BigInteger),  # the one that it first came with
+    Column("row_index", Integer),  # within its table or infobox
 )
 
 edits = Table(
@@ -214,6 +226,20 @@ facts = Table(
     required("value_type", Text),
     required("statement", Text),
     Column("rejection", BigInteger),  # the fact that a user rejected: this, or one that it repeats
+    Column("value_date", Date, info=AS_DAYS),
+    Column("value_date_end", Date, info=AS_DAYS),
+    Column("column_index", SmallInteger),
+    Column("is_approximate", Boolean),
+    Column("date_precision", Text),
+    Column("value_number", Numeric),
+    Column("value_number_max", Numeric),
+    Column("value_unit", Text),
+    Column("subject_entity", Text),
+    Column("value_entity", Text),
+    sparse_index("facts_value_number", "value_number"),
+    sparse_index("facts_value_date", "value_date"),
+    sparse_index("facts_subject_entity", "subject_entity"),
+    sparse_index("facts_value_entity", "value_entity"),
     Index("facts_rejected", "id", postgresql_where=text("rejected")),
 )
 Index(

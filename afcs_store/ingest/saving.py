@@ -9,6 +9,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from afcs_store.db.core import declarations
+from afcs_store.db.derived import entities
 from afcs_store.db.driver import Connection, Database, first_line, is_database_fault
 from afcs_store.db.write import bill, documents, moves, removals
 from afcs_store.db.write.documents import Incoming, Stored, identity
@@ -88,7 +89,7 @@ def _save(database: Database, batch: list[Ready], terms: Terms, saved: Saved) ->
         with _transaction(database, terms, saved, ids) as connection:
             if moved:
                 moves.follow(connection, moved)
-            changes = documents.save(connection, incoming, terms.recipes, terms.id)
+            changes, rerouted = documents.save(connection, incoming, terms.recipes, terms.id)
     except Exception as error:
         if is_database_fault(error):
             raise
@@ -99,6 +100,8 @@ def _save(database: Database, batch: list[Ready], terms: Terms, saved: Saved) ->
         for each in batch:
             _save(database, [each], terms, saved)
     else:
+        if rerouted and not terms.dry_run:
+            entities.reroute(database, rerouted)
         saved.moved.update(old.id for old, _ in moved)
         for change, count in changes.items():
             setattr(saved.report, change, getattr(saved.report, change) + count)

@@ -1,18 +1,18 @@
 """Adds, edits and retires documents."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
 from uuid import UUID
 
-from msgspec import to_builtins
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 from psycopg.types.json import Jsonb
 
 from afcs_store.db import tables
 from afcs_store.db.core import queue
 from afcs_store.db.core.reconcile import changing
+from afcs_store.db.derived import entities
 from afcs_store.db.driver import Connection, Row, arrays, run, update
 from afcs_store.db.write import rejections, versions
 from afcs_store.db.write.layouts import Layout, write_layouts
@@ -57,6 +57,7 @@ class Stored(NamedTuple):
     revision_id: int | None
     revised_at: datetime | None
     markup: str | None
+    redirect_to: str | None
     file: str | None
     fingerprint: bytes
     """Empty where the next record is to be saved, whatever it holds."""
@@ -92,7 +93,8 @@ class Incoming(NamedTuple):
 
 _FIND = """
     SELECT source, source_id, id, title, language, first_language, license, revision_id,
-           revised_at, markup, file, fingerprint, recipes, removed, removed_by, absent_at, refused,
+           revised_at, markup, redirect_to, file, fingerprint, recipes, removed, removed_by,
+           absent_at, refused,
            removed AND (SELECT id FROM afcs.segments WHERE document_id = d.id LIMIT 1) IS NULL
     FROM unnest(%(sources)s::text[], %(ids)s::text[]) wanted (source, source_id)
     JOIN afcs.documents d USING (source, source_id)
@@ -156,8 +158,11 @@ def of(connection: Connection, document_ids: list[int]) -> list[Stored]:
 
 def save(
     connection: Connection, batch: Sequence[Incoming], recipes: Sequence[str], ingest: UUID
-) -> Counter[Change]:
-    """Add, edit or retire documents that each have an identity of their own."""
+) -> tuple[Counter[Change], list[entities.Rerouted]]:
+    """Add, edit or retire documents that each have an identity of their own.
+
+    Also returns the redirects that changed, which other documents' facts have yet to follow.
+    """
     incoming = {identity(each.document): each for each in batch}
     run(connection, _RESERVE, ingest=ingest, **arrays("sources ids", incoming))
     changes: Counter[Change] = Counter()
@@ -175,7 +180,7 @@ def save(
                 edited.append(stored.id)
         versions.keep(connection, edited)
         write(connection, accepted, recipes)
-    return changes
+    return changes, [each for pair in accepted for each in _rerouted(*pair)]
 
 
 def write(
@@ -186,6 +191,7 @@ def write(
     known = [stored.id for stored, _ in pairs if not stored.is_blank]
     with rejections.holding(connection, known):
         edited = write_layouts(connection, [_layout(*pair) for pair in pairs])
+    entities.relink(connection, known)
     queue.retry(connection, edited)
 
 
@@ -202,6 +208,16 @@ def _change(stored: Stored, incoming: Incoming, old_text: str) -> Change | None:
     was = (stored.title, old_text, stored.language, stored.license)
     is_same = (new.title, new.text, new.language, new.license) == was
     return "unchanged" if is_same and not stored.removed else "changed"
+
+
+def _rerouted(stored: Stored, incoming: Incoming) -> Iterator[entities.Rerouted]:
+    title = _title(stored, incoming)
+    if (stored.title, stored.redirect_to) == (title, incoming.redirect_to):
+        return
+    if stored.redirect_to:
+        yield entities.Rerouted(stored.source, stored.title, stored.redirect_to)
+    if incoming.redirect_to:
+        yield entities.Rerouted(stored.source, title, title)
 
 
 def _is_reread(stored: Stored, incoming: Incoming) -> bool:
@@ -244,7 +260,7 @@ def _row(stored: Stored, incoming: Incoming, recipes: Sequence[str]) -> Row:
         document.license,
         document.markup or stored.markup,
         document.text,
-        Jsonb(to_builtins(document.links)),
+        Jsonb(list(map(astuple, document.links))),
         document.wikidata_id,
         document.categories,
         Jsonb(document.metadata),

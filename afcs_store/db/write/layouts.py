@@ -35,6 +35,7 @@ class Position(NamedTuple):
     context: bytes
     hole: str | None
     header: list[str]
+    row_index: int | None
 
     @property
     def live_context(self) -> bytes | None:
@@ -61,7 +62,7 @@ _UNITS = """
 """
 _DELETE_UNITS = "DELETE FROM afcs.units WHERE id = ANY(%(ids)s)"
 _SEGMENTS = """
-    SELECT document_id, hash, id, unit_id, start, context, hole, header
+    SELECT document_id, hash, id, unit_id, start, context, hole, header, row_index
     FROM afcs.segments WHERE document_id = ANY(%(ids)s)
 """
 
@@ -80,7 +81,7 @@ def write_layouts(connection: Connection, layouts: Sequence[Layout]) -> list[int
         if now.live_context != was.live_context:
             shifts.append(Shift(document_id, id, was.live_context, now.live_context))
     update(connection, tables.segments, _POSITION, moves)
-    return _log_edits(connection, old, shifts + _add(connection, wanted))
+    return _log_edits(connection, old, shifts + _add(connection, wanted, layouts))
 
 
 def _write_units(
@@ -129,19 +130,27 @@ def _surroundings(unit: Unit) -> Row:
 def _positions(
     layout: Layout, unit_ids: dict[tuple[int, int], int]
 ) -> Iterator[tuple[Key, tuple[Segment, Position]]]:
+    rows: Counter[int] = Counter()
     for unit, segment, context in contexts(layout.title, layout.units):
         unit_id, start = unit_ids[layout.document_id, unit.start], segment.start - unit.start
-        position = Position(unit_id, start, context.hash, segment.hole, list(segment.header))
+        row = rows[unit_id] if unit.section_type in ("table", "infobox") else None
+        rows[unit_id] += 1
+        position = Position(unit_id, start, context.hash, segment.hole, list(segment.header), row)
         yield (layout.document_id, segment.hash), (segment, position)
 
 
-def _add(connection: Connection, added: dict[Key, tuple[Segment, Position]]) -> list[Shift]:
+def _add(
+    connection: Connection, added: dict[Key, tuple[Segment, Position]], layouts: Sequence[Layout]
+) -> list[Shift]:
+    revisions = {layout.document_id: layout.revision_id for layout in layouts}
     ids = new_ids(connection, tables.segments, len(added))
     rows, shifts = [], []
     for id, ((document_id, hash), (segment, position)) in zip(ids, added.items(), strict=True):
-        rows.append((id, document_id, hash, segment.text, segment.labels, *position))
+        content = (hash, segment.text, segment.labels)
+        rows.append((id, document_id, revisions[document_id], *content, *position))
         shifts.append(Shift(document_id, id, None, position.context))
-    copy(connection, tables.segments, f"id document_id hash text labels {_POSITION}", rows)
+    names = f"id document_id revision_id hash text labels {_POSITION}"
+    copy(connection, tables.segments, names, rows)
     return shifts
 
 

@@ -15,7 +15,8 @@ from afcs_store.db import tables
 from afcs_store.db.core import queue, throughput, totals
 from afcs_store.db.core.queue import TaskStage
 from afcs_store.db.core.reconcile import lock, reconcile
-from afcs_store.db.driver import Connection, arrays, copy, run
+from afcs_store.db.derived import columns
+from afcs_store.db.driver import Connection, Row, arrays, copy, run
 from afcs_store.db.write import rejections
 from afcs_store.synthesis.records import (
     Call,
@@ -84,11 +85,13 @@ def commit(connection: Connection, worker: UUID, outcomes: Sequence[Outcome]) ->
 def _store_results(connection: Connection, outcomes: list[Outcome]) -> Counter[totals.Key]:
     """Returns how many rows each table got."""
     short = tables.SHORT_HASH
+    facts = _unknown(connection, _each(Fact, outcomes))
+    derived = columns.derive(connection, [fact for _, fact in facts])
     rows: dict[Table, Sequence[tuple[Outcome, Struct]]] = {
         tables.extractions: _each(Extraction, outcomes),
         tables.plans: _each(Plan, outcomes),
         tables.listings: _each(Listing, outcomes),
-        tables.facts: _unknown(connection, _each(Fact, outcomes)),
+        tables.facts: [(o, fact) for (o, _), (fact, _) in zip(facts, derived, strict=True)],
         tables.verdicts: [
             (o, replace(v, context=v.context[:short])) for o, v in _each(Verdict, outcomes)
         ],
@@ -99,7 +102,11 @@ def _store_results(connection: Connection, outcomes: list[Outcome]) -> Counter[t
     }
     made: Counter[totals.Key] = Counter()
     for table, found in rows.items():
-        _insert(connection, table, found)
+        names, values = _rows(table, found)
+        if table is tables.facts:
+            names += columns.NAMES
+            values = [own + more for own, (_, more) in zip(values, derived, strict=True)]
+        copy(connection, table, " ".join(names), values)
         made.update((outcome.claim.recipe, "made", "table", table.name) for outcome, _ in found)
     return made
 
@@ -120,16 +127,16 @@ def _each(kind: type[Kind], outcomes: list[Outcome]) -> list[tuple[Outcome, Kind
     return [(o, result) for o in outcomes for result in o.results if isinstance(result, kind)]
 
 
-def _insert(connection: Connection, table: Table, found: Sequence[tuple[Outcome, Struct]]) -> None:
-    """Each column takes the field of its name, from the record or else from where it came from."""
+def _rows(table: Table, found: Sequence[tuple[Outcome, Struct]]) -> tuple[list[str], list[Row]]:
+    """Column names and rows. A column takes the field of its name, or else that of the outcome."""
     if not found:
-        return
+        return [], []
     fields = msgspec.structs.fields(found[0][1])
     own = {f.encode_name: f.name for f in fields if f.encode_name in table.c and f.name != "id"}
     inherited = {name: path for name, path in _INHERITED.items() if name in table.c}
     of_record, of_outcome = attrgetter(*own.values()), list(map(attrgetter, inherited.values()))
     rows = [(*of_record(record), *[get(o) for get in of_outcome]) for o, record in found]
-    copy(connection, table, " ".join([*own, *inherited]), rows)
+    return [*own, *inherited], rows
 
 
 def _unknown(
@@ -154,8 +161,8 @@ def _keep_calls(connection: Connection, outcomes: list[Outcome]) -> None:
         for each in outcomes
         for call in each.calls
     ]
-    columns = " ".join(("document_id", "recipe", "stage", *Call.__struct_fields__))
-    copy(connection, tables.calls, columns, rows)
+    names = " ".join(("document_id", "recipe", "stage", *Call.__struct_fields__))
+    copy(connection, tables.calls, names, rows)
 
 
 def _count_usage(connection: Connection, worker: UUID, outcomes: list[Outcome]) -> None:

@@ -7,7 +7,7 @@ import msgspec
 from afcs_store.db import tables
 from afcs_store.db.core import ledgers
 from afcs_store.db.driver import Connection, copy, run, value
-from afcs_store.document.tree import Document
+from afcs_store.document.tree import Document, Link
 
 KEPT = 3
 
@@ -34,10 +34,10 @@ def keep(connection: Connection, document_ids: list[int]) -> None:
     if not document_ids:
         return
     units, _ = ledgers.layouts(connection, document_ids)
-    rows = [
-        (id, zlib.compress(msgspec.json.encode(row | {"units": units[id]}), level=1))
-        for id, row in run(connection, _DOCUMENTS, ids=document_ids)
-    ]
+    rows = []
+    for id, fields in run(connection, _DOCUMENTS, ids=document_ids):
+        fields |= {"units": units[id], "links": [Link(*link) for link in fields["links"]]}
+        rows.append((id, zlib.compress(msgspec.json.encode(fields), level=1)))
     copy(connection, tables.versions, "document_id content", rows)
     run(connection, _TRIM, ids=document_ids, kept=KEPT)
 

@@ -2,13 +2,24 @@
 
 import gzip
 import json
+from datetime import date
 
+import pytest
+
+from afcs_store import AfcsError, Store
+from afcs_store.db.connection import upgrade
 from afcs_store.db.core.reconcile import changing
+from afcs_store.db.derived import backfill
+from afcs_store.settings import Settings
 from afcs_store.synthesis.recipes.registry import known_settings
 from tests.stores import execute
 
 TASKS = "SELECT document_id, recipe, stage, state FROM tasks ORDER BY 1, 2"
 MISSED = "SELECT * FROM totals WHERE measure = 'missed' ORDER BY 1, 3, 4"
+DERIVED = """
+    SELECT value, value_number, value_date, subject_entity, row_index, column_index
+    FROM facts WHERE recipe = 'afcs'
+"""
 
 
 def as_in(old, new):
@@ -70,3 +81,24 @@ def test_a_delta_follows_a_release_from_before_the_upgrade(store, released, tmp_
     )
     assert delta == after - before != set()
     assert set((tmp_path / "delta/stale.txt").read_text().split()) == before - after != set()
+
+
+def test_an_upgrade_that_was_cut_short_goes_on_and_types_the_values(old_database_url, monkeypatch):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(backfill, "DOCUMENTS_PER_TRANSACTION", 2)
+    settings = Settings(database_url=old_database_url)
+    with pytest.raises(KeyboardInterrupt):
+        upgrade(settings, interrupt)
+    with pytest.raises(AfcsError, match="not finished"):
+        Store(old_database_url)
+    steps = []
+    upgrade(settings, lambda done, total: steps.append(done))
+    assert len(steps) == 4  # of five
+    with Store(old_database_url) as store:
+        facts = {value: rest for value, *rest in store.sql(DERIVED)}
+    assert facts["412 metres"] == [412, None, "Lanterne Bridge", 2, 1]
+    assert facts["3 May 1921"] == [None, date(1921, 5, 3), "Ada Brook", 0, 1]
+    assert facts["Edith"][3:] == [1, 2]
+    assert facts["1884"] == [None, date(1884, 1, 1), None, None, None]
