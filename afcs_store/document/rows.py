@@ -7,6 +7,9 @@ from typing import NamedTuple
 LINE_BREAK = " · "
 """What stands between the lines or list items of one cell."""
 
+UNREAD = "?"
+"""What stands in a cell that could not be read. The rest of its row is still good."""
+
 _CELL = re.compile(r"\| (.*?) (?=\|)")
 
 

@@ -21,6 +21,10 @@ class _Reference(msgspec.Struct, Generic[_Id]):
     identifier: _Id | None = None
 
 
+class _Category(msgspec.Struct):
+    name: str | None = None
+
+
 class _Body(msgspec.Struct):
     html: str | None = None
     wikitext: str | None = None
@@ -36,6 +40,9 @@ class Article(msgspec.Struct):
     is_part_of: _Reference[str] | None = None
     in_language: _Reference[str] | None = None
     sdk_language: _Reference[str] | None = msgspec.field(default=None, name="inLanguage")
+    main_entity: _Reference[str] | None = None
+    sdk_entity: _Reference[str] | None = msgspec.field(default=None, name="mainEntity")
+    categories: list[_Category] | None = None
     article_body: _Body | None = None
 
     @property
@@ -52,7 +59,12 @@ class Article(msgspec.Struct):
             url=self.url,
             revision_id=_identifier(self.version),
             revised_at=self.date_modified,
+            wikidata_id=_identifier(self.main_entity or self.sdk_entity),
+            categories=((each.name or "").partition(":")[2] for each in self.categories or ()),
         )
+
+
+COLUMNS = frozenset(Article.__struct_encode_fields__)
 
 
 def _identifier(reference: _Reference[_Id] | None) -> _Id | None:

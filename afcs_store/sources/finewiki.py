@@ -1,14 +1,15 @@
 """Reads FineWiki's rows: Markdown in a dialect of its own, with the infoboxes beside it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
 import msgspec
 
-from afcs_store.document.blocks import Block, Infobox, LeftOut, Row
-from afcs_store.document.fields import field, named_cells
+from afcs_store.document.blocks import Block, LeftOut, Paragraph, Quotation
+from afcs_store.document.fields import Fields, is_bulleted, named_cells
+from afcs_store.document.quotations import speaker_in
 from afcs_store.document.rows import LINE_BREAK
 from afcs_store.document.text import join_lines, normalise
 from afcs_store.errors import AfcsError
@@ -25,15 +26,18 @@ _CITATION = re.compile(
 _FOOTNOTE = re.compile(r"[0-9]+\. (?:↑|1 2) ")
 _TEX_OPENINGS = (r"{\displaystyle ", r"{\textstyle ")
 _TEX_BRACES = re.compile(r"(\{\\(?:display|text)style |\\[{}]|[{}])")
+_INTRODUCES = re.compile(r" \S+ \S+ \S+ \S+[:：]$")
+_SENTENCES = re.compile(r"[^$=]{40,}[.!?。…][\"”’»」]?")
 _LISTEN = "ⓘ"
 _SIDEBAR = re.compile(r"(?:This article is )?part of a series", re.IGNORECASE)
 _NAVIGATION_LABELS = frozenset({"Related articles", "Related topics", "See also", "v t e"})
 _PUNCTUATED = re.compile(r"[,;·] |- ")
 _LONGEST_LABEL = 60
-_SUBLABEL = "•"
+_LONGEST_VERSE = 30
+"""Lines. FineWiki makes each line of a quoted poem a paragraph."""
 
 
-class Columns(msgspec.Struct):
+class _Row(msgspec.Struct):
     text: str
     wikiname: str
     page_id: int
@@ -42,7 +46,11 @@ class Columns(msgspec.Struct):
     date_modified: datetime | None = None
     in_language: str | None = None
     version: int | None = None
+    wikidata_id: str | None = None
     infoboxes: str | None = None
+
+
+COLUMNS = frozenset(_Row.__struct_fields__)
 
 
 class _Band(msgspec.Struct):
@@ -53,7 +61,7 @@ class _Band(msgspec.Struct):
 
 
 def page_of(fields: Mapping[str, Any], place: str) -> Page:
-    row = msgspec.convert(fields, Columns, strict=False)
+    row = msgspec.convert(fields, _Row, strict=False)
     identity = wiki_identity(
         wiki=row.wikiname,
         page_id=row.page_id,
@@ -62,6 +70,7 @@ def page_of(fields: Mapping[str, Any], place: str) -> Page:
         url=row.url,
         revision_id=row.version,
         revised_at=row.date_modified,
+        wikidata_id=row.wikidata_id,
     )
     return Page(identity, place, blocks, row.text, row.infoboxes or "")
 
@@ -72,7 +81,37 @@ def blocks(page: Page) -> Iterator[Block]:
     # The first line is the display title, which can hold HTML.
     body = (line for line in lines[lines[0].startswith("# ") :] if not _FOOTNOTE.match(line))
     yield from _infoboxes(page)
-    yield from without_back_matter(read_lines(body, _DIALECT))
+    yield from without_back_matter(_with_quotations(read_lines(body, _DIALECT)))
+
+
+def _with_quotations(blocks: Iterable[Block]) -> list[Block]:
+    """Find again the block quotations that FineWiki writes as plain paragraphs.
+
+    One ends at a line that names its speaker. Whole sentences after a colon are one too.
+    """
+    page: list[Block] = []
+    for block in blocks:
+        last = page[-1] if page else None
+        if isinstance(block, Paragraph) and isinstance(last, Paragraph):
+            if speaker_in(block.text) and not speaker_in(last.text):
+                lines = _quoted_lines(page)
+                page[-len(lines) :] = [Quotation(lines)]
+            elif _INTRODUCES.search(last.text) and _SENTENCES.fullmatch(block.text):
+                block = Quotation((block,))
+        page.append(block)
+    return page
+
+
+def _quoted_lines(page: list[Block]) -> tuple[Paragraph, ...]:
+    """Return the last paragraph, with the unfinished lines of verse before it."""
+    lines: list[Paragraph] = []
+    for block in reversed(page[-_LONGEST_VERSE:]):
+        if not isinstance(block, Paragraph):
+            break
+        if lines and (len(block.text) > _LONGEST_LABEL or _INTRODUCES.search(block.text)):
+            break
+        lines.append(block)
+    return tuple(reversed(lines))
 
 
 def _plain(text: str) -> str:
@@ -108,7 +147,7 @@ def _infoboxes(page: Page) -> Iterator[Block]:
             f"its infoboxes are not FineWiki's JSON ({error}); fetch it again"
         ) from None
     title = normalise(page.identity.title)
-    fields: list[Row] = []
+    fields = Fields()
     for position, band in enumerate(bands):
         name = _label(band.title or "")
         if _is_navigation(band, repeats_title=position > 0 and name == title.split(" (")[0]):
@@ -119,10 +158,9 @@ def _infoboxes(page: Page) -> Iterator[Block]:
             yield LeftOut("navigation box")
             continue
         names_page = position == 0 and title.split(" (")[0].casefold() in name.casefold()
-        found = list(_fields(band, () if names_page or not name else (name,)))
-        fields += [each for each in found if isinstance(each, Row)]
-        yield from (each for each in found if isinstance(each, LeftOut))
-    yield Infobox(title, tuple(fields))
+        fields.open_group(() if names_page or not name else (name,))
+        _add_band(fields, band)
+    yield from fields.blocks(title)
 
 
 def _is_navigation(band: _Band, repeats_title: bool) -> bool:
@@ -134,29 +172,23 @@ def _is_navigation(band: _Band, repeats_title: bool) -> bool:
     return 2 * runs > len(band.data) or min(map(len, band.data), default=0) > 2 * _LONGEST_LABEL
 
 
-def _fields(band: _Band, group: tuple[str, ...]) -> Iterator[Row | LeftOut]:
+def _add_band(fields: Fields, band: _Band) -> None:
     """Once a label repeats, bands were merged, and what follows it may be of any of them."""
     columns: list[str] = []
-    parent: tuple[str, ...] = ()
     merged = False
     for raw_label, values in band.data.items():
         label = _label(raw_label)
-        is_sublabel = label.startswith(_SUBLABEL)
-        if label == "Years" and isinstance(values, str) and LINE_BREAK in values:
+        if label in ("Years", "Year") and isinstance(values, str) and LINE_BREAK in values:
             columns = values.split(LINE_BREAK)
         elif isinstance(values, list) and not label[:1].isdigit():
-            merged = merged or not is_sublabel
-            yield LeftOut("infobox field with merged labels")
+            merged = merged or not is_bulleted(label)
+            fields.left_out.append(LeftOut("infobox field with merged labels"))
         elif merged or len(label) > _LONGEST_LABEL:
-            yield LeftOut("infobox field of unknown group")
+            fields.left_out.append(LeftOut("infobox field of unknown group"))
         else:
-            labels = group + parent if is_sublabel else group
-            parent = parent if is_sublabel else (label,)
             for value in [values] if isinstance(values, str) else values:
-                if text := _value(value, columns):
-                    # A field with no label of its own is given its band's.
-                    own = "" if raw_label == band.title else label.lstrip(_SUBLABEL + " ")
-                    yield field(own, text, labels)
+                # A field with no label of its own is given its band's.
+                fields.add("" if raw_label == band.title else label, _value(value, columns))
 
 
 def _label(text: str) -> str:

@@ -5,6 +5,7 @@ from datetime import datetime
 from xml.parsers import expat
 
 import msgspec
+from msgspec.structs import replace
 
 from afcs_store.document.limits import RECORD_BYTES, check_nesting, check_size
 from afcs_store.document.text import names
@@ -16,6 +17,7 @@ from afcs_store.sources.record import Fault, Skip
 from afcs_store.sources.wikitext import wikitext_page
 
 _CHUNK_BYTES = 2**16
+_CATEGORIES = "14"
 _CANONICAL_NAMESPACES = names(
     """Talk, User, Wikipedia, Project, File, Image, MediaWiki, Template, Help, Category, Portal"""
 )
@@ -40,6 +42,7 @@ class _Export:
         self._text: list[str] = []
         self._site: dict[str, str] = {}
         self._namespaces = set(_CANONICAL_NAMESPACES)
+        self._namespace_key = ""
         self._page: dict[str, str] = {}
         self._revision: dict[str, str] = {}
         self._latest: dict[str, str] = {}
@@ -83,6 +86,10 @@ class _Export:
             if tag != "mediawiki":
                 raise AfcsError(f"is no MediaWiki export (it opens with <{tag}>); convert it first")
             self._site["language"] = attributes.get("xml:lang", "")
+        elif tag == "namespace":
+            self._namespace_key = attributes.get("key", "")
+        elif tag == "redirect":
+            self._page["target"] = attributes.get("title", "")
         elif tag == "page":
             self._page, self._latest = {}, {}
         elif tag == "revision":
@@ -107,6 +114,8 @@ class _Export:
                 self._site[tag] = text.strip()
             case ["namespaces"], _:
                 self._namespaces.add(text)
+                if self._namespace_key == _CATEGORIES:
+                    self._site["category"] = text.strip()
             case _, "page" if not self._every_revision:
                 self._ready.append(self._found(self._latest))
 
@@ -148,9 +157,11 @@ class _Export:
             revised_at=msgspec.convert(revision.get("timestamp"), datetime | None),
         )
         page = wikitext_page(revision["text"], identity, place)
+        page = replace(page, category_prefix=self._site.get("category", ""))
         # The page's own mark is about its latest revision only.
-        is_redirect = "redirect" in self._page and not self._every_revision
-        return msgspec.structs.replace(page, skip=wiki.REDIRECT) if is_redirect else page
+        if "redirect" in self._page and not self._every_revision:
+            return replace(page, skip=wiki.REDIRECT, target=self._page["target"] or page.target)
+        return page
 
 
 def _folder(main_page: str) -> str:

@@ -1,20 +1,22 @@
 """A page as a reader finds it: what identifies it, its body, and the markup to read that as."""
 
-from collections.abc import Callable, Iterable
-from datetime import datetime
-from typing import TypeAlias
+import math
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, datetime
+from typing import Any, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from afcs_store.document import layout
 from afcs_store.document.blocks import Block
-from afcs_store.document.limits import check_size
-from afcs_store.document.text import normalise
+from afcs_store.document.limits import check_nesting, check_size
+from afcs_store.document.links import page_title
+from afcs_store.document.text import normalise, visible
 from afcs_store.document.tree import Document
 from afcs_store.errors import AfcsError
 from afcs_store.hashing import digest
-from afcs_store.sources.record import Fault, Parsed, Record, Skip
+from afcs_store.sources.record import Fault, Parsed, Record, Redirect, Skip
 
 OWN_SOURCE = "local"
 """The source of every document that is no wiki page, so that an id means the same in any file."""
@@ -31,6 +33,9 @@ class Identity(Struct, frozen=True, kw_only=True):
     revision_id: int | None = None
     revised_at: datetime | None = None
     license: str | None = None
+    wikidata_id: str | None = None
+    categories: tuple[str, ...] = ()
+    metadata: dict[str, Any] = {}
 
 
 class Page(Struct, frozen=True):
@@ -43,6 +48,12 @@ class Page(Struct, frozen=True):
     """For the sources that keep them apart from the body."""
     skip: str | None = None
     """Why the page is not an article. It still gives a record, to retire a stored article."""
+    target: str = ""
+    """Where it leads, if it is a redirect."""
+    category_prefix: str = ""
+    """What its wiki calls the namespace of categories, where the source says."""
+    address: str | None = None
+    folder: str | None = None
 
     def record(self) -> Record:
         identity = self.identity
@@ -57,12 +68,17 @@ class Page(Struct, frozen=True):
             ),
             place=self.place,
             size=len(self.body) + len(self.infoboxes),
+            address=self.address,
+            folder=self.folder,
             parse=self.parse,
         )
 
     def parse(self) -> Parsed | Skip | Fault:
         if self.skip:
-            return Skip(self.skip)
+            target = page_title(self.target.partition("#")[0].lstrip(": "))
+            return Skip(
+                self.skip, redirect=Redirect(self.identity.title, target) if target else None
+            )
         try:
             return self.parsed()
         except AfcsError as error:
@@ -76,6 +92,7 @@ class Page(Struct, frozen=True):
         identity = self.identity
         title = normalise(identity.title)
         laid_out = layout.Layout(title, self.markup(self), identity.language.split("-")[0].lower())
+        categories = map(page_title, identity.categories or laid_out.categories)
         document = Document(
             source=identity.source,
             source_id=identity.source_id,
@@ -88,6 +105,10 @@ class Page(Struct, frozen=True):
             revised_at=identity.revised_at,
             license=identity.license,
             markup=_NAMES[self.markup][0],
+            links=tuple(laid_out.links),
+            wikidata_id=identity.wikidata_id,
+            categories=tuple(dict.fromkeys(filter(None, categories))),
+            metadata=identity.metadata,
         )
         return Parsed(document, tuple(laid_out.left_out))
 
@@ -105,3 +126,28 @@ def markup(name: str, dialect: str = "blocks") -> Callable[[Markup], Markup]:
         return blocks
 
     return register
+
+
+def metadata_of(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Keep the fields that have a value, in a form that JSON and Postgres can both hold."""
+    values = {visible(name): _json_value(fields[name], 0) for name in sorted(fields)}
+    return {name: value for name, value in values.items() if name and value not in (None, "")}
+
+
+def _json_value(value: object, depth: int) -> object:
+    check_nesting(depth)
+    match value:
+        case None | bytes():
+            return None
+        case float():
+            return value if math.isfinite(value) else None
+        case int() if -(2**63) <= value < 2**63:
+            return value
+        case Mapping():
+            return {visible(str(key)): _json_value(each, depth + 1) for key, each in value.items()}
+        case list() | tuple():
+            return [_json_value(each, depth + 1) for each in value]
+        case date():
+            return value.isoformat()
+        case _:
+            return visible(str(value))

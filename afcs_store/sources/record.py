@@ -53,6 +53,8 @@ class Record(Struct, frozen=True, kw_only=True):
     place: str
     size: int = 0
     """The characters that `parse` reads, by which a batch is kept small."""
+    address: str | None = None
+    """The address of the file that the record came from, if it came from one."""
     folder: str | None = None
     """The address of the folder that was given as a source, where the record came from one."""
     parse: Callable[[], Parsed | Skip | Fault]

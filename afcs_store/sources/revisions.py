@@ -19,7 +19,7 @@ def wikitext_record(wikitext: str, identity: Identity) -> Record:
 
 def history(source: str) -> Iterator[Record | Skip | Fault]:
     """Every revision in a MediaWiki export, in the file's order."""
-    files = find(source, None)
+    files = [file for file in find(source, None) if file.is_readable]
     if any(file.endings.format != "xml" for file in files):
         raise UsageError(f"{source}: only a MediaWiki export has a history; give an .xml file")
     return records(each for file in files for each in read_file(file, read_history, ReadOptions()))

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from afcs_store.document.text import normalise
+from afcs_store.document.links import page_title
 from afcs_store.errors import UsageError
 from afcs_store.hashing import number
 from afcs_store.sources.io.stream import ReadOptions
@@ -23,15 +23,13 @@ def select(found: Iterable[Found], options: ReadOptions) -> Iterable[Found]:
     return found
 
 
-def _key(title: str) -> str:
-    """Normalise a title as a wiki does."""
-    title = normalise(title.replace("_", " "))
-    return title[:1].upper() + title[1:]
+def _must_be_told(found: Found) -> bool:
+    return isinstance(found, Fault) or (isinstance(found, Skip) and found.file is not None)
 
 
 def _read_titles(path: Path) -> set[str]:
     try:
-        return {_key(line) for line in path.read_text("utf-8-sig").splitlines()} - {""}
+        return {page_title(line) for line in path.read_text("utf-8-sig").splitlines()} - {""}
     except (OSError, UnicodeDecodeError) as error:
         raise UsageError(f"{path}: {error}; give a UTF-8 file with one title a line") from error
 
@@ -39,9 +37,9 @@ def _read_titles(path: Path) -> set[str]:
 def _titled(found: Iterable[Found], titles: set[str]) -> Iterator[Found]:
     unmet = set(titles)
     for each in found:
-        if isinstance(each, Fault):
+        if _must_be_told(each):
             yield each
-        elif isinstance(each, Page) and (key := _key(each.identity.title)) in titles:
+        elif isinstance(each, Page) and (key := page_title(each.identity.title)) in titles:
             unmet.discard(key)
             yield each
     yield from [Skip("listed title not found")] * len(unmet)
@@ -51,7 +49,7 @@ def _sampled(found: Iterable[Found], size: int, seed: int) -> Iterator[Found]:
     """Sample pages by a hash of their ids, so that a newer dump gives the same ones."""
     kept: list[tuple[int, int, Page]] = []
     for position, each in enumerate(found):
-        if isinstance(each, Fault):
+        if _must_be_told(each):
             yield each
         elif isinstance(each, Page) and not each.skip:
             lot = number(seed, each.identity.source, each.identity.source_id)

@@ -1,27 +1,37 @@
 """Reads Wikimedia Enterprise's Structured Contents: sections, infoboxes and tables as JSON."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 
-from afcs_store.document.blocks import Block, Heading, Infobox, Item, LeftOut, Paragraph, Row
-from afcs_store.document.fields import field
+from afcs_store.document.blocks import Block, Heading, Item, LeftOut, Paragraph
+from afcs_store.document.fields import Fields
 from afcs_store.document.grid import WHOLE_ROW, Box, table_blocks
 from afcs_store.document.limits import Allowance, check_nesting
+from afcs_store.document.marks import if_marked, mark
 from afcs_store.document.text import join_lines, normalise
 from afcs_store.sources import wiki
+from afcs_store.sources.enterprise import COLUMNS as ARTICLE_COLUMNS
 from afcs_store.sources.enterprise import Article
 from afcs_store.sources.page import Found, Page, markup
 from afcs_store.sources.record import Skip
 
 FIELDS = frozenset({"name", "identifier", "is_part_of"})
 
+_LONGEST_LABEL = 45
 _LEAD = "Abstract"
 
 
 class _Reference(msgspec.Struct):
     identifier: str
+
+
+class _Link(msgspec.Struct):
+    url: str | None = None
+    text: str | None = None
 
 
 class _Part(msgspec.Struct):
@@ -30,6 +40,7 @@ class _Part(msgspec.Struct):
     value: str | None = None
     values: list[str] | None = None
     has_parts: "list[_Part] | None" = None
+    links: list[_Link] | None = None
     table_references: list[_Reference] | None = None
 
 
@@ -55,11 +66,21 @@ class _Content(msgspec.Struct):
     tables: list[_Table] | None = None
 
 
+COLUMNS = ARTICLE_COLUMNS | frozenset(_Content.__struct_fields__)
+
+
 def page_of(fields: Mapping[str, Any], place: str) -> Found:
     article = msgspec.convert(fields, Article, strict=False)
     if not article.is_article:
         return Skip(wiki.OTHER_NAMESPACE)
-    content = msgspec.convert(fields, _Content)
+    # In Parquet, the columns that nest without end hold JSON.
+    trees = {name: fields.get(name) for name in _Content.__struct_fields__ if name != "abstract"}
+    decoded = {
+        name: msgspec.json.decode(tree or "null")
+        for name, tree in trees.items()
+        if isinstance(tree, str | bytes)
+    }
+    content = msgspec.convert({**fields, **decoded}, _Content)
     if content == _Content():
         return Skip("text not in the export")
     return Page(article.identity(), place, blocks, msgspec.json.encode(content).decode())
@@ -93,9 +114,9 @@ def _parts(
         if part.type == "section" and part.name != _LEAD:
             yield Heading(depth, normalise(part.name or ""))
         elif part.type == "list_item":
-            yield Item(depth, text)
+            yield Item(depth, text, marked=_marked(part))
         elif part.type != "image":
-            yield Paragraph(text)
+            yield Paragraph(text, _marked(part))
         yield from (Item(depth, normalise(value)) for value in part.values or [])
         for reference in part.table_references or []:
             if table := tables.pop(reference.identifier, None):
@@ -103,37 +124,54 @@ def _parts(
         yield from _parts(part.has_parts or [], tables, allowance, depth + 1)
 
 
+def _marked(part: _Part) -> str:
+    """Mark a part's links. Their `text` is the target's title, so only those shown so are found."""
+    rest, pieces = part.value or "", []
+    for link in part.links or []:
+        target = unquote((link.url or "").partition("/wiki/")[2])
+        shown = link.text and re.search(rf"(?i)(?<!\w){re.escape(link.text)}(?!\w)", rest)
+        if target and shown:
+            pieces += [rest[: shown.start()], mark(target, shown[0])]
+            rest = rest[shown.end() :]
+    return if_marked("".join(pieces))
+
+
 def _table(table: _Table, allowance: Allowance) -> Iterator[Block]:
-    lines = [_boxes(row, True) for row in table.headers or []]
-    lines += [_boxes(row, False) for row in [*(table.rows or []), *(table.footers or [])]]
+    headers = table.headers or []
+    cells = [*headers, *(table.rows or []), *(table.footers or [])]
+    rows = [[normalise(cell.value or "") for cell in row] for row in cells]
+    varied = [row for row in rows if len(set(row) - {""}) > 1] or rows
+    used = max((at + 1 for row in varied for at, text in enumerate(row) if text), default=0)
+    lines = [_boxes(row, number < len(headers), used) for number, row in enumerate(rows)]
     return table_blocks(lines, allowance)
 
 
-def _boxes(row: list[_Cell], is_header: bool) -> list[Box]:
-    """Spanned cells come repeated."""
-    texts = [normalise(cell.value or "") for cell in row]
-    if len(texts) > 1 and len(set(texts)) == 1:
-        return [Box(texts[0], is_header, colspan=WHOLE_ROW)]
-    return [Box(text, is_header) for text in texts]
+def _boxes(row: list[str], is_header: bool, used: int) -> list[Box]:
+    """Spanned cells come repeated, and rows come padded beyond the `used` columns."""
+    if used > 1 and len(row) > 1 and row[0] and set(row[:used]) == {row[0]}:
+        return [Box(row[0], is_header, colspan=WHOLE_ROW)]
+    return [Box(text, is_header) for text in row]
 
 
-def _infobox(box: _Part, title: str) -> Iterator[Block]:
-    found = list(_fields(box.has_parts or [], (), title, 0))
-    yield from (each for each in found if isinstance(each, LeftOut))
-    yield Infobox(title, tuple(each for each in found if isinstance(each, Row)))
+def _infobox(box: _Part, title: str) -> list[Block]:
+    fields = Fields()
+    _add_fields(fields, box.has_parts or [], title, 0)
+    return fields.blocks(title)
 
 
-def _fields(
-    parts: list[_Part], group: tuple[str, ...], title: str, depth: int
-) -> Iterator[Row | LeftOut]:
+def _add_fields(fields: Fields, parts: list[_Part], title: str, depth: int) -> None:
     check_nesting(depth)
     for part in parts:
         name = normalise(part.name or "")
+        items = [item.value or "" for item in part.has_parts or []]
+        value = join_lines([part.value or "", *(part.values or []), *items])
         if part.type == "section":
-            labels = (name,) if name and name != title else ()
-            yield from _fields(part.has_parts or [], labels, title, depth + 1)
-        elif part.type != "image":
-            items = [item.value or "" for item in part.has_parts or []]
-            if value := join_lines([part.value or "", *(part.values or []), *items]):
-                # With no label it is a picture's caption or a flattened table.
-                yield field(name, value, group) if name else LeftOut("infobox field with no label")
+            outer = fields.group
+            fields.open_group((name,) if name and name != title else ())
+            _add_fields(fields, part.has_parts or [], title, depth + 1)
+            fields.open_group(outer)
+        elif part.type != "image" and name and len(name) <= _LONGEST_LABEL:
+            fields.add(name, value, _marked(part))
+        elif part.type != "image" and value:
+            # With no label it is a picture's caption, and with a long one a flattened table.
+            fields.left_out.append(LeftOut("infobox field with no label"))

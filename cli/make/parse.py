@@ -40,6 +40,8 @@ def parse(sources: Sequence[str], options: "ReadOptions") -> None:
             failed = True
         elif isinstance(result, Skip):
             skipped[result.reason] += 1
+            if result.file:
+                click.echo(printable(f"{result.file}: not read, of no known format"), err=True)
         else:
             left_out.update(result.left_out)
             click.echo(msgspec.json.encode(_outline(result.document)))
@@ -74,7 +76,7 @@ def _unit(unit: Unit) -> dict[str, object]:
         fields |= {"caption": unit.caption, "lead_in": unit.lead_in}
     if unit.section_type in ("table", "infobox"):
         rows = [[cell.text for cell in read_row(segment.text)] for segment in unit.segments]
-        fields |= {"header": unit.header, "rows": rows}
+        fields |= {"header": unit.header, "legend": unit.legend, "rows": rows}
     return fields
 
 

@@ -19,6 +19,7 @@ _parameters = stacked(
         "--title-field", default="title", metavar="NAME", help="The field with the title (title)."
     ),
     click.option("--language", metavar="CODE", help="Language where the source names none (en)."),
+    click.option("--license", metavar="ID", help="Licence where the source names none."),
     click.option(
         "--source", metavar="NAME", help="Keep these ids apart under a name of their own."
     ),

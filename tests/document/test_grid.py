@@ -65,7 +65,7 @@ def test_a_title_row_is_the_caption_and_a_closing_note_a_paragraph() -> None:
     found = blocks(
         [Box("Dams", True, colspan=2)], head("A", "B"), data("1", "2"), [Box("Est.", colspan=2)]
     )
-    assert found == [Table("Dams", ("A", "B"), (Row(("1", "2")),)), Paragraph("Est.")]
+    assert found == [Table("Dams", ("A", "B"), (Row(("1", "2")),)), Paragraph("Est.", role="note")]
 
 
 def test_a_remark_across_the_table_is_about_the_row_above() -> None:

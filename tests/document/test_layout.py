@@ -60,7 +60,7 @@ def test_header_and_band_are_part_of_a_rows_hash() -> None:
 def test_a_hole_marks_its_sentence_only_and_is_counted() -> None:
     layout = laid_out(Paragraph(f"It is {hole('span')} long. It is slow."), Paragraph(hole("nav")))
     assert [segment.hole for segment in layout.units[0].segments] == ["span", None]
-    assert layout.left_out == ["hole: span", "block: nav"]
+    assert sorted(layout.left_out) == ["block: nav", "hole: span"]
 
 
 PHRASE = st.lists(st.sampled_from(["Orle", "48", "é𐀀", "a|b", "Mill"]), min_size=1, max_size=3).map(

@@ -62,8 +62,7 @@ def test_infobox_fields_keep_their_groups() -> None:
     )
     assert document.units[0].caption == "Orland"
     assert rows(document) == [
-        ("GDP (PPP)", "2023"),
-        ("GDP (PPP)", "Total", "$9"),
+        ("GDP (PPP) (2023)", "Total", "$9"),
         ("Area", "Total", "5 km"),
         ("Currency", "Mark"),
         ("Motto", "Unity"),

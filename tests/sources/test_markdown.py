@@ -24,7 +24,7 @@ def parsed(text: str) -> Document:
             "Take 2*3*4, snake_case_name, List<T> and a < b.",
             "Take 2*3*4, snake_case_name, List<T> and a < b.",
         ),
-        ("> It holds 10<sup>6</sup> m&sup3;.![map](m.png)", "It holds 10⁶ m³."),
+        ("It holds 10<sup>6</sup> m&sup3;.![map](m.png)", "It holds 10⁶ m³."),
         ("<!-- a\n\nb -->\n```\ncode\n```\nText\x00.", "Text."),
         ("北京是\n首都。", "北京是首都。"),
     ],

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from afcs_store.document.tree import Document
-from afcs_store.sources.record import Fault, Record, Skip
+from afcs_store.sources.record import Fault, Record, Redirect, Skip
 from afcs_store.sources.revisions import history
 from tests.sources.reading import documents, results, texts, written
 
@@ -52,7 +52,11 @@ def test_what_is_no_article_is_skipped_and_a_blanked_page_is_not(tmp_path: Path)
             page(4, "Orle: Film", revision(1, "")),
         )
     )
-    assert skips == [Skip("other namespace"), Skip("redirect"), Skip("text not in the export")]
+    assert skips == [
+        Skip("other namespace"),
+        Skip("redirect", redirect=Redirect("B", "A")),
+        Skip("text not in the export"),
+    ]
     assert isinstance(blanked, Document) and blanked.units == ()
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from afcs_store.document.tree import Document
-from afcs_store.sources.record import Parsed, Skip
+from afcs_store.sources.record import Parsed, Redirect, Skip
 from afcs_store.sources.revisions import wikitext_record
 from afcs_store.sources.wiki import wiki_identity
 from tests.sources.reading import rows, texts
@@ -42,7 +42,7 @@ def parsed(wikitext: str) -> Document:
             "Peru, France, German: Fluss",
         ),
         ("{{chem|H|2|O}} at {{coord|43|42|N|79|W}}", "H₂O at 43°42′N 79°W"),
-        ("Orle ({{IPAc-en|o}}; 1921) is", "Orle (1921) is"),
+        ("Orle ({{IPAc-en|o}}; 1921) is", "Orle (/o/; 1921) is"),
     ],
 )
 def test_markup_and_templates_render_as_their_text(wikitext: str, expected: str) -> None:
@@ -72,8 +72,8 @@ def test_a_lost_cell_does_not_shift_the_columns() -> None:
         "Dams",
         ("Name", "Year", "Open"),
     )
-    assert rows(document) == [("B", "⟦missing: odd⟧", "Yes"), ("B", "1921", "No")]
-    assert [segment.hole for segment in document.units[0].segments] == ["odd", None]
+    assert rows(document) == [("B", "?", "Yes"), ("B", "1921", "No")]
+    assert [segment.hole for segment in document.units[0].segments] == [None, None]
 
 
 def test_a_table_that_a_template_opens_is_read() -> None:
@@ -126,14 +126,14 @@ def test_lists_nest_and_back_matter_goes() -> None:
 
 
 @pytest.mark.parametrize(
-    ("wikitext", "reason"),
+    ("wikitext", "skip"),
     [
-        ("#redirect [[A]]", "redirect"),
-        ("A or B\n{{Place name disambiguation}}", "disambiguation page"),
+        ("#redirect [[a_b#C]]", Skip("redirect", redirect=Redirect("Orle", "A b"))),
+        ("A or B\n{{Place name disambiguation}}", Skip("disambiguation page")),
     ],
 )
-def test_a_page_that_is_no_article_is_skipped(wikitext: str, reason: str) -> None:
-    assert wikitext_record(wikitext, ORLE).parse() == Skip(reason)
+def test_a_page_that_is_no_article_is_skipped(wikitext: str, skip: Skip) -> None:
+    assert wikitext_record(wikitext, ORLE).parse() == skip
 
 
 SHAPES = [

@@ -4,13 +4,15 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from afcs_store.document.blocks import Infobox, Row
-from afcs_store.document.fields import field, named_cells
+from afcs_store.document.blocks import Block
+from afcs_store.document.fields import Fields, named_cells
+from afcs_store.document.holes import hole
 from afcs_store.document.limits import check_nesting
+from afcs_store.document.marks import if_marked
 from afcs_store.document.rows import LINE_BREAK
 from afcs_store.document.text import join_lines
 from afcs_store.sources.html.tables import caption_of, cells_of, is_bold, rows_of
-from afcs_store.sources.html.text import cell_text, line_text
+from afcs_store.sources.html.text import as_cell, line_text, raw_text
 from afcs_store.sources.html.tree import shown_classes
 
 _TITLES = frozenset({"infobox-above", "infobox-title"})
@@ -19,28 +21,31 @@ _RIVALS = frozenset({"Nominee", "Candidate", "Leader"})
 """Labels whose values name the columns of an election's rows."""
 
 _MODULE_HEADINGS = (" career", " information", " service")
-_BULLET = re.compile(r"[•·] ?|[-–] ")
 _TOGGLE = re.compile(f"^(?:See list|List|Show list|Full list|Show)(?:{LINE_BREAK}|: )")
 
 
-def read_infobox(table: LexborNode, depth: int) -> Infobox:
-    reader = _Fields(caption_of(table, depth))
-    reader.add_table(table, depth)
-    return Infobox(reader.title, tuple(reader.fields))
+def read_infobox(box: LexborNode, depth: int) -> list[Block]:
+    """Read a table, or a `div` that holds a title and tables, as French Wikipedia has them."""
+    if box.tag == "table":
+        reader = _Reader(caption_of(box, depth))
+        reader.add_table(box, depth)
+    else:
+        title = box.css_first(".entete, .infobox-title, .infobox-above")
+        reader = _Reader(line_text(title, depth) if title else "")
+        reader.add_nested(outermost_tables(box, depth), depth)
+    return reader.fields.blocks(reader.title)
 
 
-class _Fields:
-    """The fields so far, and the headings that are in force for the next one."""
+class _Reader:
+    """Takes the rows of an infobox's tables one by one."""
 
     def __init__(self, title: str) -> None:
         self.title = title
-        self.fields: list[Row] = []
-        self._group: tuple[str, ...] = ()
-        self._group_is_fresh = False
-        self._parent = ""
-        """The last plain label, which bulleted ones such as "• Total" hang from."""
-        self._has_bullets = False
+        self.fields = Fields()
+        self._header_at = -1
+        """How many fields there were at the last header. Headers in a row stack."""
         self._columns: list[str] = []
+        self._labels_above: list[str] = []
         self._below_picture = False
 
     def add_table(self, table: LexborNode, depth: int) -> None:
@@ -57,80 +62,76 @@ class _Fields:
         may_be_caption, self._below_picture = self._below_picture, False
         if not _PICTURES.isdisjoint(classes):
             return
-        if nested := _outermost_tables(cell, depth):
-            self._add_nested(nested, depth)
+        if nested := outermost_tables(cell, depth):
+            self.add_nested(nested, depth)
         elif cell.tag == "th" or "infobox-header" in classes:
             self._add_header(line_text(cell, depth), classes)
         elif _is_picture(cell):
             self._below_picture = not line_text(cell, depth)
         elif "infobox-below" in classes:
             self._add_header("", classes)
-            self._add_field("", _value(cell, depth))
-        elif (text := _value(cell, depth)) and not (may_be_caption and not classes):
+            self.fields.add("", *_value(cell, depth))
+        elif not (may_be_caption and not classes):
+            text, marked = _value(cell, depth)
             if is_bold(cell) and text.endswith(_MODULE_HEADINGS):
                 self._add_header(text, frozenset({"infobox-header"}))
-            else:
-                self._add_field("", text)
+            elif text:
+                self.fields.add("", text, marked)
 
-    def _add_nested(self, tables: list[LexborNode], depth: int) -> None:
-        """A nested table's headers end with it."""
-        outer = self._group
+    def add_nested(self, tables: list[LexborNode], depth: int) -> None:
+        """Add the fields of inner tables, whose headers end with them."""
+        outer = self.fields.group
         for table in tables:
-            if caption := caption_of(table, depth):
-                self._add_header(caption, frozenset())
+            caption = caption_of(table, depth)
+            if caption and caption != self.title:
+                self._add_header(caption, frozenset({"infobox-header"}))
             self.add_table(table, depth + 1)
-            self._group, self._group_is_fresh, self._columns = outer, False, []
+            self.fields.group, self._header_at, self._columns = outer, -1, []
 
     def _add_header(self, text: str, classes: frozenset[str]) -> None:
-        is_first = (
-            not (self.title or self.fields or self._group) and "infobox-header" not in classes
-        )
-        if text and is_first:
+        fields = self.fields
+        is_first = not (self.title or fields.rows or fields.group)
+        if text and is_first and "infobox-header" not in classes:
             self.title = text
         elif not (_TITLES & classes and text == self.title):
-            above = self._group[-1:] if self._group_is_fresh else ()
-            self._group = (*above, text) if text else ()
-            self._group_is_fresh = True
-            self._parent, self._has_bullets = "", False
+            above = fields.group[-1:] if self._header_at == len(fields.rows) else ()
+            fields.open_group((*above, text) if text else ())
+            self._header_at = len(fields.rows)
 
     def _add_labelled(self, cells: list[LexborNode], depth: int) -> None:
         self._below_picture = False
+        above, self._labels_above = self._labels_above, []
+        if len(above) == len(cells) and cells[0].tag == "td":
+            self.fields.open_group(())
+            for label, cell in zip(above, cells, strict=True):
+                self.fields.add(label, *_value(cell, depth))
+            return
         label = line_text(cells[0], depth)
-        values = [_value(cell, depth) for cell in cells[1:]]
+        read = [_value(cell, depth) for cell in cells[1:]]
+        values = [text for text, _ in read]
+        marked = if_marked(" ".join([label, *(marked or text for text, marked in read)]))
         if len(values) != len(self._columns):
             self._columns = []
         if not any(values):
-            self._parent = label or self._parent
+            self.fields.parent = label or self.fields.parent
         elif len(values) > 1 and label in _RIVALS:
             self._columns = values
-            self._add_field(label, join_lines(values))
+            self.fields.add(label, join_lines(values), marked)
         elif len(values) > 1 and all(map(_names_column, cells[1:])):
             self._columns = values
+        elif len(cells) == 2 and cells[0].tag == "td" and label and all(map(_names_column, cells)):
+            self._labels_above = [label, *values]  # "Preceded by" beside "Succeeded by".
         else:
             value = named_cells(self._columns, values) if self._columns else join_lines(values)
-            self._add_field(label, value)
-
-    def _add_field(self, label: str, value: str) -> None:
-        if bullet := _BULLET.match(label):
-            label = label[bullet.end() :]
-            labels = (*self._group, self._parent) if self._parent else self._group
-            self._has_bullets = not self._parent
-        else:
-            if self._has_bullets and label:
-                # The header was only for the bulleted labels under it.
-                self._group, self._has_bullets = (), False
-            labels, self._parent = self._group, label
-        self._group_is_fresh = False
-        if any(map(str.isalnum, value)):
-            self.fields.append(field(label, value, labels))
+            self.fields.add(label, value, marked)
 
 
-def _outermost_tables(node: LexborNode, depth: int) -> list[LexborNode]:
+def outermost_tables(node: LexborNode, depth: int) -> list[LexborNode]:
     check_nesting(depth)
     tables = []
     for child in node.iter():
         if shown_classes(child, child.tag or "-comment") is not None:
-            tables += [child] if child.tag == "table" else _outermost_tables(child, depth + 1)
+            tables += [child] if child.tag == "table" else outermost_tables(child, depth + 1)
     return tables
 
 
@@ -144,5 +145,7 @@ def _names_column(cell: LexborNode) -> bool:
     return is_bold(cell) and not any(map(str.isdigit, cell.text()))
 
 
-def _value(cell: LexborNode, depth: int) -> str:
-    return _TOGGLE.sub("", cell_text(cell, depth))
+def _value(cell: LexborNode, depth: int) -> tuple[str, str]:
+    """Return a cell's text and its marked text. An icon with no name is only decoration here."""
+    raw = raw_text(cell, depth)
+    return _TOGGLE.sub("", as_cell(raw).replace(hole("icon"), "")), if_marked(raw)

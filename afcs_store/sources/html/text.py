@@ -1,12 +1,18 @@
-"""The text of an HTML element, with its line breaks, superscripts, fractions and formulas."""
+"""The text of an HTML element, with its line breaks, superscripts, fractions and marks."""
 
 import re
+from html import unescape
+from urllib.parse import unquote
 
+import msgspec
 from selectolax.lexbor import LexborNode
 
-from afcs_store.document.holes import hole
+from afcs_store.document.keys import background
 from afcs_store.document.limits import check_nesting
+from afcs_store.document.marks import ICON, OPEN, PICTURE, SWATCH, TOOLTIP, mark, unmarked
 from afcs_store.document.text import join_lines, names, normalise, subscript, superscript
+from afcs_store.sources.html.formulas import formula
+from afcs_store.sources.html.pictures import icon_names, picture_text
 from afcs_store.sources.html.tree import parse_tree, shown_classes
 
 BREAK = "\u2028"
@@ -18,8 +24,13 @@ BLOCK_TAGS = names(
     p, pre, section, summary, table, tbody, tfoot, thead, tr, ul"""
 )
 _FRACTIONS = frozenset({"frac", "sfrac"})
-_TEX_STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
-_PLACING = re.compile(r"(?:Gold|Silver|Bronze) medal.*|(?:First|Second|Third|1st|2nd|3rd) place.*")
+PICTURE_CLASSES = frozenset({"thumb", "gallery"})
+_SPECIAL_CLASSES = (
+    _FRACTIONS | PICTURE_CLASSES | names("mwe-math-element, legend-color, explain, tooltip")
+)
+_SPECIAL = names("br, img, figure, math, abbr, acronym, sup, sub, td, th, q")
+_VARIANT = re.compile(r""""(?:twoway|oneway|disabled|filter)":.{0,200}?"t":("(?:[^"\\]|\\.)*+")""")
+_TAG = re.compile(r"<[^<>]*>")
 _NOTE_MARK = re.compile(r"\s*\[[^\[\]]{1,30}\]\s*")
 
 
@@ -29,8 +40,13 @@ def fragment_text(html: str) -> str:
 
 
 def cell_text(node: LexborNode, depth: int) -> str:
-    text = raw_text(node, depth)
-    return join_lines(text.split(BREAK)) if BREAK in text else normalise(text)
+    return as_cell(raw_text(node, depth))
+
+
+def as_cell(raw: str) -> str:
+    """Normalise the raw text of a cell. One that holds only icons gives their names."""
+    text = join_lines(unmarked(raw).split(BREAK)) if BREAK in raw else normalise(raw)
+    return text if text or ICON not in raw else join_lines(icon_names(raw))
 
 
 def line_text(node: LexborNode, depth: int) -> str:
@@ -38,7 +54,7 @@ def line_text(node: LexborNode, depth: int) -> str:
 
 
 def raw_text(node: LexborNode, depth: int) -> str:
-    """Of what is shown inside an element, before normalising."""
+    """Return what is shown inside an element, with marks and not yet normalised."""
     check_nesting(depth)
     parts = []
     for child in node.iter(include_text=True):
@@ -51,28 +67,29 @@ def raw_text(node: LexborNode, depth: int) -> str:
 
 
 def element_text(node: LexborNode, tag: str, classes: frozenset[str], depth: int) -> str:
-    if classes:
-        if "mwe-math-element" in classes:
-            return _formula(node.css_first("math"))
-        if not _FRACTIONS.isdisjoint(classes):
-            return _fraction(node, depth)
+    if classes and not _SPECIAL_CLASSES.isdisjoint(classes):
+        return _classed_text(node, classes, depth)
     if tag in _SPECIAL:
         return _special_text(node, tag, depth)
     text = raw_text(node, depth)
+    if tag == "a":
+        return _link(node, text)
+    if tag == "span" and not text.strip():
+        return _blank_span(node, text)
     return f"{BREAK}{text}{BREAK}" if tag in BLOCK_TAGS else text
 
 
-_SPECIAL = frozenset({"br", "img", "math", "sup", "sub", "td", "th", "q"})
-_MEANINGFUL_ICONS = {
-    "yes": "Yes",
-    "no": "No",
-    "green tick": "Yes",
-    "red x": "No",
-    "increase": "▲",
-    "decrease": "▼",
-    "positive decrease": "▼",
-    "negative increase": "▲",
-}
+def _classed_text(node: LexborNode, classes: frozenset[str], depth: int) -> str:
+    if "mwe-math-element" in classes:
+        return formula(node.css_first("math"), depth)
+    if not _FRACTIONS.isdisjoint(classes):
+        return _fraction(node, depth)
+    if not PICTURE_CLASSES.isdisjoint(classes):
+        return mark(PICTURE, "")
+    text = raw_text(node, depth)
+    if "legend-color" in classes:
+        return mark(SWATCH + background(node.attrs.get("style") or ""), text)
+    return _tooltip(node, text)
 
 
 def _special_text(node: LexborNode, tag: str, depth: int) -> str:
@@ -80,13 +97,21 @@ def _special_text(node: LexborNode, tag: str, depth: int) -> str:
         case "br":
             return BREAK
         case "img":
-            alt = node.attrs.get("alt") or ""
-            return f"{alt} " if _PLACING.fullmatch(alt) else _MEANINGFUL_ICONS.get(alt.lower(), "")
+            return picture_text(node)
+        case "figure":
+            return mark(PICTURE, "")
         case "math":
-            return _formula(node)
+            return formula(node, depth)
+        case "abbr" | "acronym":
+            return _tooltip(node, raw_text(node, depth))
         case "sup":
-            text = raw_text(node, depth)
-            return "" if _NOTE_MARK.fullmatch(text) else _padded(text, superscript(text))
+            text = unmarked(raw_text(node, depth))
+            before = node.prev.text() if node.prev and len(text) == 1 else ""
+            return (
+                ""
+                if _NOTE_MARK.fullmatch(text)
+                else _padded(text, superscript(text, normalise(before)))
+            )
         case "sub":
             text = raw_text(node, depth)
             return _padded(text, subscript(text))
@@ -96,16 +121,34 @@ def _special_text(node: LexborNode, tag: str, depth: int) -> str:
             return f" {raw_text(node, depth)} "
 
 
+def _link(node: LexborNode, text: str) -> str:
+    """Mark a link to another page of a wiki, as Parsoid or a wiki's skin writes it."""
+    attributes = node.attrs
+    href = attributes.get("href") or ""
+    is_parsoids = href.startswith("./") and attributes.get("rel") == "mw:WikiLink"
+    if OPEN in text or not (is_parsoids or href.startswith("/wiki/")):
+        return text
+    return mark(unquote(href[len("./" if is_parsoids else "/wiki/") :].partition("?")[0]), text)
+
+
+def _tooltip(node: LexborNode, text: str) -> str:
+    title = node.attrs.get("title")
+    return mark(TOOLTIP + title, unmarked(text)) if title else text
+
+
+def _blank_span(node: LexborNode, text: str) -> str:
+    """It can be a colour swatch, or a word that Parsoid keeps in each script of a language."""
+    attributes = node.attrs
+    if variants := attributes.get("data-mw-variant"):
+        shown = _VARIANT.search(variants)
+        return unescape(_TAG.sub("", msgspec.json.decode(shown[1], type=str))) if shown else ""
+    style = attributes.get("style")
+    colour = style and background(style)
+    return mark(SWATCH + colour, text) if colour else text
+
+
 def _padded(original: str, text: str) -> str:
     return text + " " if original[-1:].isspace() else text
-
-
-def _formula(math: LexborNode | None) -> str:
-    if math is None:
-        return hole("math")
-    tex = math.attrs.get("alttext") or math.text()
-    styled = _TEX_STYLE.fullmatch(tex)
-    return f"${(styled[1] if styled else tex).strip()}$"
 
 
 def _fraction(node: LexborNode, depth: int) -> str:

@@ -6,7 +6,14 @@ from io import BufferedIOBase
 from typing import IO, cast
 
 from afcs_store.errors import AfcsError
-from afcs_store.sources.io.files import FORMATS, decompressed, endings_of, printable, reader_of
+from afcs_store.sources.io.files import (
+    FORMATS,
+    decompressed,
+    endings_of,
+    printable,
+    reader_of,
+    unread,
+)
 from afcs_store.sources.io.stream import Stream, fault_of
 from afcs_store.sources.page import Found
 from afcs_store.sources.record import Skip
@@ -34,12 +41,11 @@ def read(stream: Stream) -> Iterator[Found]:
 
 def _read_member(archive: Stream, name: str, content: IO[bytes]) -> Iterator[Found]:
     endings = endings_of(name)
-    if (
-        endings.format not in FORMATS
-        or endings.format in _NOT_STREAMED
-        or not endings.stem[:1].strip(".")
-    ):
-        yield Skip("archive member of another format")
+    if not endings.stem[:1].strip("."):
+        yield Skip("hidden file in an archive")
+        return
+    if endings.format not in FORMATS or endings.format in _NOT_STREAMED:
+        yield unread(f"{archive.name}, {name}", endings)
         return
     member = Stream(
         name=f"{archive.name}, {name}",

@@ -36,7 +36,8 @@ def read(stream: Stream) -> Iterator[Found]:
                 cause = f"has {len(row)} fields, not {len(header)}; quote text with {separator!r}"
                 yield Fault(place, cause)
             else:
-                yield page_of(dict(zip(header, row, strict=False)), stream, place, number)
+                fields = dict(zip(header, row, strict=False))
+                yield page_of(fields, stream.options, place, stream.row_id(number))
     except csv.Error as error:
         raise AfcsError(
             f"breaks off at line {rows.line_num} ({error}); "

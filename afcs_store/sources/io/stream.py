@@ -21,6 +21,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     title_field: str = "title"
     language: str | None = None
     """Of the documents whose source names none. English if unset."""
+    license: str | None = None
+    """Of the documents whose source names none."""
     source: str | None = None
     """Replaces every record's source, to keep apart two collections that use the same ids."""
     format: str | None = None
@@ -44,15 +46,22 @@ class Stream(Struct, frozen=True):
     options: ReadOptions
 
     def text(self) -> str:
-        """The whole file, where that is one document."""
+        return self.whole().decode("utf-8-sig")
+
+    def whole(self) -> bytes:
+        """Read the whole file, where that is one document."""
         content = bytearray()
         while chunk := self.content.read(_CHUNK_BYTES):
             content += chunk
             check_size(len(content))
-        return content.decode("utf-8-sig")
+        return bytes(content)
+
+    def row_id(self, number: int) -> str:
+        """Name a row that has no id of its own. Standard input has no name to give it."""
+        return f"{self.address}#{number}" if self.address else ""
 
     def identity(self, text: str, title: str | None = None) -> Identity:
-        """Of a file that is one document."""
+        """Identify a file that is one document."""
         return Identity(
             source_id=self.address or digest(text).hex(),
             title=title or unquote(self.stem).replace("_", " "),

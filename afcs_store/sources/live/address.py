@@ -1,6 +1,7 @@
-"""Where a wiki's Action API is."""
+"""Where a wiki's Action API is, and how afcs names itself there."""
 
 import re
+from importlib.metadata import version
 from urllib.parse import urlsplit
 
 from afcs_store.errors import UsageError
@@ -32,3 +33,16 @@ def wikimedia_api(source: str, page_url: str) -> str | None:
     host = urlsplit(page_url).hostname
     is_wikimedia = wiki_of(page_url) == source != host
     return f"https://{host}/w/api.php" if is_wikimedia else None
+
+
+def user_agent(contact: str | None, library: str, *, needs_contact: bool = False) -> str:
+    """Build the User-Agent. There is no default contact, since its users would share a quota."""
+    contact = (contact or "").strip()
+    is_usable = contact.isascii() and contact.isprintable() and ("@" in contact or "://" in contact)
+    if not is_usable and (contact or needs_contact):
+        raise UsageError(
+            "A wiki's operators must be able to reach whoever sends it requests. "
+            "Set AFCS_CONTACT to your email address or URL, in ASCII."
+        )
+    signed = f" ({contact})" if contact else ""
+    return f"afcs/{version('afcs-store')}{signed} {library}/{version(library)}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import TypeVar
+from urllib.parse import quote
 
 import msgspec
 
@@ -23,6 +24,9 @@ Shape = TypeVar("Shape")
 
 PAGES_PER_QUERY = 50
 """The most that MediaWiki takes from a client that is not logged in."""
+
+_LONGEST_TITLE_LIST = 6000
+"""Characters once encoded. Servers commonly refuse a URL of over 8,000."""
 
 _ALWAYS = {"action": "query", "format": "json", "formatversion": "2", "maxlag": "5"}
 _FEED = {"list": "recentchanges", "rcdir": "newer", "rcprop": "title|ids|timestamp|loginfo"}
@@ -60,9 +64,10 @@ class Wiki:
 
     def pages_titled(self, titles: Sequence[str], *, follow: bool = False) -> list[WikiPage]:
         """Look up pages by title. `follow` gives a redirect's target in its place."""
-        # This separator lets a title hold a `|`, which makes it invalid rather than two titles.
-        wanted = _STATE | {"titles": "".join(f"\x1f{title}" for title in titles)}
-        found = self._pages(wanted | ({"redirects": "1"} if follow else {})) if titles else ()
+        wanted = _STATE | ({"redirects": "1"} if follow else {})
+        found = (
+            page for part in _title_lists(titles) for page in self._pages(wanted | {"titles": part})
+        )
         return [page for page in found if page.revisions]
 
     def history(self, page_id: int) -> list[Revision]:
@@ -107,6 +112,20 @@ def _decode(url: str, body: bytes, shape: type[Shape]) -> Shape:
         raise WikiError(
             f"{url} gave a reply that is not MediaWiki's ({error}). Check AFCS_WIKI_URL."
         ) from None
+
+
+def _title_lists(titles: Sequence[str]) -> Iterator[str]:
+    """Join titles into as few lists as fit a URL each."""
+    part = ""
+    for title in titles:
+        # This separator lets a title hold a `|`, which makes it invalid rather than two titles.
+        entry = f"\x1f{title}"
+        if part and len(quote(part + entry, safe="")) > _LONGEST_TITLE_LIST:
+            yield part
+            part = ""
+        part += entry
+    if part:
+        yield part
 
 
 def _joined(ids: Sequence[int]) -> str:

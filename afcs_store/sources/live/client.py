@@ -1,14 +1,14 @@
 """HTTP to wikis as their operators ask: signed, one request at a time, paced, and backing off."""
 
 import logging
-from importlib.metadata import version
 from time import monotonic, sleep
 
 import httpx2
 import msgspec
 
-from afcs_store.errors import AfcsError, UsageError
+from afcs_store.errors import AfcsError
 from afcs_store.settings import Settings
+from afcs_store.sources.live.address import user_agent
 from afcs_store.web import one_line, retry_after
 
 ATTEMPTS = 5
@@ -49,7 +49,7 @@ class Client:
     def __init__(self, settings: Settings) -> None:
         self._interval = 60 / settings.wiki_rate
         self._not_before = 0.0
-        headers = {"User-Agent": _user_agent(settings.contact)}
+        headers = {"User-Agent": user_agent(settings.contact, "httpx2", needs_contact=True)}
         self._http = httpx2.Client(headers=headers, timeout=TIMEOUT, follow_redirects=True)
 
     def close(self) -> None:
@@ -97,17 +97,6 @@ class Client:
                 "afcs needs a wiki that can be read without logging in."
             )
         return response.content
-
-
-def _user_agent(contact: str | None) -> str:
-    """Build the User-Agent. There is no default contact, since its users would share a quota."""
-    contact = (contact or "").strip()
-    if not (contact.isascii() and contact.isprintable() and ("@" in contact or "://" in contact)):
-        raise UsageError(
-            "A wiki's operators must be able to reach whoever sends it requests. "
-            "Set AFCS_CONTACT to your email address or URL, in ASCII."
-        )
-    return f"afcs/{version('afcs-store')} ({contact}) httpx2/{httpx2.__version__}"
 
 
 def _quote(response: httpx2.Response) -> str:

@@ -77,12 +77,17 @@ def _abbreviated(mark: str) -> Renderer:
 RENDERERS: dict[str, Renderer] = {
     **each(
         """birth date, birth date and age, bda, dob, birthdate, death date, start date, end date,
-        start date and age, end date and age, film date, release date, dts, date table sorting""",
+        start date and age, end date and age, start date and years ago,
+        film date, release date, dts, date table sorting""",
         _date,
     ),
     **each(
-        """date, start-date, end-date, birth-date, death-date, birth-date and age,
-        death-date and age, birth year, death year, birth year and age, death year and age""",
+        "start-date, end-date, birth-date, death-date, birth-date and age",
+        lambda call: call.first(2, 1) or None,
+    ),
+    "death-date and age": lambda call: call.first(3, 1) or None,
+    **each(
+        """date, birth year, death year, birth year and age, death year and age""",
         _iso_date,
     ),
     **each("death date and age, dda", _death),
@@ -93,5 +98,6 @@ RENDERERS: dict[str, Renderer] = {
     **each("reign, r.", _abbreviated("r.")),
     **each("bce, bc, ce", lambda call: f"{call[1]} {call.name.upper()}".strip()),
     "age": _age,
+    "oldstyledateny": lambda call: f"{call[1]} (O.S. {call[2]})",
     "oldstyledate": lambda call: f"{call[1]} (O.S. {call[3]}) {call[2]}",
 }

@@ -6,13 +6,30 @@ from functools import lru_cache
 from afcs_store.document.holes import hole
 from afcs_store.document.limits import check_nesting, check_size
 from afcs_store.sources.page import Identity
-from afcs_store.sources.wikitext import dates, infobox, phrases, quantities, silent, tables
+from afcs_store.sources.wikitext import (
+    citations,
+    dates,
+    infobox,
+    phrases,
+    quantities,
+    silent,
+    tables,
+)
 from afcs_store.sources.wikitext.call import PIPE, Renderer, parse_call
 
-_RENDERERS = phrases.RENDERERS | dates.RENDERERS | quantities.RENDERERS | tables.RENDERERS
+_RENDERERS = (
+    phrases.RENDERERS
+    | dates.RENDERERS
+    | quantities.RENDERERS
+    | tables.RENDERERS
+    | citations.RENDERERS
+)
 _FAMILIES = [
     (re.compile(names), renderer)
-    for names, renderer in infobox.FAMILIES + phrases.FAMILIES + tables.FAMILIES
+    for names, renderer in infobox.FAMILIES
+    + phrases.FAMILIES
+    + citations.FAMILIES
+    + tables.FAMILIES
 ]
 _LONGEST_NAME = 255
 _BRACES = re.compile(r"(\{\{(?:[^{}]*+\}\})?|\}\})")

@@ -1,121 +1,175 @@
-"""Renders an infobox from its arguments, whose names have to serve as its labels."""
+"""Renders an infobox, with each field under the office, candidate or career that it is about."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from afcs_store.document.fields import named_cells
+from afcs_store.document.holes import hole
 from afcs_store.document.text import names
+from afcs_store.sources.wikitext.arguments import (
+    Arguments,
+    Name,
+    is_cryptic,
+    join_dates,
+    numbered_labels,
+    shown_arguments,
+    take_labels,
+)
 from afcs_store.sources.wikitext.call import Call, Renderer
 from afcs_store.sources.wikitext.phrases import as_lines
 
-_PRESENTATION = re.compile(
-    r"""\b(?:image|img|photo|logo|caption|alt|map|pushpin|signature|size|imagesize|mapsize|upright
-    |style|class|colou?r|bgcolou?r|background|border|footnotes?|refs?|embed|child|flag|flagsize
-    |shield|seal|coat|cover|symbol\ type|display|align|noerror|collapsed?|float|link|unit\ pref
-    |nocat|wikidata|fetchwikidata|\w+style|\w+class)\b
-    |^width$|^(?:lat|long)\ ?(?:[dms]|ns|ew)$|^coordinates\ """,
-    re.VERBOSE,
-)
-_MEASURED_SIZE = re.compile(r"^(?:fleet|army|class|campus) size$")
-_FILE = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|ogg|webm)$|^[0-9x]+px$", re.IGNORECASE)
-_NUMBERED = re.compile(r"(.*?[^0-9])([0-9]{0,2})")
-_UNIT_ENDING = re.compile(r"\b(?:km|m|co)$")
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
-_PAIRS = (
-    ("type", "name"),
-    ("title", "name"),
-    ("title", "date"),
-    ("event", "date"),
-    ("name", "info"),
-    ("title", "info"),
-    ("label", "data"),
-    ("label", "text"),
-    ("label", ""),
-    ("title", ""),
-)
-"""`leader_title` is the label of `leader_name`, and so on."""
+MOST_ARGUMENTS = 2000
+"""Pairing them takes time for each two, and the largest real infoboxes have a few hundred."""
 
-_OF_AN_OFFICE = names(
-    """order, term, termstart, termend, predecessor, successor, preceded, succeeded, president,
-    monarch, primeminister, vicepresident, deputy, chancellor, governor, lieutenant, leader,
-    constituency, majority"""
+_OFFICES = ("office", "succession", "order", "title")
+_SEATS = {
+    "jr/sr": "{}",
+    "state senate": "Member of the {} Senate",
+    "state house": "Member of the {} House of Representatives",
+    "state assembly": "Member of the {} Assembly",
+    "constituency mp": "Member of Parliament for {}",
+    "riding": "Member of Parliament for {}",
+    "state": "Representative of {}",
+}
+_TERM = ("term start", "term end", "term", "reign")
+_OF_AN_OFFICE = frozenset([*_TERM, *_SEATS]) | names(
+    """order, predecessor, successor, preceded, succeeded, president, monarch, prime minister,
+    vice president, deputy, chancellor, governor, governor general, lieutenant, leader, premier,
+    constituency, district, majority, alongside, appointer, nominator, coronation, regent,
+    parliament, assembly, 1namedata, 2namedata, 3namedata"""
 )
-_LEADS = ("office", "order", "nominee", "candidate", "leader", "years", "title")
+_RIVALS = ("nominee", "candidate", "leader", "party")
+_CAREERS = {
+    "": "Senior career",
+    "youth ": "Youth career",
+    "college ": "College career",
+    "national ": "International career",
+    "manager ": "Managerial career",
+}
+_OF_A_SPELL = {"clubs": "Team", "team": "Team", "caps": "Apps", "apps": "Apps", "goals": "Goals"}
+_CONFLICT_SIDES = names("combatant, commander, strength, casualties, units")
+_YEAR = re.compile(r"[0-9]{4}")
 
 
-def _render(call: Call) -> str:
-    arguments = {
-        _CAMEL.sub(" ", key).replace("_", " ").replace("-", " ").lower(): as_lines(value)
-        for key, value in call.named.items()
-        if value
-    }
-    title = arguments.pop("name", "") or arguments.pop("above", "") or call.page.title
-    is_embedded = "embed" in arguments or "child" in arguments
-    shown = {key: value for key, value in arguments.items() if _is_shown(key, value)}
+class _Field(NamedTuple):
+    group: str
+    label: str
+    value: str
+
+
+def _render(call: Call) -> str | None:
+    if len(call.named) > MOST_ARGUMENTS:
+        return None
+    arguments = shown_arguments({k: as_lines(v) for k, v in call.named.items() if v}, call.name)
+    title = arguments.pop(Name("name"), "") or arguments.pop(Name("above"), "")
+    if "/" in call.name:  # A part of a larger box, such as one film of a series.
+        title = title or arguments.get(Name("title")) or arguments.get(Name("type"), "")
+    join_dates(arguments)
+    labels = take_labels(arguments)
+    cryptic = [name for name in arguments if name not in labels and is_cryptic(name)]
+    for name in cryptic:
+        del arguments[name]
     rows = []
     above = ""
-    for group, label, value in _fields(shown):
+    for group, label, value in _fields(arguments, labels, call.name):
         if group != above:
             rows.append(f'<tr><th class="infobox-header">{group}')
         above = group
-        rows.append(f"<tr><td>{value}" if "<table" in value else f"<tr><th>{label}<td>{value}")
-    caption = "" if is_embedded else f"<caption>{title}</caption>"
-    return f'\n<table class="infobox">{caption}{"".join(rows)}</table>\n'
+        own, opening, inner = value.partition("<table")
+        rows.append(f"<tr><th>{label}<td>{own}" * bool(own.strip()))
+        rows.append(f"<tr><td>{opening}{inner}" * bool(opening))
+    is_embedded = call["embed"] or call["child"]
+    caption = "" if is_embedded else f"<caption>{title or call.page.title}</caption>"
+    counted = "".join(hole(f"infobox argument {name.words}") for name in cryptic)
+    return f'\n<table class="infobox">{caption}{"".join(rows)}</table>\n{counted}\n'
 
 
-def _is_shown(key: str, value: str) -> bool:
-    is_presentation = _PRESENTATION.search(key.rstrip("0123456789")) or _FILE.search(value)
-    return bool(key) and (not is_presentation or bool(_MEASURED_SIZE.match(key)))
-
-
-def _split(key: str) -> tuple[str, str]:
-    """`office2` is the second office, but `area km2` is no second area."""
-    parts = _NUMBERED.fullmatch(key)
-    if not parts or _UNIT_ENDING.search(parts[1]) or len(key) - len(key.rstrip("0123456789")) > 2:
-        return key, ""
-    return parts[1].strip(), parts[2]
-
-
-def _fields(arguments: dict[str, str]) -> Iterator[tuple[str, str, str]]:
-    """Each field's group, label and value. Fields with one number belong together."""
-    values = {_split(key): value for key, value in arguments.items()}
-    labels = _take_labels(values)
-    sizes = Counter(number for name, number in values if (name, number) not in labels)
+def _fields(arguments: Arguments, labels: dict[Name, str], kind: str) -> Iterator[_Field]:
+    """Yield the fields in their order, but each group's together."""
+    spells = _take_spells(arguments)
+    groups = _groups(arguments, kind)
+    numbered = numbered_labels(arguments)
     header = ""
-    for (name, number), value in values.items():
-        if name == "header":
+    runs: dict[object, list[_Field]] = {}
+    for name, value in arguments.items():
+        if name.words == "header":
             header = value
-        elif (name, number) in labels:
-            yield header, labels[name, number], value
+            continue
+        group = groups.get(name, "")
+        label = labels.get(name) or name.words.removeprefix("stat ")
+        if name in numbered and name not in labels and name not in groups:
+            label += f" {name.number}"
+        field = _Field(group or header, label[:1].upper() + label[1:], value)
+        runs.setdefault(name.number if name in groups else name, []).append(field)
+    yield from (field for run in runs.values() for field in run)
+    yield from spells
+
+
+def _groups(arguments: Arguments, kind: str) -> dict[Name, str]:
+    """Group arguments by number only where they are of a family that works so."""
+    if any(name.words in (*_TERM, "office") for name in arguments):
+        return _offices(arguments)
+    if "conflict" in kind:
+        sides = (name for name in arguments if name.words in _CONFLICT_SIDES and name.number)
+        return {n: "Overall" if n == ("casualties", "3") else f"Side {n.number}" for n in sides}
+    if "election" in kind or "legislature" in kind:
+        members = ("party", "election") if "legislature" in kind else None
+        groups = {}
+        for name in arguments:
+            leads = (Name(words, name.number) for words in _RIVALS)
+            lead = next((lead for lead in leads if lead in arguments), None)
+            if lead and name.number and (not members or name.words in members or name == lead):
+                groups[name] = "" if name == lead else arguments[lead]
+        return groups
+    return {}
+
+
+def _offices(arguments: Arguments) -> dict[Name, str]:
+    """A term that names no office is another term in the office before it."""
+    terms: dict[str, list[Name]] = {}
+    for name in arguments:
+        if name.number.isdecimal() or name.words in _OF_AN_OFFICE or name.words in _OFFICES:
+            terms.setdefault(name.number, []).append(name)
+    groups = {}
+    office = ""
+    for number in sorted(terms, key=lambda number: int(number or -1)):
+        own = {name.words: arguments[name] for name in terms[number]}
+        if own.keys().isdisjoint([*_TERM, *_OFFICES[:-1], "predecessor", "successor"]):
+            continue
+        lead = next((words for words in (*_OFFICES, *_SEATS) if words in own), None)
+        if lead:
+            office = group = _SEATS.get(lead, "{}").format(own[lead])
         else:
-            belongs = sizes[number] > 1 if number else name.replace(" ", "") in _OF_AN_OFFICE
-            lead = _lead(values, name, number) if belongs else ""
-            yield lead or header, name[:1].upper() + name[1:], value
+            years = _YEAR.findall(" ".join(own.get(words, "") for words in _TERM))
+            group = f"{office} ({'–'.join(years[:2])})" if office and years else office
+        groups |= {name: "" if name.words == lead else group for name in terms[number]}
+    return groups
 
 
-def _lead(values: dict[tuple[str, str], str], name: str, number: str) -> str:
-    """The office, candidate or years that the fields with this number are about."""
-    leads = ("youthyears", "nationalyears", "manageryears")
-    own = [lead for lead in leads if name.startswith(lead.removesuffix("years"))]
-    lead = next((lead for lead in own or _LEADS if (lead, number) in values), name)
-    return "" if lead == name or (not number and lead not in _LEADS[:2]) else values[lead, number]
-
-
-def _take_labels(values: dict[tuple[str, str], str]) -> dict[tuple[str, str], str]:
-    """Remove the arguments that only label another, and return them by what they label."""
-    labels = {}
-    for name, number in list(values):
-        stem, _, ending = name.rpartition(" ")
-        for label, labelled in _PAIRS:
-            if ending != label or not (stem or label == "label"):
-                continue
-            partner = (f"{stem} {labelled}".strip(), number)
-            if partner in values and partner not in labels and (name, number) not in labels:
-                labels[partner] = values.pop((name, number))
-                break
-    return labels
+def _take_spells(arguments: Arguments) -> list[_Field]:
+    """Take out a player's spells at clubs, each as one field under its years, as the page shows."""
+    spells = []
+    for prefix, career in _CAREERS.items():
+        for years in [name for name in arguments if name.words == f"{prefix}years"]:
+            parts = [
+                (Name(prefix + words, years.number), label) for words, label in _OF_A_SPELL.items()
+            ]
+            found = {label: arguments[name] for name, label in parts if name in arguments}
+            # Older boxes list all the years in one argument, and all the clubs in another.
+            columns = [value.split("<br>") for value in (arguments[years], *found.values())]
+            if found and len(set(map(len, columns))) == 1:
+                for when, *cells in zip(*columns, strict=True):
+                    spells.append(_Field(career, when, named_cells(list(found), cells)))
+                for name in (years, *(name for name, _ in parts)):
+                    arguments.pop(name, None)
+    return spells
 
 
 FAMILIES: list[tuple[str, Renderer]] = [
-    (r"infobox.*|.* infobox|(?:automatic )?taxobox|speciesbox|geobox|drugbox|chembox.*", _render)
+    (
+        r"infobox.*|.* infobox|(?:automatic )?taxobox|speciesbox|geobox|drugbox|chembox.*"
+        r"|(?:ficha de|карточка|基礎情報|صندوق معلومات) .*|info/.*",
+        _render,
+    )
 ]

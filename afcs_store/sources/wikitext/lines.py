@@ -2,14 +2,19 @@
 
 import re
 
+from afcs_store.document.blocks import Heading
 from afcs_store.document.holes import without_holes
 from afcs_store.document.limits import check_nesting
+from afcs_store.document.marks import CLOSE, OPEN
 
 _LIST_TAGS = {"*": ("ul", "li"), "#": ("ol", "li"), ":": ("dl", "dd"), ";": ("dl", "dt")}
 _BLOCK_TAG = re.compile(r"</?(?:table|t[rdh]|div|blockquote|[uod]l|li|pre|center|p|h[1-6])\b")
 _HEADER_GAP = re.compile(r"!!|\|\|")
 _ATTRIBUTE = re.compile(
-    r"\b(?:rowspan|colspan|class|style|role) *= *(?:\"[^\"<>]*\"|'[^'<>]*'|\w+)"
+    r"\b(?:rowspan|colspan|class|style|role|bgcolor) *= *(?:\"[^\"<>]*\"|'[^'<>]*'|#?\w+)"
+)
+_TERM = re.compile(
+    rf"((?:[^:<⟦{OPEN}]++|<[^<>]*+>|⟦[^⟧]*+⟧|{OPEN}[^{CLOSE}]*+)++):(?!//|[0-9])(?=\s*\S)"
 )
 _ENDINGS = tuple('.!?:"”)>。')
 
@@ -21,8 +26,13 @@ def lines_to_html(text: str) -> str:
     return "".join(page.html)
 
 
+def heading_of(line: str) -> Heading:
+    level = min(len(line) - len(line.lstrip("=")), len(line) - len(line.rstrip("=")), 6)
+    return Heading(level, line.strip("=").strip())
+
+
 def _attributes(text: str) -> str:
-    """Only the well-formed ones, since an open quote would swallow the cells that follow."""
+    """Keep only well-formed attributes, since an open quote would swallow the cells that follow."""
     return " ".join(_ATTRIBUTE.findall(text)) if "=" in text else ""
 
 
@@ -66,16 +76,21 @@ class _Page:
 
     def _add_heading(self, line: str) -> None:
         self._close()
-        level = min(len(line) - len(line.lstrip("=")), len(line) - len(line.rstrip("=")), 6)
+        heading = heading_of(line)
         # A table that a template was to close must not swallow the rest of the page.
-        self.html.append("</table>" * self._tables + f"<h{level}>{line.strip('=')}</h{level}>")
+        self.html.append(
+            "</table>" * self._tables + f"<h{heading.level}>{heading.text}</h{heading.level}>"
+        )
         self._tables = 0
 
     def _add_item(self, line: str) -> None:
         if self._paragraph:
             self._close()
         text = line.lstrip("*#:;")
-        bullets = line[: len(line) - len(text)]
+        written = line[: len(line) - len(text)]
+        bullets = written.replace(";", ":")  # Terms and definitions are items of one list.
+        if written[-1] == ";" and (term := _TERM.match(text)):
+            text = f"{term[1]}<dd>{text[term.end() :]}"
         check_nesting(len(bullets))
         shared = len(bullets)
         while not self._bullets.startswith(bullets[:shared]):
@@ -83,7 +98,7 @@ class _Page:
         self._close_lists(shared)
         for bullet in bullets[shared:-1]:
             self.html.append("<{}><{}>".format(*_LIST_TAGS[bullet]))
-        container, item = _LIST_TAGS[bullets[-1]]
+        container, item = _LIST_TAGS[written[-1]]
         self.html.append(f"<{container}>" * (shared < len(bullets)) + f"<{item}>{text}")
         self._bullets = bullets
 
@@ -116,7 +131,7 @@ class _Page:
             check_nesting(self._tables)
             self.html.append(f"<table {_attributes(line) if line[0] == '{' else ''}>")
         if line.startswith("|-"):
-            self.html.append("<tr>")
+            self.html.append(f"<tr {_attributes(line)}>")
         elif line.startswith("|+"):
             self._add_cells("caption", [line[2:]])
         elif line[0] == "!":
@@ -130,8 +145,8 @@ class _Page:
             if bar:
                 # A template such as {{yes}} brings attributes of its own after the cell's.
                 more, bar, rest = content.partition("|")
-                self.html.append(
-                    f"<{tag} {_attributes(attributes)}>{rest if bar and '=' in more else content} "
-                )
+                if bar and "=" in more:
+                    attributes, content = f"{attributes} {more}", rest
+                self.html.append(f"<{tag} {_attributes(attributes)}>{content} ")
             else:
                 self.html.append(f"<{tag}>{cell} ")

@@ -1,10 +1,13 @@
 """Renders the templates that wrap words: styles, languages, names, links, lists and cells."""
 
 import re
+from html import escape
 
-from afcs_store.document.text import names
+from afcs_store.document.marks import OPEN, TOOLTIP, mark, unmarked
+from afcs_store.document.text import names, normalise
 from afcs_store.sources.wikitext.call import PIPE, Call, Renderer, each
 from afcs_store.sources.wikitext.codes import COUNTRIES, LANGUAGES
+from afcs_store.sources.wikitext.links import icon
 
 _CHARACTERS = {
     "nbsp, thinsp, hsp, space, spaces, figure space, sp, ensp, emsp, nbs, wrap": "&nbsp;",
@@ -32,15 +35,19 @@ _CHARACTERS = {
     "increase, increasenegative, increase negative, gain, profit, up": "▲",
     "decrease, decreasepositive, decrease positive, loss, down": "▼",
     "steady, nochange": "▬",
-    "tick, y, aye, check mark": "Yes",
-    "cross, n, nay, x mark": "No",
+    "tick, y, aye, check mark, ya, yes check, check mark-n": "Yes",
+    "cross, n, nay, x mark, xmark, x mark-n": "No",
+    "ditto": "〃",
     "uk": "United Kingdom",
     "us": "United States",
     "eu": "European Union",
 }
 _VERDICTS = {"nom": "Nominated", "n/a": "N/A", "na": "N/A", "tba": "TBA", "yes2": "", "no2": ""}
 _VERDICTS |= {word: word.title() for word in names("yes, no, won, partial, pending, unknown")}
-_BULLET = re.compile(r"^[*#:;]+", re.MULTILINE)
+_IPA_LABELS = names("lang, pron, local, also, ipa, alt, icon")
+_NOT_IN_A_MARK = re.compile(r"<[^<>]*>|[<>=|\[\]!]")
+_BREAK = re.compile(r"<(?i:/?br)\s*/?>")
+_BULLET = re.compile(r"^(?!#[0-9A-Fa-f]{3,6}$)[*#:;]+", re.MULTILINE)
 
 
 def _constant(text: str) -> Renderer:
@@ -49,11 +56,11 @@ def _constant(text: str) -> Renderer:
 
 def country(call: Call) -> str | None:
     """A template named by a country's code, such as `{{FRA}}`."""
-    return COUNTRIES.get(call.name.upper())
+    return _linked(COUNTRIES.get(call.name.upper()))
 
 
-def _flag(call: Call) -> str:
-    return call["name"] or COUNTRIES.get(call[1], call[1])
+def _flag(call: Call) -> str | None:
+    return call["name"] or _linked(COUNTRIES.get(call[1], call[1]))
 
 
 def _in_language(call: Call) -> str | None:
@@ -82,8 +89,12 @@ def _last(call: Call) -> str:
 
 
 def as_lines(text: str) -> str:
-    """Lists and lines in an argument as one line of HTML."""
-    return _BULLET.sub("<br>", text.strip()).replace("\n", " ").removeprefix("<br>")
+    """Write the lists and lines in an argument as one line of HTML."""
+    return (
+        _BULLET.sub("<br>", _BREAK.sub("<br>", text.strip()))
+        .replace("\n", " ")
+        .removeprefix("<br>")
+    )
 
 
 def _list(call: Call) -> str:
@@ -95,10 +106,35 @@ def _releases(call: Call) -> str:
     return "<br>".join(f"{region}: {date}" for region, date in pairs)
 
 
-def _quotation(call: Call) -> str:
-    speaker = call.first("author", "sign", 2)
-    text = call.first("text", "quote", 1)
-    return f"\n<blockquote>{as_lines(text)}{' — ' * bool(speaker)}{speaker}</blockquote>\n"
+def _flag_icon(call: Call) -> str:
+    return icon(COUNTRIES.get(call[1], call[1]))
+
+
+def _tooltip(call: Call) -> str:
+    meaning = " ".join(_NOT_IN_A_MARK.sub(" ", normalise(call[2])).split())
+    return mark(TOOLTIP + meaning, unmarked(call[1])) if meaning else call[1]
+
+
+def _swatch(colour: str, symbol: str) -> str:
+    style = escape(colour)
+    return f'<span class="legend-color" style="background:{style}">{symbol}</span>'
+
+
+def _legend(call: Call) -> str:
+    line = f"{_swatch(call[1], call['text'])} {as_lines(call[2])}"
+    return f"<div>{line}</div>" if call.name == "legend" else line
+
+
+def _pronunciation(call: Call) -> str:
+    """Render `{{IPAc-en|US|t|ɑːr|n}}` as `US: /tɑːrn/`."""
+    regions = [word for word in call.values if word in ("US", "UK", "CA", "AU", "NZ")]
+    sounds = "".join(word for word in call.values if word not in (*regions, *_IPA_LABELS))
+    sounds = sounds.replace("_", " ").replace("'", "ˈ")
+    return "".join(f"{region}: " for region in regions) + f"/{sounds}/"
+
+
+def _linked(name: str | None) -> str | None:
+    return name and (name if OPEN in name or "=" in name else mark(name, name))
 
 
 def _verdict(call: Call) -> str:
@@ -113,11 +149,6 @@ def _enclosed(opening: str, closing: str) -> Renderer:
     return lambda call: f"{opening}{call[1]}{closing}"
 
 
-def _citation_in_text(call: Call) -> str:
-    *authors, year = call.values or [""]
-    return f"{' & '.join(authors)} ({year})"
-
-
 RENDERERS: dict[str, Renderer] = {
     **{
         name: renderer
@@ -127,9 +158,10 @@ RENDERERS: dict[str, Renderer] = {
     **each(
         """nowrap, nobr, nobreak, small, smaller, big, larger, large, huge, center, centre, left,
         right, nobold, noitalic, em, strong, b, i, u, var, mvar, math, code, mono, kbd, samp, sc,
-        smallcaps, small caps, sc1, sc2, abbr, tooltip, unicode, polytonic, nastaliq, nq, vr,
+        smallcaps, small caps, sc1, sc2, lbs, no self-redirect,
+        unicode, polytonic, nastaliq, nq, vr,
         vanchor, visible anchor, overline, underline, ipalink, ipa link, ipablink, ipaslink, iast,
-        native name, annotated link, url, not a typo, proper name, as written, keypress, key press,
+        annotated link, url, not a typo, proper name, as written, keypress, key press,
         baseball year, by, mlby, nfl year, nba year, fy, citation needed span, reference necessary,
         clarify span, midsize, avoid wrap, notatypo,
         nihongo2, flagathlete, flagiocathlete, no wrap, railgauge, track gauge""",
@@ -140,10 +172,19 @@ RENDERERS: dict[str, Renderer] = {
         font, longitem, sort, align, background color, audio, equationref""",
         _last,
     ),
-    **each("lang, wikt-lang, rtl-lang, native phrase", lambda call: call.first(2, "text")),
-    **each("ill, interlanguage link, interlanguage link multi", lambda call: call.first("lt", 1)),
-    **each("flag, flagcountry, flagu, flag country, linkflag, fb, fbw, ru, cr, bk, ih", _flag),
-    **each("nihongo, nihongo3", _japanese),
+    **each(
+        "lang, wikt-lang, rtl-lang, native phrase, native name, hover title",
+        lambda call: call.first(2, "text"),
+    ),
+    **each(
+        "ill, 仮リンク, interlanguage link, interlanguage link multi",
+        lambda call: call.first("lt", 1),
+    ),
+    **each(
+        "flag, flagcountry, flagu, flag country, linkflag, fb, fbw, ru, cr, bk, ih, coat of arms",
+        _flag,
+    ),
+    **each("nihongo, nihongo3, nihongo4", _japanese),
     **each("zh, lang-zh", _chinese),
     **each(
         """plainlist, plain list, flatlist, flat list, hlist, ubl, ubli, ublist, unbulleted list,
@@ -153,10 +194,17 @@ RENDERERS: dict[str, Renderer] = {
     ),
     **each("columns-list, column list, div list", lambda call: f"\n{_last(call)}\n"),
     **each("vgrelease, video game release, vgr", _releases),
-    **each("quote, blockquote, quotation, cquote, bquote, quote box, poem quote", _quotation),
+    **each("flagicon, flag icon, flagdeco, flagicon2, fbicon", _flag_icon),
+    **each("abbr, tooltip, abbrlink, explain text", _tooltip),
+    **each("legend, legend2, legend inline, legend-inline, legend0, legend striped", _legend),
+    **each("colorbox, color box, colour box, color sample", lambda c: _swatch(c[1], c[2])),
+    **each("strikethrough, strike, s, del", _enclosed("<s>", "</s>")),
+    **each("ipac-en, ipac en", _pronunciation),
+    **each("respell", lambda call: "-".join(call.values).replace("-_-", " ")),
+    "#tag": lambda call: "" if call[1].lower() in ("ref", "references") else None,
+    "lbc": lambda call: f"{call[1]}-class",
     **each(",".join(_VERDICTS), _verdict),
     **each("uss, hms, hmas, hmcs, sms, ss, rms, mv", _name_and_value),
-    **each("harvtxt, harvnb, harvcoltxt", _citation_in_text),
     **each("isbn, issn, oclc, rfc", _name_and_value),
     **each("pagename, basepagename, fullpagename, pagenamebase", lambda call: call.page.title),
     **each("post-nominals, postnominals, postnom", lambda call: " ".join(call.values)),
@@ -178,7 +226,7 @@ RENDERERS: dict[str, Renderer] = {
     "bibleverse": lambda call: " ".join(call.values[:2]),
     "langx": _in_language,
     "updated": lambda call: f"As of {call[1]}",
-    "composition bar": lambda call: f"{call[1]} of {call[2]}",
+    **each("composition bar, infobox political party/seats", lambda c: f"{c[1]} of {c[2]}"),
     "fossil range": lambda call: call[3] or "–".join(call.values[:2]),
 }
 

@@ -136,6 +136,7 @@ RENDERERS: dict[str, Renderer] = {
     **each("e, x10^", lambda call: f"×10<sup>{call[1]}</sup>"),
     **each("nuclide, nuclide2, simplenuclide, simplenuclide2", lambda c: f"{c[1]}-{c[2]}{c[3]}"),
     **each(",".join(_CURRENCIES), lambda call: _CURRENCIES[call.name] + _grouped(call[1])),
+    **each("formatprice, format price", lambda call: _grouped(call[1])),
     "10^": lambda call: f"10<sup>{call[1]}</sup>",
     "val": _value,
     "height": _height,

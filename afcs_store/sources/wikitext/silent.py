@@ -8,7 +8,7 @@ from afcs_store.sources.wikitext.call import Call
 _SILENT = names(
     """
     r, rp, snf, ref, note, refn, cref, cref2, cnote, cnote2, ref label, note label, notetag,
-    notefoot, #tag, citation, notes, notelist, reflist, refbegin, refend, harv, harvp, harvid,
+    notefoot, notes, notelist, reflist, refbegin, refend, harv, harvp, harvid,
     webarchive, wayback, dead link, subscription required, subscription, registration required,
     in lang, cn, fact, clarify, when, who, whom, by whom, which, where, why, how, dubious,
     vague, or, sic?, who says, explain, qn, request quotation, quote without source,
@@ -25,18 +25,19 @@ _SILENT = names(
     portalbar, subject bar, library resources box, succession box, sidebar, clear, clear left,
     clear right, clr, -, anchor, anchors, shy, zwsp, wbr, 0, pad, nowrap begin, nowrap end,
     end div col, colbegin, colend, endplainlist, endflatlist, hidden begin, hidden end,
-    flagicon, flag icon, flagdeco, flagicon image, flagicon2, noflag, fbicon, coat of arms,
+    flagicon image, noflag,
     icon, multiple image, double image, triple image, wide image, tall image, panorama, gallery,
     photomontage, css image crop, annotated image, listen, external media, maplink, map caption,
-    legend, legend2, legend-line, colorbox, color box, colour box, color sample, rint,
-    rail icon, respell, pronunciation, ipac-en, ipa-en, inflation-fn, inflation/fn,
+    legend-line, rint,
+    rail icon, pronunciation, inflation-fn, inflation/fn,
     coord missing, ntsh, hs, hidden sort key, static row numbers, sticky header,
-    table alignment, sort under, tooltip icon
+    table alignment, sort under, tooltip icon, better source, pb, collapsed infobox section begin,
+    collapsed infobox section end, hauptartikel, siehe auch, absatz, 要出典, مفصلة, article détaillé
     """
 )
 _FAMILIES = re.compile(
-    r"""(?:cite|sfn|efn|notelist|use\ |pp$|pp-|s-|col-|div\ col|col\ div|toc|commons|wikt?ionary
-        |wiki(?:quote|source|books|news|voyage|species|versity|atlas|data|pedia\ books)|sister
+    r"""(?:sfn|efn|notelist|use\ |pp$|pp-|s-|col-|div\ col|col\ div|toc|commons|wiktionary
+        |wiki(?:quote|source|books|news|voyage|species|versity|atlas|pedia\ books)|sister
         |redirect|other\ ?(?:uses|people|places)|navbox|refimprove|unreferenced|more\ |blp|expand
         |cleanup|merge|split|location\ map|campaignbox|ahnentafel|contains\ |excessive|r\ from
         |citation\ ).*

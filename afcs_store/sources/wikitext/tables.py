@@ -8,6 +8,8 @@ from afcs_store.sources.wikitext.dates import MONTHS
 _CLOSING = PIPE + "}"
 _RESULT = ("votes", "percentage", "change")
 _SQUAD = ("No.", "Position", "Nation", "Player", "Note")
+_TRACK = {"title": "Title", "note": "Note", "writer": "Writer(s)", "lyrics": "Lyrics"}
+_TRACK |= {"music": "Music", "extra": "", "length": "Length"}
 _MONTHS = (*(month[:3] for month in MONTHS), "year")
 _WEATHER_UNITS = {"C": "(°C)", "F": "(°F)", "mm": "(mm)", "cm": "(cm)", "inch": "(inches)"}
 _WEATHER_NAMES = {
@@ -77,6 +79,26 @@ def _player(call: Call) -> str:
     return _row(call[key] for key in ("no", "pos", "nat", "name", "other"))
 
 
+def _numbered_rows(call: Call, keys: Iterable[str]) -> list[list[str]]:
+    """Collect the rows of a template whose arguments end in their row's number."""
+    first, *others = keys
+    numbers = [key[len(first) :] for key in call.named if key.startswith(first) and call[key]]
+    rows = ([n, *(call[key + n] for key in (first, *others))] for n in numbers if n.isdecimal())
+    return sorted(rows, key=lambda row: (len(row[0]), row[0]))
+
+
+def _cities(call: Call) -> str:
+    header = ("Rank", "Name", call["div_name"], "Population")
+    caption = f"Largest cities or towns in {call['country']}"
+    return _table(caption, header, _numbered_rows(call, ("city_", "div_", "pop_")))
+
+
+def _tracks(call: Call) -> str:
+    columns = {key: label for key, label in _TRACK.items() if _numbered_rows(call, [key])}
+    header = ("No.", *(label or call["extra_column"] for label in columns.values()))
+    return _table(call["headline"], header, _numbered_rows(call, columns)) if columns else ""
+
+
 RENDERERS: dict[str, Renderer] = {
     **each("election box end, fs end, football squad end", lambda call: f"\n{_CLOSING}"),
     **each("fs start, football squad start", lambda call: _opening("", _SQUAD)),
@@ -84,6 +106,8 @@ RENDERERS: dict[str, Renderer] = {
     **each("fs player, football squad player", _player),
     **each("historical populations, historical population", _populations),
     **each("us census population, uscensuspop", _census),
+    **each("track listing, tracklist", _tracks),
+    "largest cities": _cities,
     "weather box": _weather,
 }
 
