@@ -75,10 +75,18 @@ def missed_cells(gold: Path) -> Share:
             if unit.section_type in ("table", "infobox")
             for segment in unit.segments
         ]
-        wanted = [Counter(filter(None, map(_letters, row))) for row in item["grid"][1:]]
+        wanted = [Counter(filter(None, map(_letters, row))) for row in _records(item["grid"])]
         total += sum(row.total() for row in wanted)
         missed += [f"{item['id']}: {cell}" for cell in _unmatched(wanted, parsed)]
     return Share(missed, total)
+
+
+def _records(grid: list[list[str]]) -> list[list[str]]:
+    """Return a gold grid's rows. Under a header that repeats, each holds one of several lists."""
+    header, *rows = grid
+    widths = (n for n in range(2, len(header)) if header == header[:n] * (len(header) // n))
+    width = next((n for n in widths if len(set(header[:n])) > 1), len(header))
+    return [row[start : start + width] for start in range(0, len(header), width) for row in rows]
 
 
 def _letters(cell: str) -> str:

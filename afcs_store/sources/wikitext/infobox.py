@@ -115,7 +115,7 @@ def _groups(arguments: Arguments, kind: str) -> dict[Name, str]:
         return {n: "Overall" if n == ("casualties", "3") else f"Side {n.number}" for n in sides}
     if "election" in kind or "legislature" in kind:
         members = ("party", "election") if "legislature" in kind else None
-        groups = {}
+        groups: dict[Name, str] = {}
         for name in arguments:
             leads = (Name(words, name.number) for words in _RIVALS)
             lead = next((lead for lead in leads if lead in arguments), None)
