@@ -23,15 +23,26 @@ if [[ -z "${AFCS_DATABASE_URL:-}" ]]; then
     trap 'afcs db stop' EXIT
 fi
 
+# The workers start as soon as there is work, and wait for the rest of the ingest.
+afcs ingest "$@" &
+ingest=$!
+count() { afcs sql --csv "SELECT count(*) FROM ($1) found" | tail -n 1; }
+unfinished="SELECT FROM tasks WHERE state <> 'failed' LIMIT 1"
+while kill -0 "$ingest" 2>/dev/null && (($(count "$unfinished") == 0)); do sleep 2; done
+
 # One bad record or lost worker must not waste the allocation, so the job fails only at its end.
+# Some releases of srun do not take --cpus-per-task from sbatch.
 status=0
-afcs ingest "$@" || status=$?
-((status < 2)) || exit "$status"
-srun --kill-on-bad-exit=0 --wait=0 afcs work --drain || status=$?
+srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-8}" --kill-on-bad-exit=0 --wait=0 \
+    afcs work --drain || status=$?
+# Workers that have failed or were told to stop leave the ingest to the next submission.
+((status == 0)) || kill "$ingest" 2>/dev/null || true
+ingested=0
+wait "$ingest" || ingested=$?
+((ingested < 2)) || exit "$ingested"
 afcs status
 
-unfinished=$(afcs sql --csv "SELECT count(*) FROM tasks WHERE state <> 'failed'" | tail -n 1)
-if ((unfinished == 0)); then
+if (($(count "$unfinished") == 0)); then
     afcs export "corpus-$SLURM_JOB_ID"
 fi
-exit "$status"
+exit $((status ? status : ingested))

@@ -8,6 +8,7 @@ from msgspec import Struct
 from afcs_store.errors import AfcsError
 from afcs_store.store import Store
 from afcs_store.synthesis.recipes.registry import DEFAULT
+from afcs_store.workers.engines import gpus
 from afcs_store.workers.model_check import Trial
 from afcs_store.workers.options import WorkOptions
 from afcs_store.workers.recipe_client import RecipeClient
@@ -31,6 +32,11 @@ async def examine(**settings: Any) -> AsyncIterator[Check]:
             name = "engine"
             setup = await Setup.of(store.settings, store.database)
             yield Check(name, True, f"{setup.choice.engine} with {setup.choice.model}")
+            if setup.choice.engine == "vllm" and (cards := gpus.find_gpus()):
+                name = "gpu"
+                options = gpus.fitted(setup.choice.model, store.settings.engine_options, cards)
+                each = gpus.group_size(options)
+                yield Check(name, True, f"{gpus.describe(cards)}, {each} for each worker")
             name = "pin"
             await RecipeClient(store.database, setup, WorkOptions()).check_pins()
             yield Check(name, True, "no queued recipe is pinned to other settings")

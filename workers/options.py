@@ -58,7 +58,7 @@ class WorkReport:
     failed_tasks: int = 0
     """In the store, when the worker ended."""
     failures: int = 0
-    """Segments and facts that this worker has had to leave without a usable reply."""
+    """What the `failures` view listed then, for this worker's recipes and stages."""
     stopped_by: Literal["budget", "signal"] | None = None
 
     @property

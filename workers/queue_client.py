@@ -105,9 +105,10 @@ class QueueClient(ABC, Generic[Made]):
 
     async def close_report(self) -> None:
         """Add what is counted only at the end."""
-        self.report.failed_tasks = await self._transact(
-            lambda on: queue.count_failed(on, self.scope)
-        )
+        found = await self._transact(lambda on: totals.read(on, self.scope.recipes))
+        stages = self.scope.stages
+        self.report.failed_tasks = sum(found.of("tasks", stage)["failed"] for stage in stages)
+        self.report.failures = sum(found.of("failures", stage).total() for stage in stages)
 
     async def renew(self, claims: Collection[Claim]) -> dict[Claim, int]:
         if not claims:

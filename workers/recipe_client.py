@@ -9,14 +9,13 @@ from typing import NamedTuple
 from afcs_store.db.core import declarations, extensions, heartbeats, ledgers, pins, queue
 from afcs_store.db.core.queue import Claim, TaskStage
 from afcs_store.db.driver import Connection, Database, is_database_fault
-from afcs_store.db.read import status
 from afcs_store.db.write import results
 from afcs_store.db.write.results import Outcome
 from afcs_store.errors import AfcsError
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.model import NliModel
 from afcs_store.synthesis.recipe import Recipe
-from afcs_store.synthesis.records import STAGES, Extraction, Fact, Result, Sample, Verdict
+from afcs_store.synthesis.records import STAGES, Fact, Result, Sample
 from afcs_store.synthesis.session import Job, ModelSession
 from afcs_store.workers.engines import Engine
 from afcs_store.workers.model_check import Trial, Watch
@@ -48,8 +47,6 @@ class RecipeClient(QueueClient[Made]):
         self._recipes: dict[str, Recipe] = {}
         self._watch: Watch | None = None
         self._adopt(setup)
-        self._troubled: set[int] = set()
-        """The documents in which the model gave an unusable reply."""
 
     async def use(self, engine: Engine, nli: NliModel | None) -> None:
         """Take the open models, before the first claim. Raises if they are of no use."""
@@ -57,13 +54,13 @@ class RecipeClient(QueueClient[Made]):
         self.low_water = 2 * self._concurrency
         self._throttle = Throttle(engine, self._concurrency, self.options, self.report)
         self._nli = nli
-        if self._setup.settings.check_model:
-            self._watch = Watch(Trial(self._setup, engine, nli), self._recipes)
+        if self.setup.settings.check_model:
+            self._watch = Watch(Trial(self.setup, engine, nli), self._recipes)
             await self._watch.start(await self._transact(self._queued))
 
     def _adopt(self, setup: Setup) -> None:
         names = [name for name in setup.scope(self.options.recipes) if name not in self._left_out]
-        self._setup, self.scope = setup, queue.Scope(list(self.options.stages or STAGES), names)
+        self.setup, self.scope = setup, queue.Scope(list(self.options.stages or STAGES), names)
         self._recipes.update({name: setup.recipe(name) for name in names})
         self._pins = {name: setup.pin(name) for name in names}
 
@@ -82,12 +79,15 @@ class RecipeClient(QueueClient[Made]):
                     pins.check(connection, self._pins[name])
                 except AfcsError as difference:
                     self._left_out[name] = difference
-            self._adopt(self._setup)
+            self._adopt(self.setup)
             if not self.options.repin:
                 for name in sorted({*self._queued(connection), *also}):
                     pins.check(connection, self._pins[name])
 
         await self._transact(check)
+
+    async def needs_model(self) -> bool:
+        return not self.options.drain or self.options.repin or await self.has_work()
 
     async def set_pins(self) -> None:
         """Replace the pins, if asked to. Otherwise a recipe is pinned at its first claim."""
@@ -106,8 +106,8 @@ class RecipeClient(QueueClient[Made]):
         """The claims commit before anything else is read, so that a crash costs an attempt."""
 
         def take(connection: Connection) -> tuple[list[Claim], dict[str, int]]:
-            if (stored := declarations.stored(connection)) != self._setup.stored:
-                self._adopt(replace(self._setup, stored=stored))  # a recipe has been declared
+            if (stored := declarations.stored(connection)) != self.setup.stored:
+                self._adopt(replace(self.setup, stored=stored))  # a recipe has been declared
             claims = self._take(connection, 3 * self._concurrency - unfinished)
             wanted = [self._pins[name] for name in {claim.recipe for claim in claims}]
             ids = {p.recipe: pins.check(connection, p) or pins.hold(connection, p) for p in wanted}
@@ -122,7 +122,7 @@ class RecipeClient(QueueClient[Made]):
         return (self._start(c, pin_ids[c.recipe], loaded[c.document_id, c.recipe]) for c in claims)
 
     def _start(self, claim: Claim, pin_id: int, ledger: Ledger) -> RunningTask[Made]:
-        throttle, prompts = self._throttle, self._setup.prompts
+        throttle, prompts = self._throttle, self.setup.prompts
         session = ModelSession(
             throttle, prompts, self._nli, ledger.language, self.options.keep_calls, throttle.count
         )
@@ -176,8 +176,6 @@ class RecipeClient(QueueClient[Made]):
             match result:
                 case Fact():
                     self.report.facts += 1
-                case Extraction(error=str()) | Verdict(failed=True) | Sample(failed=True):
-                    self._troubled.add(outcome.claim.document_id)
                 case Sample(dropped=None):
                     self.report.samples += 1
 
@@ -214,13 +212,6 @@ class RecipeClient(QueueClient[Made]):
 
     def seconds_for(self, jobs: Mapping[TaskStage, int]) -> float | None:
         return self._throttle.clock.seconds_for(jobs)
-
-    async def close_report(self) -> None:
-        await super().close_report()
-        ids, recipes = list(self._troubled), self.scope.recipes
-        self.report.failures = await self._transact(
-            lambda on: status.count_failures(on, ids, recipes)
-        )
 
 
 def _outcome(task: RunningTask[Made]) -> Outcome:

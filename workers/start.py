@@ -48,21 +48,25 @@ def check_pins(store: Store, recipes: Sequence[str]) -> None:
         pinned = await Transactions(store.database).run(pins.current)
         exported = recipes or ([DEFAULT] if DEFAULT in pinned else list(pinned))
         if pinned.keys() & exported:
-            setup = await Setup.of(store.settings, store.database, recipes)
-            client = RecipeClient(store.database, setup, WorkOptions(recipes=recipes))
-            await client.check_pins(also=exported)
+            await prepare(store, WorkOptions(recipes=recipes), also=exported)
 
     run_blocking(check())
+
+
+async def prepare(store: Store, options: WorkOptions, also: Sequence[str] = ()) -> RecipeClient:
+    """Check the settings and the pins, before a model takes minutes to load."""
+    setup = await Setup.of(store.settings, store.database, options.recipes)
+    client = RecipeClient(store.database, setup, options)
+    await client.check_pins(also)
+    return client
 
 
 async def _work(
     store: Store, options: WorkOptions, progress: Progress | None, stop: asyncio.Event
 ) -> WorkReport:
-    setup = await Setup.of(store.settings, store.database, options.recipes)
-    client = RecipeClient(store.database, setup, options)
-    # Loading a model takes minutes, so first find what would make it needless.
-    await client.check_pins()
-    if options.drain and not options.repin and not await client.has_work():
+    client = await prepare(store, options)
+    setup = client.setup
+    if not await client.needs_model():
         await client.close_report()
         return client.report
     if setup.choice.notice:

@@ -32,6 +32,13 @@ work_options = stacked(
         metavar="[HOST:]PORT",
         help="Serve Prometheus metrics. On loopback only, unless a host is named.",
     ),
+    click.option("--ray", "on_ray", is_flag=True, help="Use the GPUs of a whole Ray cluster."),
+    click.option(
+        "--gpus-per-worker",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="With --ray. By default, as many as the engine takes.",
+    ),
 )
 
 
@@ -54,21 +61,10 @@ work_options = stacked(
     help="How long a dead worker's tasks wait.  [default: 60]",
 )
 @click.option("--repin", is_flag=True, help="Pin this model and these prompts for new work.")
-@click.option("--ray", "on_ray", is_flag=True, help="Run a worker on each GPU of a Ray cluster.")
-@click.option(
-    "--gpus-per-worker",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="With --ray. By default, the engine's parallel sizes multiplied.",
-)
 @json_option
 @log_option
-def work(as_json: bool, gpus_per_worker: int | None, **options: Any) -> None:
-    """Claim tasks and run them on the model. Start as many workers as you like."""
-    if options["on_ray"]:
-        options["gpus_per_worker"] = gpus_per_worker
-    elif gpus_per_worker:
-        raise click.UsageError("--gpus-per-worker is for --ray. Add that, or leave this out.")
+def work(as_json: bool, **options: Any) -> None:
+    """Claim tasks and run them on the model, with every GPU. Start as many as you like."""
     with open_store(options) as store:
         report = work_with_progress(store, **options)
     print_result(report, describe(report), as_json)
@@ -76,9 +72,13 @@ def work(as_json: bool, gpus_per_worker: int | None, **options: Any) -> None:
     sys.exit(has_failed(report) or is_unfinished)
 
 
-def work_with_progress(store: "Store", on_ray: bool = False, **options: Any) -> "WorkReport":
-    from afcs_store import workers
+def work_with_progress(
+    store: "Store", on_ray: bool = False, gpus_per_worker: int | None = None, **options: Any
+) -> "WorkReport":
+    from afcs_store.workers.fleet import work_on_node
 
+    if gpus_per_worker and not on_ray:
+        raise click.UsageError("--gpus-per-worker is for --ray. Add that, or leave this out.")
     logged = time.monotonic()
     with progress_bar(time_left=False) as bar:
         task = bar.add_task("Loading the model", total=None)
@@ -95,8 +95,8 @@ def work_with_progress(store: "Store", on_ray: bool = False, **options: Any) -> 
         if on_ray:
             from afcs_store.workers.ray import work_on_ray
 
-            return work_on_ray(store, show, **options)
-        return workers.work(store, show, **options)
+            return work_on_ray(store, show, gpus_per_worker, **options)
+        return work_on_node(store, show, **options)
 
 
 def _progress(report: "WorkReport") -> str:

@@ -9,10 +9,7 @@ from threading import Thread
 import pytest
 
 from afcs_store import Store
-from afcs_store.errors import UsageError
-from afcs_store.settings import Settings
 from afcs_store.workers import work
-from afcs_store.workers.ray import group_size
 from tests.cluster.hosts import finish, interrupt
 from tests.stores import assert_settled, biographies, contents, execute, wait_until, write_records
 
@@ -46,7 +43,7 @@ def test_workers_and_nodes_come_and_go_and_the_corpus_is_that_of_one_worker(
     ray_cluster("add large 4")
     await_workers(4)
     ray_cluster("kill small")
-    wait_until(lambda: re.search(r"on Ray: 3\..*on Ray: 2\.", "".join(said), re.DOTALL))
+    wait_until(lambda: re.search(r"Workers: 3\..*Workers: 2\.", "".join(said), re.DOTALL))
     model_on_node1.hold = None
     execute(store, "UPDATE afcs.tasks SET lease_until = now() WHERE state = 'running'")
 
@@ -89,10 +86,3 @@ def test_with_no_cluster_and_no_gpu_it_says_so(store, node1, ray_folder):
     refused = node1.run(*WORK, status=2, RAY_OVERRIDE_RESOURCES='{"GPU": 0}')
     assert "has 0 GPUs where a worker takes 1" in refused.stderr
     assert node1.calls_out() == 0
-
-
-def test_a_group_holds_all_the_gpus_of_one_engine():
-    sizes = {"tensor_parallel_size": 4, "pipeline_parallel_size": 2, "max_num_seqs": 512}
-    assert [group_size(Settings(engine_options=given)) for given in ({}, sizes)] == [1, 8]
-    with pytest.raises(UsageError, match="whole numbers"):
-        group_size(Settings(engine_options={"tensor_parallel_size": "two"}))

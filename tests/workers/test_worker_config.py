@@ -3,7 +3,7 @@ from pathlib import Path
 from afcs_store.settings import Settings
 from afcs_store.synthesis.recipes.declaring import declared
 from afcs_store.workers import WorkOptions
-from afcs_store.workers.ray.actor import WorkerConfig
+from afcs_store.workers.fleet.worker import WorkerConfig
 
 
 def test_a_worker_in_another_folder_finds_the_prompts_of_a_recipe(tmp_path, monkeypatch):

@@ -16,10 +16,10 @@ from msgspec import Struct
 from afcs_store.settings import EngineName, Settings
 from afcs_store.synthesis.model import EngineError, NliModel
 from afcs_store.workers.engines.contract import Engine
+from afcs_store.workers.engines.gpus import DEFAULT_MODEL as GPU_MODEL
 
 __all__ = ["Engine", "EngineChoice", "choose_engine", "open_model", "open_nli"]
 
-GPU_MODEL = "Qwen/Qwen3-30B-A3B-Instruct-2507"
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULT_MODELS = {"vllm": GPU_MODEL, "local": SMALL_MODEL}
 """Known without the engine's packages, so that `afcs fetch` works on any machine."""

@@ -1,6 +1,7 @@
 """The `vllm` engine: vLLM's own scheduler, started and stopped by this process."""
 
 import asyncio
+import logging
 import os
 import sys
 from collections.abc import AsyncIterator, Iterator
@@ -12,6 +13,7 @@ from afcs_store.errors import UsageError
 from afcs_store.settings import Settings
 from afcs_store.synthesis.model import CallError, EngineError, Reply, Request
 from afcs_store.web import one_line
+from afcs_store.workers.engines import gpus
 from afcs_store.workers.engines.chat import ChatTemplate
 from afcs_store.workers.engines.contract import (
     CONTEXT,
@@ -19,6 +21,7 @@ from afcs_store.workers.engines.contract import (
     check_fit,
     token_probabilities,
 )
+from afcs_store.workers.engines.orphans import no_orphans
 
 # vLLM reads these as it is imported.
 os.environ["VLLM_NO_USAGE_STATS"] = "1"
@@ -33,6 +36,7 @@ from vllm.exceptions import VLLMError
 from vllm.inputs import tokens_input
 from vllm.platforms import current_platform
 from vllm.sampling_params import RequestOutputKind, StructuredOutputsParams
+from vllm.usage.usage_lib import UsageContext
 from vllm.v1.engine.async_llm import AsyncLLM
 
 DEFAULT_OPTIONS = {
@@ -42,6 +46,8 @@ DEFAULT_OPTIONS = {
 }
 # On a CPU, vLLM 0.32 dies when it splits the prompt of a request that has a seed.
 CPU_OPTIONS = {"enable_chunked_prefill": False}
+
+log = logging.getLogger(__name__)
 
 
 class VllmEngine:
@@ -66,12 +72,12 @@ class VllmEngine:
                     f"vLLM has stopped running {self.name}. Its log, above, has the cause."
                 ) from error
             raise CallError(f"vLLM refused a call: {error.__cause__ or error}") from error
-        if output.finish_reason not in ("stop", "length"):
+        if output.finish_reason not in ("stop", "length", "repetition"):
             raise CallError(f"vLLM ended a call with {output.finish_reason!r}. See its log.")
         candidates = output.logprobs[0].values() if output.logprobs else ()
         return Reply(
             text=output.text,
-            cut_off=output.finish_reason == "length",
+            cut_off=output.finish_reason != "stop",
             prompt_tokens=len(prompt),
             output_tokens=len(output.token_ids),
             first_token=token_probabilities((c.decoded_token, c.logprob) for c in candidates),
@@ -80,11 +86,16 @@ class VllmEngine:
 
 @asynccontextmanager
 async def open_engine(model: str, settings: Settings) -> AsyncIterator[VllmEngine]:
-    llm = await asyncio.to_thread(_start, model, settings.engine_options)
-    try:
-        yield VllmEngine(model, llm)
-    finally:
-        llm.shutdown(timeout=15)  # with none, it kills its processes and does not wait for them
+    cards = gpus.find_gpus()
+    options = await asyncio.to_thread(gpus.fitted, model, settings.engine_options, cards)
+    if (taken := gpus.group_size(options)) <= len(cards) // 2:
+        log.warning("This engine uses %d of %d GPUs. `afcs work` uses all.", taken, len(cards))
+    async with no_orphans():
+        llm = await asyncio.to_thread(_start, model, options)
+        try:
+            yield VllmEngine(model, llm)
+        finally:
+            llm.shutdown(timeout=15)  # with none, it kills its processes and does not wait for them
 
 
 def _start(model: str, options: dict[str, Any]) -> Any:
@@ -100,7 +111,9 @@ def _start(model: str, options: dict[str, Any]) -> Any:
             if "max_model_len" not in options:
                 limit = AsyncEngineArgs(**options).create_model_config().max_model_len
                 options["max_model_len"] = min(limit, CONTEXT)
-            return AsyncLLM.from_engine_args(AsyncEngineArgs(**options))
+            # Only with a usage context does vLLM size its batches for the card.
+            arguments = AsyncEngineArgs(**options)
+            return AsyncLLM.from_engine_args(arguments, usage_context=UsageContext.LLM_CLASS)
     except Exception as error:  # It comes from the hub, pydantic, torch or a dead child.
         raise EngineError(
             f"vLLM cannot start {model}: {one_line(error)} "

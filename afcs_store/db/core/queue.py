@@ -214,11 +214,6 @@ def has_work(connection: Connection, scope: Scope) -> bool:
     return bool(column(connection, _HAS_WORK, **scope.values)[0])
 
 
-def count_failed(connection: Connection, scope: Scope) -> int:
-    found = totals.read(connection, scope.recipes)
-    return sum(found.of("tasks", stage)["failed"] for stage in scope.stages)
-
-
 def recipes_queued(connection: Connection) -> list[str]:
     return sorted({row.recipe for row in totals.read(connection).rows if row.measure == "tasks"})
 

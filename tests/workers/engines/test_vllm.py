@@ -3,6 +3,8 @@
 import asyncio
 import json
 import multiprocessing
+import shutil
+from importlib.resources import files
 from importlib.util import find_spec
 
 import pytest
@@ -10,6 +12,7 @@ import pytest
 from afcs_store.settings import Settings
 from afcs_store.synthesis.model import EngineError, Message, PromptTooLongError, Request
 from afcs_store.workers.engines import EngineChoice, open_model
+from afcs_store.workers.engines.chat import ChatTemplate
 
 pytestmark = [pytest.mark.model, pytest.mark.skipif(not find_spec("vllm"), reason="needs vLLM")]
 
@@ -52,3 +55,13 @@ def test_a_folder_without_a_model_is_named(tmp_path):
     opening = open_model(EngineChoice(engine="vllm", model=str(tmp_path)), Settings())
     with pytest.raises(EngineError, match=f"vLLM cannot start {tmp_path}"):
         asyncio.run(opening.__aenter__())
+
+
+def test_mistrals_own_tokenizer_makes_a_chat(tmp_path):
+    from vllm.tokenizers.mistral import MistralTokenizer
+
+    shutil.copy(files("mistral_common") / "data/tekken_240911.json", tmp_path / "tekken.json")
+    tokenizer = MistralTokenizer.from_pretrained(str(tmp_path))
+    chat = ChatTemplate("mistral", tokenizer)
+    assert tokenizer.decode(chat.encode(ask("Hello."))) == "<s>[INST]Hello.[/INST]"
+    assert tokenizer.decode(chat.encode(ask("Hello.", raw=True))) == "<s>Hello."

@@ -1,4 +1,4 @@
-"""One worker as a Ray actor, and the config that it is sent."""
+"""One worker of a fleet, in a process or a Ray actor, and the config that it is sent."""
 
 import asyncio
 import logging
@@ -25,7 +25,7 @@ PASSED_ON = ("AFCS_", "OPENAI_API_KEY", "PGPASSWORD", "HF_TOKEN", "HF_HUB_OFFLIN
 """How the names of these variables begin. Every other is the node's own."""
 
 News = WorkReport | logging.LogRecord | None
-"""`None` says only that the actor has started."""
+"""`None` says only that the worker has started."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +41,7 @@ class WorkerConfig:
 
     @classmethod
     def of(cls, settings: Settings, options: WorkOptions) -> Self:
-        """An actor has another working folder, and may be on another host."""
+        """A worker can have another working folder, and may be on another host."""
         prompts = settings.prompts and str(Path(settings.prompts).expanduser().absolute())
         recipes = {name: _with_whole_paths(name, table) for name, table in settings.recipes.items()}
         url = shared_url(settings)

@@ -2,17 +2,19 @@
 
 import asyncio
 import logging
-from contextlib import suppress
-from dataclasses import asdict, replace
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing, suppress
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import count
 
 from afcs_store.db.core.queue import MAX_ATTEMPTS
 from afcs_store.errors import AfcsError
+from afcs_store.workers.fleet.worker import News, WorkerConfig
 from afcs_store.workers.loop import on_signal
+from afcs_store.workers.model_check import BrokenModelError
 from afcs_store.workers.options import Progress, WorkReport
-from afcs_store.workers.ray.actor import WorkerConfig
-from afcs_store.workers.ray.slot import GpuSlot, find_slots
 
 POLL = 1.0
 TRIES = MAX_ATTEMPTS + 1
@@ -20,15 +22,70 @@ TRIES = MAX_ATTEMPTS + 1
 LONGEST_PAUSE = 300
 GRACE = 30
 """Seconds for a worker to hand its tasks back. One that is loading its model holds none."""
-OF_THE_STORE = ("jobs_left", "seconds_left", "failed_tasks")
+OF_THE_STORE = ("jobs_left", "seconds_left", "failed_tasks", "failures")
 """Each worker reports these for the whole store, so they are not added up."""
 
 log = logging.getLogger(__name__)
 
 
+@dataclass
+class GpuSlot(ABC):
+    """A group of GPUs on one node, and the worker that has it at present."""
+
+    node_id: str
+    host: str
+    number: int
+    """Among the slots of its node."""
+    failures: int = 0
+    """In a row, with no model call between them."""
+    has_started: bool = False
+    """False while its GPUs are waited for, and between workers."""
+
+    def __str__(self) -> str:
+        return f"Worker {self.number} on {self.host}"
+
+    @abstractmethod
+    def news(self, config: WorkerConfig) -> AsyncGenerator[News, None]:
+        """Start a worker, and yield what it sends. Raises `AfcsError` if it fails or dies."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Have the worker commit what is done and hand the rest back."""
+
+    async def work(self, config: WorkerConfig, on_report: Callable[[WorkReport], None]) -> None:
+        """Run one worker to its end."""
+        try:
+            async with aclosing(self.news(self._own(config))) as news:
+                async for item in news:
+                    self.has_started = True
+                    if isinstance(item, logging.LogRecord):
+                        item.msg = f"{self}: {item.msg}"
+                        logging.getLogger(item.name).handle(item)
+                    elif item:
+                        self.failures = 0 if item.calls or item.embedded else self.failures
+                        on_report(item)
+        except AfcsError:
+            self.failures += 1
+            raise
+        finally:
+            self.has_started = False
+
+    def _own(self, config: WorkerConfig) -> WorkerConfig:
+        """The workers of a node serve their metrics on consecutive ports."""
+        host, colon, port = (config.options.metrics or "").rpartition(":")
+        if not port.isdecimal():  # there is none, or the worker will say what is wrong with it
+            return config
+        return config.with_options(metrics=f"{host}{colon}{int(port) + self.number}")
+
+
 class Supervisor:
-    def __init__(self, config: WorkerConfig, gpus: int, progress: Progress | None) -> None:
-        self._config, self._gpus, self._progress = config, gpus, progress
+    def __init__(
+        self,
+        config: WorkerConfig,
+        find_slots: Callable[[], Sequence[GpuSlot]],
+        progress: Progress | None,
+    ) -> None:
+        self._config, self._find_slots, self._progress = config, find_slots, progress
         self._slots: dict[tuple[str, int], tuple[GpuSlot, asyncio.Task[None]]] = {}
         self._report = WorkReport()
         self._latest: dict[int, WorkReport] = {}
@@ -50,15 +107,15 @@ class Supervisor:
     async def _supervise(self) -> None:
         size = None
         while not self._ending.is_set():
-            self._follow(await asyncio.to_thread(find_slots, self._gpus))
+            self._follow(await asyncio.to_thread(self._find_slots))
             if size != (size := len(self._slots)):
                 waiting = "" if size else " Waiting for a node with enough GPUs to join."
-                log.warning("Workers on Ray: %d. GPUs for each: %d.%s", size, self._gpus, waiting)
+                log.warning("Workers: %d.%s", size, waiting)
             if self._progress:
                 self._progress(self._report)
             await self._pause(POLL)
 
-    def _follow(self, found: list[GpuSlot]) -> None:
+    def _follow(self, found: Sequence[GpuSlot]) -> None:
         slots = {(slot.node_id, slot.number): slot for slot in found}
         for key, (_, task) in list(self._slots.items()):
             if task.done():
@@ -86,7 +143,10 @@ class Supervisor:
     async def _after_failure(self, slot: GpuSlot, error: AfcsError) -> None:
         if self._ending.is_set():
             return
-        if all(other.failures >= TRIES for other, _ in self._slots.values()):
+        if isinstance(error, BrokenModelError):
+            self._error = error
+            self._ending.set()
+        elif all(other.failures >= TRIES for other, _ in self._slots.values()):
             self._error = AfcsError(f"Every worker has failed {TRIES} times in a row. {error}")
             self._ending.set()
         else:
@@ -112,6 +172,7 @@ class Supervisor:
         self._report.jobs_left, self._report.seconds_left = report.jobs_left, report.seconds_left
         # A worker counts these only as it ends, and not if it was still loading its model.
         self._report.failed_tasks = max(self._report.failed_tasks, report.failed_tasks)
+        self._report.failures = max(self._report.failures, report.failures)
         if self._tokens_left() == 0 and not self._ending.is_set():
             self._report.stopped_by = "budget"
             self._ending.set()
