@@ -29,6 +29,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     server_url: str | None = None
     """An OpenAI-compatible server, ending in `/v1`. Its key is read only from the environment:
     `AFCS_API_KEY`, or for OpenAI itself also `OPENAI_API_KEY`."""
+    api_key_variable: Annotated[str, msgspec.Meta(pattern=r"^AFCS_\w*API_KEY$")] = "AFCS_API_KEY"
+    """Another variable to read that key from, such as `AFCS_TOGETHER_API_KEY`."""
     engine_options: dict[str, Any] = {}
     """A table of the engine's own options."""
     verifier: Literal["model", "nli"] | None = None

@@ -1,4 +1,4 @@
-"""Runs where vLLM is installed; docs/engines.md tells how to do that without a GPU."""
+"""Runs where vLLM is installed. `make vllm` runs it without a GPU."""
 
 import asyncio
 import json
@@ -17,6 +17,7 @@ from afcs_store.workers.engines.chat import ChatTemplate
 pytestmark = [pytest.mark.model, pytest.mark.skipif(not find_spec("vllm"), reason="needs vLLM")]
 
 CHOICE = EngineChoice(engine="vllm", model="HuggingFaceTB/SmolLM2-135M-Instruct")
+OPTIONS = {"enforce_eager": True, "max_model_len": 2048}
 SCHEMA = {
     "type": "object",
     "properties": {"city": {"enum": ["Paris"]}},
@@ -31,8 +32,9 @@ def ask(text="What is the capital of France?", max_tokens=40, **options):
 
 def test_one_engine_from_start_to_stop(capfd):
     async def main():
-        async with open_model(CHOICE, Settings(engine_options={"enforce_eager": True})) as model:
-            abandoned = asyncio.create_task(model.complete(ask("Tell a long story.", 2000)))
+        async with open_model(CHOICE, Settings(engine_options=OPTIONS)) as model:
+            assert model.concurrency > 128 * 3 // 2  # vLLM's batch where it is told no usage
+            abandoned = asyncio.create_task(model.complete(ask("Tell a long story.", 1900)))
             stopped, verdict, shaped = await asyncio.gather(
                 model.complete(ask(stop=(" is",))),
                 model.complete(ask(max_tokens=1, probabilities=True)),

@@ -96,19 +96,19 @@ async def default_model(settings: Settings) -> str:
     return models[0].id
 
 
-def read_addresses(server_url: str | None) -> list[Address]:
+def read_addresses(server_url: str | None, variable: str = "AFCS_API_KEY") -> list[Address]:
     if not server_url:
         raise UsageError(
             "The server engine needs a URL. Set AFCS_SERVER_URL, as in http://localhost:8000/v1."
         )
     urls = _BETWEEN_URLS.split(server_url.strip(", \n"))
-    return [parse_address(url, "server_url", key=_key_for(url)) for url in urls]
+    return [parse_address(url, "server_url", key=_key_for(url, variable)) for url in urls]
 
 
-def _key_for(url: str) -> str:
+def _key_for(url: str, variable: str) -> str:
     """Many shells have OpenAI's key set for other programs, so no other host gets it."""
     fallback = os.environ.get("OPENAI_API_KEY", "") if _OPENAI.match(url) else ""
-    return (os.environ.get("AFCS_API_KEY") or fallback).strip()
+    return (os.environ.get(variable) or fallback).strip()
 
 
 def _room_for(calls: int) -> int:
@@ -146,7 +146,7 @@ async def _listings(clients: list[Client]) -> list[list[Listed] | NoAnswerError]
 @asynccontextmanager
 async def _clients(settings: Settings) -> AsyncIterator[list[Client]]:
     options = read_options(settings, "server", ServerOptions)
-    addresses = read_addresses(settings.server_url)
+    addresses = read_addresses(settings.server_url, settings.api_key_variable)
     # The caller limits the calls in flight, so the pool need not.
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEPALIVE_SECONDS)
     async with aiohttp.ClientSession(
