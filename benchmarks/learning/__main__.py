@@ -2,47 +2,59 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
+from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 import click
-import msgspec
+from msgspec.structs import replace
 
-from benchmarks.learning import corpora, questions
+from afcs_store.cli.options import stacked
+from benchmarks.learning import corpora, questions, runs, tables
 from benchmarks.learning.documents import CONTROL, SETS, Data
-from benchmarks.study import DATA
+from benchmarks.learning.home import NO_CORPUS, Home
+from benchmarks.learning.runs import Training
+from benchmarks.study import BASE_MODEL, DATA, print_markdown
 
-set_argument = click.argument("name", type=click.Choice([n for n in SETS if n != CONTROL]))
-
-
-class Folders(NamedTuple):
-    home: Path
-    data: Data
+TOKENS = 102_400
 
 
-def save(file: Path, value: object) -> None:
-    """Write JSON whole or not at all, so that a run that is killed can be resumed."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    part = file.with_suffix(".part")
-    part.write_bytes(msgspec.json.format(msgspec.json.encode(value)))
-    part.replace(file)
+def _with_tokens(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> object:
+    pairs = [each.partition("@")[::2] for each in given]
+    if not all(tokens.isdecimal() for _, tokens in pairs if tokens):
+        raise click.BadParameter("write NAME or NAME@TOKENS, as in afcs@51200.")
+    return dict(zip(given, ((name, int(tokens or TOKENS)) for name, tokens in pairs), strict=True))
+
+
+set_argument = click.argument("set_name", type=click.Choice([n for n in SETS if n != CONTROL]))
+training_options = stacked(
+    set_argument,
+    click.argument("wanted", metavar="CORPUS...", nargs=-1, required=True, callback=_with_tokens),
+    click.option("--model", default=BASE_MODEL, help="The model to train."),
+    click.option("--batch", default=512, type=click.IntRange(1), help="Tokens a step."),
+    click.option("--rate", default=5e-4, help="The peak learning rate."),
+)
+CORPUS = (
+    f"CORPUS is a recipe's name, or `{NO_CORPUS}` for the primer alone. With @N after it, it is "
+    f"trained on for N tokens in place of {TOKENS:,}."
+)
 
 
 @click.group(context_settings={"show_default": True})
-@click.option("--home", required=True, type=Path, help="Keeps questions, corpora and results.")
+@click.option("--home", required=True, type=Path, help="Keeps questions, corpora and runs.")
 @click.option("--data", default=DATA, type=click.Path(exists=True, path_type=Path))
 @click.pass_context
 def main(context: click.Context, home: Path, data: Path) -> None:
     """Train a small model on each recipe's corpus, and test it. See docs/learning.md."""
-    context.obj = Folders(home, Data(data))
+    context.obj = Home(home, Data(data))
 
 
 @main.command("questions")
 @click.pass_obj
-def write_questions(folders: Folders) -> None:
+def write_questions(home: Home) -> None:
     """Have the configured model write the table questions and the reverse questions."""
-    written = asyncio.run(questions.write({name: folders.data.documents(name) for name in SETS}))
-    save(folders.home / "questions.json", written)
+    written = asyncio.run(questions.write({name: home.data.documents(name) for name in SETS}))
+    home.save_questions(written)
     for name, own in written.items():
         click.echo(f"{name}: {len(own)} questions")
 
@@ -53,11 +65,54 @@ def write_questions(folders: Folders) -> None:
 @click.option("--keep", metavar="DIR", type=Path, help="Keep the store here, and resume it.")
 @click.option("--concurrency", type=click.IntRange(1), help="Calls in flight.")
 @click.pass_obj
-def write_corpora(folders: Folders, name: str, recipes: Sequence[str], **options: object) -> None:
-    """Run recipes on a set with the configured model, and save HOME/SET/RECIPE.json."""
-    for recipe, corpus in corpora.write(folders.data.documents(name), recipes, **options).items():
-        save(folders.home / name / f"{recipe}.json", corpus)
-        click.echo(f"{recipe}: {len(corpus.samples)} samples")
+def write_corpora(home: Home, set_name: str, recipes: Sequence[str], **options: object) -> None:
+    """Run recipes on a set of documents with the configured model."""
+    for name, corpus in corpora.write(home.data.documents(set_name), recipes, **options).items():
+        home.save_corpus(set_name, name, corpus)
+        cost = f"{corpus.prompt_tokens:,} prompt and {corpus.output_tokens:,} output tokens"
+        click.echo(f"{name}: {len(corpus.samples)} samples, for {cost}")
+
+
+@main.command(epilog=CORPUS)
+@training_options
+@click.option("--seed", "seeds", multiple=True, default=[0], help="Can be repeated.")
+@click.pass_obj
+def train(
+    home: Home, set_name: str, wanted: dict[str, tuple[str, int]], seeds: Sequence[int], **options
+) -> None:
+    """Train and test a model for each corpus and seed, except where that is done."""
+    materials = {name: home.material(set_name, name) for name, _ in wanted.values()}
+    for seed, (label, (name, tokens)) in product(seeds, wanted.items()):
+        training = Training(tokens=tokens, seed=seed, **options)
+        if training not in home.runs(set_name, name):
+            run = runs.run(name, training, materials[name])
+            home.save_run(set_name, run)
+            click.echo(f"{label}, seed {seed}: {run.cpu_seconds:.0f} CPU seconds")
+
+
+@main.command(epilog=CORPUS)
+@training_options
+@click.pass_obj
+def show(home: Home, set_name: str, wanted: dict[str, tuple[str, int]], **options) -> None:
+    """Print the figures of finished runs, and compare the first corpus with each other."""
+    rows: tables.Rows = {}
+    for label, (name, tokens) in wanted.items():
+        alike = Training(tokens=tokens, seed=0, **options)
+        found = (r for t, r in home.runs(set_name, name).items() if replace(t, seed=0) == alike)
+        rows[label] = sorted(found, key=lambda run: run.training.seed)
+        if not rows[label]:
+            raise click.ClickException(f"{label} has no run with these options. Run `train`.")
+    untrained = {passage.title for passage in home.data.documents(CONTROL).all}
+    for tests in (questions.FORWARD, *([test] for test in questions.TESTS)):
+        table = tables.of_questions(rows, partial(_is_among, tests, untrained))
+        print_markdown(f"### {', '.join(tests).capitalize()}", table)
+    controls = tables.of_questions(rows, lambda question: question.document in untrained)
+    print_markdown("### Control: untrained documents", controls)
+    print_markdown("### Control: ordinary text", tables.of_runs(rows))
+
+
+def _is_among(tests: Sequence[str], untrained: set[str], question: questions.Question) -> bool:
+    return question.test in tests and question.document not in untrained
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from afcs_store.evaluation.gold import GoldEntry, Item, Passage, read_gold
 from afcs_store.hashing import number
 
 CONTROL = "control"
+ORDINARY_TEXTS = 16
 LONGEST_FILM = 450
 """In characters. Longer leads would cost training time and bring few more questions."""
 
@@ -98,9 +99,8 @@ class Data:
     @property
     def ordinary_text(self) -> list[str]:
         """A paragraph from each of some articles that have nothing to do with any set."""
-        return list(
-            {each.title: each.text for each in self._read("recall_squad", Passage)}.values()
-        )
+        by_title = {each.title: each.text for each in self._read("recall_squad", Passage)}
+        return list(by_title.values())[:ORDINARY_TEXTS]
 
     @cached_property
     def _films(self) -> list[Passage]:

@@ -13,10 +13,11 @@ from afcs_store.evaluation.recall import record_of
 from afcs_store.settings import load_settings
 from afcs_store.synthesis.session import ModelSession
 from afcs_store.synthesis.templates import Prompt
-from afcs_store.workers.engines import choose_engine, open_model
+from afcs_store.workers.evaluation.models import open_session
 from benchmarks.learning.documents import Documents, flat
 
 FILMS, COMPLETIONS, TABLES, REVERSE = TESTS = ("films", "completions", "tables", "reverse")
+FORWARD = (FILMS, COMPLETIONS, TABLES)
 PROMPTS = {TABLES: "table_questions", REVERSE: "reverse_questions"}
 REVERSE_OF_TEXT, REVERSE_OF_TABLE = 3, 5
 
@@ -50,11 +51,10 @@ def of_films(films: list[Passage]) -> list[Question]:
 
 async def write(sets: dict[str, Documents]) -> dict[str, list[Question]]:
     """Have the configured model write each set's table questions and reverse questions."""
-    settings = load_settings()
     files = {name: Path(__file__).with_name(f"{name}.jinja") for name in PROMPTS.values()}
     prompts = {name: Prompt(file.name, file.read_text("utf-8")) for name, file in files.items()}
-    async with open_model(await choose_engine(settings), settings) as engine:
-        session = ModelSession(engine, prompts)
+    async with open_session(load_settings()) as (session, _):
+        session.prompts = prompts
         written = await asyncio.gather(*(_of_set(session, each) for each in sets.values()))
     return dict(zip(sets, written, strict=True))
 

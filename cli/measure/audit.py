@@ -53,6 +53,12 @@ def audit(recipes: Sequence[str], as_json: bool, **options: Any) -> None:
 
     with open_store(options) as store, counting_bar("Judging") as show:
         report = audit(store, recipes, progress=show, **given(options))
+    warnings = print_report(report, as_json)
+    sys.exit(bool(warnings))
+
+
+def print_report(report: "AuditReport", as_json: bool = False) -> list[str]:
+    """Print the figures, and return the warnings that were printed with them."""
     click.echo(printable(_summary(report)), err=as_json)
     if as_json:
         for figure in report.figures:
@@ -63,7 +69,7 @@ def audit(recipes: Sequence[str], as_json: bool, **options: Any) -> None:
     warnings = list(_warnings(report))
     for warning in warnings:
         click.echo(printable(warning), err=True)
-    sys.exit(bool(warnings))
+    return warnings
 
 
 def _summary(report: "AuditReport") -> str:

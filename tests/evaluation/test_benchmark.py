@@ -1,45 +1,42 @@
-"""`benchmarks.recipes`, on the stand-in. This checks its counting and measures nothing."""
+"""The benchmarks of recipes, on the stand-in. This checks their counting and measures nothing."""
 
-import re
 from contextlib import nullcontext
+from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
-from benchmarks import recipes
-from benchmarks.recipe_figures import Cost
+from benchmarks import methods, recipes
 
 
-def test_articles_are_held_out_and_cut(shared):
-    selection = recipes.Selection(shared, sentences=2, rows=1, seed=0)
-    records, _ = recipes.articles_of("articles", 100, selection)
-    documents = [record.parse().document for record in records]
+@pytest.fixture
+def printed(store, monkeypatch):
+    def printed(benchmark, *arguments):
+        monkeypatch.setattr(benchmark, "scratch_store", lambda *_, **__: nullcontext(store))
+        result = CliRunner().invoke(benchmark.main, map(str, arguments), catch_exceptions=False)
+        return result.stdout
 
-    assert len(documents) == 32 - len(recipes.TUNED_ON)
-    assert not recipes.TUNED_ON & {document.title for document in documents}
-    prose = ([u for u in d.units if u.section_type == "prose"] for d in documents)
-    assert {sum(len(unit.segments) for unit in units) for units in prose} == {2}
-
-
-def test_costs_are_compared_for_each_fact():
-    assert recipes.ratio([Cost(10, 20), Cost(30, 10)]) == "0.167"
-    assert recipes.ratio([Cost(10, 20), Cost(30, 0)]) == ""
+    return printed
 
 
-def test_a_run_prints_the_stores_counts_and_lists(shared, store, select, monkeypatch, tmp_path):
-    monkeypatch.setattr(recipes, "scratch_store", lambda: nullcontext(store))
-    arguments = [
-        "--part",
-        "squad=1",
-        "--recipe",
-        "afcs-paper",
-        "--dump",
-        "lists",
-        "--dump-size",
-        "2",
-    ]
-    printed = CliRunner().invoke(recipes.main, arguments, catch_exceptions=False).stdout
+def test_a_shared_beginning_is_read_once():
+    assert recipes.uncached_share(["abcX", "Z", "abcY", "abd"]) == pytest.approx(7 / 12)
+    assert recipes.uncached_share([]) == 1
 
-    [(facts, covered)] = select("SELECT sum(facts), sum(covered) FROM coverage")
-    assert re.search(rf"by a passage: all +[\d.]+% \({covered} of {facts}\)", printed)
-    [listed] = (tmp_path / "lists" / "afcs-paper").glob("facts-*.txt")
-    assert listed.read_text().count("\nFACT: ") == 2
+
+def test_recipes_are_priced_by_the_source_facts_that_they_cover(printed, select):
+    Path("ada.md").write_text("# Ada Brook\n\nAda Brook was born in Leeds. Ada Brook died in 1950.")
+    row = printed(recipes, "ada.md", "--recipe", "afcs-paper").splitlines()[-1].split(" | ")
+
+    spent = "SELECT sum(calls), sum(output_tokens), sum(prompt_tokens) FROM usage"
+    [(calls, written, read)] = select(f"{spent} WHERE stage <> 'generate'")
+    assert (row[1], float(row[3])) == ("2", calls / 2)
+    assert written < 2 * float(row[2]) < written + read / 10
+
+
+def test_methods_are_compared_on_gold(printed, shared, tmp_path):
+    sizes = ("--squad", 1, "--tables", 0, "--infoboxes", 0, "--tokenizer", "")
+    text = printed(methods, "--home", tmp_path, "--data", shared, "--recipe", "raw", *sizes)
+
+    assert "| Covered with all its tokens | 100.0% " in text
+    assert (tmp_path / "methods" / "squad.svg").exists()

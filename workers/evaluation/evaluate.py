@@ -18,7 +18,6 @@ from afcs_store.synthesis.records import STAGES
 from afcs_store.synthesis.session import ModelSession
 from afcs_store.workers.blocking import run_blocking
 from afcs_store.workers.engines import open_model, open_nli
-from afcs_store.workers.evaluation.audit import judge_coverage as judge_coverage
 from afcs_store.workers.evaluation.models import map_concurrently
 from afcs_store.workers.evaluation.scratch import run_recipe, scratch_store
 from afcs_store.workers.options import Progress
@@ -71,7 +70,8 @@ def _settings(recipe: str, threshold: float | None, given: dict[str, Any]) -> Se
     if threshold is not None:
         options = options | {"threshold": threshold}
     recipe_named(recipe, options)
-    return replace(settings, recipes=settings.recipes | {recipe: options})
+    # A weak model is measured here, not refused.
+    return replace(settings, recipes=settings.recipes | {recipe: options}, check_model=False)
 
 
 async def _verify(

@@ -75,7 +75,7 @@ def _above(place: Place) -> list[str]:
     context = place.context
     heading = f"## {' > '.join(context.section_path)}" if context.section_path else ""
     header = write_row(context.header) if any(context.header) else ""
-    return list(filter(None, (heading, context.lead_in, context.caption, header)))
+    return list(filter(None, (heading, context.lead_in, context.caption, *context.legend, header)))
 
 
 def _with_neighbours(places: Sequence[Place], segment_ids: Collection[int]) -> list[Place]:
