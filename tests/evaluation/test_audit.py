@@ -11,8 +11,9 @@ from aiohttp import web
 
 from afcs_store.evaluation.audit import source
 from afcs_store.evaluation.audit.coverage import CALL_BYTES
-from afcs_store.workers import judge_coverage
-from afcs_store.workers.evaluation.audit import audit
+from afcs_store.settings import Settings
+from afcs_store.workers import audit, judge_coverage
+from afcs_store.workers.evaluation.models import judge_settings
 from tests.fixtures import Model
 from tests.standin import audit as judge
 from tests.standin import paper
@@ -176,6 +177,14 @@ def test_a_judge_can_have_its_own_server(gappy, store, model):
         other.close()
     assert other.requests
     assert not model.requests
+
+
+def test_a_judges_own_server_is_not_sent_the_writers_key():
+    writer = Settings(server_url="http://writer/v1", engine_options={"timeout": 9, "body": {}})
+    judging = judge_settings(writer, None, "http://judge/v1")
+
+    assert judging.api_key_variable == "AFCS_JUDGE_API_KEY" != writer.api_key_variable
+    assert judging.engine_options == {"timeout": 9}
 
 
 def test_a_long_table_is_read_in_parts_under_its_header_and_found_in_a_long_sample(

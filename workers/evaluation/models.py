@@ -17,11 +17,17 @@ Outcome = TypeVar("Outcome")
 
 
 def judge_settings(settings: Settings, model: str | None, url: str | None) -> Settings:
-    """The settings of a judge. Of the engine's options, a server of its own gets the timeout."""
+    """The settings of a judge. A server of its own has its own key, and only the same timeout."""
     if url is None:
         return replace(settings, model=model or settings.model)
-    options = {key: value for key, value in settings.engine_options.items() if key == "timeout"}
-    return replace(settings, engine="server", model=model, server_url=url, engine_options=options)
+    return replace(
+        settings,
+        engine="server",
+        model=model,
+        server_url=url,
+        api_key_variable="AFCS_JUDGE_API_KEY",
+        engine_options={k: v for k, v in settings.engine_options.items() if k == "timeout"},
+    )
 
 
 @asynccontextmanager
