@@ -22,9 +22,12 @@ LOG_EVERY = 30
 """Seconds between lines of progress where there is no terminal for a bar."""
 
 
+concurrency_option = click.option(
+    "--concurrency", type=click.IntRange(min=1), metavar="N", help="Calls in flight."
+)
 work_options = stacked(
     model_options,
-    click.option("--concurrency", type=click.IntRange(min=1), metavar="N", help="Calls in flight."),
+    concurrency_option,
     click.option("--max-tokens", type=TOKENS, help="Stop after about this many, prompts included."),
     click.option("--keep-calls", is_flag=True, help="Save prompts and replies in the calls view."),
     click.option(
@@ -85,7 +88,7 @@ def work_with_progress(
 
         def show(report: "WorkReport") -> None:
             nonlocal logged
-            line, total = _progress(report), report.jobs + report.jobs_left
+            line, total = describe_progress(report), report.jobs + report.jobs_left
             bar.update(task, description=line, completed=report.jobs, total=total or None)
             now = time.monotonic()
             if bar.disable and report.jobs and report.jobs_left and now - logged >= LOG_EVERY:
@@ -99,7 +102,7 @@ def work_with_progress(
         return work_on_node(store, show, **options)
 
 
-def _progress(report: "WorkReport") -> str:
+def describe_progress(report: "WorkReport") -> str:
     made = f"{report.facts:,} facts, {report.samples:,} samples, {report.calls:,} calls"
     made = f"{report.embedded:,} facts embedded" if report.embedded else made
     if not report.seconds_left:
