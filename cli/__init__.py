@@ -111,7 +111,7 @@ class Afcs(click.Group):
 
 
 def _advised(fault: str) -> str:
-    if fault.startswith("permission denied"):
+    if fault.startswith(("permission denied", "must be owner")):
         return f"The database refused: {fault}. Use a role that may do this; see docs/database.md."
     return f"The database failed: {fault}. Check it, and run this again."
 

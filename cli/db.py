@@ -22,17 +22,18 @@ def db() -> None:
     is_flag=False,
     flag_value="*",
     metavar="[ADDRESS]",
-    help="Serve other hosts too, with a generated password. By default, on every address.",
+    help="Serve other hosts too, over TLS and with a password. By default, on every address.",
 )
 @click.option("--port", type=int, metavar="N", help="With --listen.  [default: 5432]")
 @json_option
 def start(address: str | None, port: int | None, as_json: bool) -> None:
     """Start the embedded server. Other commands do this when they need it."""
+    from afcs_store.db.connection import listen
     from afcs_store.db.server import cluster, embedded
 
     home = _embedded_home()
     if address is not None:
-        place = embedded.listen(home, address, cluster.PORT if port is None else port)
+        place = listen(load_settings(), address, cluster.PORT if port is None else port)
         description = f"The server of {home} listens at {place}. `afcs db url` prints its URL."
         print_result({"home": home, "running": True, "listens_at": place}, description, as_json)
     elif port is not None:
@@ -54,12 +55,13 @@ def stop(as_json: bool) -> None:
 
 
 @db.command()
+@click.option("--admin", is_flag=True, help="The superuser's, for this host, even with --listen.")
 @json_option
-def url(as_json: bool) -> None:
+def url(admin: bool, as_json: bool) -> None:
     """Print a URL for psql or any other client, starting the embedded server if need be."""
-    from afcs_store.db.connection import shared_url
+    from afcs_store.db.connection import database_url, shared_url
 
-    found = shared_url(load_settings())
+    found = (database_url if admin else shared_url)(load_settings())
     print_result({"url": found}, found, as_json)
 
 

@@ -36,7 +36,7 @@ WITH described (view, columns, meaning) AS (VALUES
 ('documents', 'recipes', 'The recipes that run on it'),
 ('documents', 'text', 'Canonical Markdown'),
 ('documents', 'wikidata_id categories', 'Where the source has them'),
-('documents', 'metadata', 'The other fields of your record or front matter'),
+('documents', 'metadata', 'The other fields of your record or front matter, and what `afcs annotate` has added'),
 
 ('removed_documents', '', 'A document that `afcs remove` or `--mirror` took out.'),
 ('removed_documents', 'source source_id title language url revision_id revised_at license recipes wikidata_id categories metadata', 'As it was in `documents`'),
@@ -117,6 +117,7 @@ WITH described (view, columns, meaning) AS (VALUES
 
 ('tasks', '', 'A document''s next stage, in the queue. Finished tasks are gone.'),
 ('tasks', 'state', '`pending`, `running` or `failed`'),
+('tasks', 'priority', 'What `afcs prioritize` gives its document. Within a stage, the highest is claimed first'),
 ('tasks', 'attempts', 'How often it has been claimed'),
 ('tasks', 'error', 'Why its last attempt failed'),
 

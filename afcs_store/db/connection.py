@@ -12,7 +12,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from afcs_store.db import migrate
 from afcs_store.db.driver import run
-from afcs_store.db.server import embedded
+from afcs_store.db.server import embedded, listening
 from afcs_store.errors import AfcsError, UsageError
 from afcs_store.settings import Settings
 
@@ -45,6 +45,13 @@ def shared_url(settings: Settings) -> str:
     """Like `database_url`, but the URL for other hosts where the embedded server listens."""
     url = database_url(settings)
     return settings.database_url or embedded.network_url(Path(settings.home).expanduser()) or url
+
+
+def listen(settings: Settings, address: str, port: int) -> str:
+    """Serve the embedded store to other hosts, and return the host and port that they use."""
+    listening.check(address, port)
+    open_database(settings).dispose()  # their role may not make the schema
+    return embedded.listen(Path(settings.home).expanduser(), address, port)
 
 
 def open_database(settings: Settings) -> sa.Engine:

@@ -113,6 +113,9 @@ documents = Table(
     Column("wikidata_id", Text),
     required("categories", ARRAY(Text), server_default="{}"),
     required("metadata", JSONB, server_default="{}"),
+    required("annotations", JSONB, server_default="{}"),  # apart, so that an edit keeps them
+    Column("rank", Double),  # what the expression in `ranking` gives it
+    required("realizations", SmallInteger, server_default="0"),  # wins over a recipe's, if higher
     Index("documents_identity", "source", "source_id", unique=True),
     Index("documents_title", "title", "id"),
     sparse_index("documents_wikidata", "wikidata_id"),
@@ -317,12 +320,22 @@ tasks = Table(
     Column("token", Uuid),
     Column("lease_until", Moment),
     Column("error", Text),
+    Column("rank", Double),  # its document's
     Index("tasks_document", "document_id", "recipe", unique=True),
-    Index("tasks_pending", "priority", "id", postgresql_where=text("state = 'pending'")),
     # Not on `lease_until`: a heartbeat then changes no indexed column, and stays on its page.
     Index("tasks_running", "id", postgresql_where=text("state = 'running'")),
     Index("tasks_failed", "id", postgresql_where=text("state = 'failed'")),
 )
+Index(
+    "tasks_pending",
+    tasks.c.priority,
+    tasks.c.rank.desc().nulls_last(),
+    tasks.c.id,
+    postgresql_where=text("state = 'pending'"),
+)
+
+# At most one row: what `afcs prioritize` was last given.
+ranking = Table("ranking", metadata, required("expression", Text))
 
 ingests = Table(
     "ingests",
@@ -490,8 +503,8 @@ embedder = Table(
     Column("queued_until", BigInteger),  # a document's id, or null once all were queued
 )
 
-# No migration makes it, since the model sets the width. This is how COPY sees it: a `halfvec` goes
-# in as the bytes of its binary form.
+# `afcs.reset_embeddings` makes it, since the model sets the width. This is how COPY sees it: a
+# `halfvec` goes in as the bytes of its binary form.
 embeddings = Table(
     "embeddings",
     MetaData(schema="afcs"),

@@ -36,8 +36,13 @@ SETTINGS = {
 LOGINS = """\
 # The socket is in a private folder. TCP is off, except after `afcs db start --listen`.
 local all all trust
-host all all all scram-sha-256
 """
+NETWORK_LOGINS = f"""\
+host all {USER} all reject
+hostssl all all all scram-sha-256
+"""
+_UNENCRYPTED_LOGINS = "host all all all scram-sha-256\n"
+"""What release 0.1.0 wrote in place of `NETWORK_LOGINS`."""
 
 
 def create(data: Path, lock: int) -> None:
@@ -49,13 +54,16 @@ def create(data: Path, lock: int) -> None:
     options += ["--encoding=UTF8", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
     options += [f"--set={name}={value}" for name, value in SETTINGS.items()]
     _run("initdb", options, draft, (lock,))
-    (draft / "pg_hba.conf").write_text(LOGINS, encoding="ascii")
+    (draft / "pg_hba.conf").write_text(LOGINS + NETWORK_LOGINS, encoding="ascii")
     draft.rename(data)
 
 
 def start(data: Path, sockets: Path, lock: int, address: str = "", port: int = PORT) -> None:
     """Start the server and wait until it is ready. All its processes inherit `lock`."""
     listen = f"-c listen_addresses='{address}' -k {sockets} -p {port}"
+    if address:
+        _secure(data)
+        listen += " -c ssl=on"
     _run("pg_ctl", ["start", f"--timeout={WAIT_SECONDS}", "-o", listen], data, (lock,))
 
 
@@ -65,6 +73,18 @@ def stop(data: Path) -> None:
 
 def log_file(data: Path) -> Path:
     return data.with_name("server.log")
+
+
+def _secure(data: Path) -> None:
+    """Let in only encrypted connections, and make a certificate unless there is one."""
+    logins = data / "pg_hba.conf"
+    rules = logins.read_text(encoding="utf-8")
+    if _UNENCRYPTED_LOGINS in rules:
+        logins.write_text(rules.replace(_UNENCRYPTED_LOGINS, NETWORK_LOGINS), encoding="utf-8")
+    if not (data / "server.crt").exists():
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
+        files = ["-keyout", str(data / "server.key"), "-out", str(data / "server.crt")]
+        _run("openssl", ["req", "-x509", "-subj", "/CN=afcs", "-days", "36500", *key, *files], data)
 
 
 def _run(program: str, options: list[str], data: Path, inherited: tuple[int, ...] = ()) -> None:

@@ -40,7 +40,7 @@ def listen(home: Path, address: str = listening.EVERYWHERE, port: int = cluster.
         _make_folders(folder)
         wanted = listening.here(folder, address, port)
         with _taking_turns(folder) as lock:
-            listening.set_password(folder, _keep_running(folder, lock))
+            listening.admit(folder, _keep_running(folder, lock))
         with _taking_turns(folder) as lock:  # anew: the server now holds the lock that was opened
             if listening.recorded(folder) != wanted:
                 _shut_down(folder, lock)

@@ -1,4 +1,4 @@
-"""Where an embedded server listens for other hosts, and the password that lets them in."""
+"""Where an embedded server listens for other hosts, and the role that they log in as."""
 
 import os
 import re
@@ -10,10 +10,30 @@ import msgspec
 import psycopg
 
 from afcs_store.db.server import cluster
-from afcs_store.errors import UsageError
+from afcs_store.errors import AfcsError, UsageError
 
 EVERYWHERE = "*"
 RECORD = "listening.json"
+ROLE = "afcs_worker"
+ENCRYPTED = "sslmode=require&channel_binding=require"
+"""The certificate is self-signed. Binding the login to it proves that the server has the password,
+so that no other machine can stand in between."""
+
+# It owns nothing and can create nothing, so it cannot leave code for the superuser to run.
+_ADMIT = f"""
+    DO $$ BEGIN CREATE ROLE {ROLE} LOGIN; EXCEPTION WHEN duplicate_object THEN END $$;
+    ALTER ROLE {cluster.USER} PASSWORD NULL;
+    CREATE EXTENSION IF NOT EXISTS vector SCHEMA public;
+    CREATE SCHEMA IF NOT EXISTS afcs;
+    GRANT USAGE ON SCHEMA afcs TO {ROLE};
+    GRANT SELECT ON ALL TABLES IN SCHEMA public TO {ROLE};
+    GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA afcs TO {ROLE};
+    GRANT SELECT, USAGE ON ALL SEQUENCES IN SCHEMA afcs TO {ROLE};
+    ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO {ROLE};
+    ALTER DEFAULT PRIVILEGES IN SCHEMA afcs
+        GRANT SELECT, INSERT, UPDATE, DELETE ON TABLES TO {ROLE};
+    ALTER DEFAULT PRIVILEGES IN SCHEMA afcs GRANT SELECT, USAGE ON SEQUENCES TO {ROLE}
+"""
 
 
 class Listener(msgspec.Struct, frozen=True):
@@ -22,6 +42,8 @@ class Listener(msgspec.Struct, frozen=True):
     machine: str
     inode: int
     """Of the store's folder. A copy has another, and must not lead to the original's server."""
+    is_encrypted: bool = False
+    """A server that release 0.1.0 started is not, and so is restarted by `listen`."""
 
     @property
     def host(self) -> str:
@@ -50,7 +72,7 @@ def check(address: str, port: int) -> None:
 
 
 def here(folder: Path, address: str, port: int) -> Listener:
-    return Listener(address, port, socket.gethostname(), folder.stat().st_ino)
+    return Listener(address, port, socket.gethostname(), folder.stat().st_ino, True)
 
 
 def recorded(folder: Path) -> Listener | None:
@@ -70,18 +92,24 @@ def forget(folder: Path) -> None:
 
 
 def url(folder: Path, listener: Listener) -> str:
-    return f"postgresql://{cluster.USER}:{_password(folder)}@{listener.place}/postgres"
+    if not listener.is_encrypted:
+        raise AfcsError(
+            f"The server of {folder.parent} listens without encryption, as an earlier release "
+            f"started it. Run `afcs db start --listen` on {listener.machine} again."
+        )
+    return f"postgresql://{ROLE}:{_password(folder)}@{listener.place}/postgres?{ENCRYPTED}"
 
 
-def set_password(folder: Path, local_url: str) -> None:
-    """Set the password. The server is sent only a SCRAM verifier, so no log can hold it."""
+def admit(folder: Path, local_url: str) -> None:
+    """Make the role. The server is sent only a verifier of its password, which no log can leak."""
     if not (folder / "password").exists():
         _write_private(folder / "password", secrets.token_hex(24).encode())
     with psycopg.connect(local_url, autocommit=True) as connection:
         verifier = connection.pgconn.encrypt_password(
-            _password(folder).encode(), cluster.USER.encode(), b"scram-sha-256"
+            _password(folder).encode(), ROLE.encode(), b"scram-sha-256"
         )
-        connection.execute(f"ALTER ROLE {cluster.USER} PASSWORD '{verifier.decode()}'")
+        connection.execute(_ADMIT)
+        connection.execute(f"ALTER ROLE {ROLE} PASSWORD '{verifier.decode()}'")
 
 
 def _password(folder: Path) -> str:

@@ -8,7 +8,7 @@ from pgvector import HalfVector
 
 from afcs_store.db import tables
 from afcs_store.db.core import queue
-from afcs_store.db.driver import Connection, column, copy, first_line, run
+from afcs_store.db.driver import Connection, copy, first_line, run, value
 from afcs_store.errors import AfcsError, UsageError
 
 if TYPE_CHECKING:
@@ -22,17 +22,10 @@ MAX_DIMENSIONS = 4000
 OLDEST_PGVECTOR = [0, 8]
 """The first version whose index scans go on until a filter has let enough rows through."""
 
-# Stored in line: a search that has to fetch each vector from elsewhere is several times slower.
-_CREATE = """
-    CREATE TABLE afcs.embeddings (
-        fact_id BIGINT PRIMARY KEY REFERENCES afcs.facts (id) ON DELETE CASCADE,
-        embedding halfvec({dimensions}) NOT NULL
-    );
-    ALTER TABLE afcs.embeddings ALTER embedding SET STORAGE PLAIN;
-    CREATE VIEW public.fact_embeddings AS SELECT fact_id, embedding FROM afcs.embeddings
-"""
-_PGVECTOR = """
-    SELECT string_to_array(coalesce(installed_version, default_version), '.')::int[]
+_CREATE = "SELECT afcs.reset_embeddings(%(dimensions)s)"
+# A host can add to the version, as in 0.8.0.google-4.
+_PGVECTOR = r"""
+    SELECT regexp_match(coalesce(installed_version, default_version), '^(\d+)\.(\d+)')::int[]
     FROM pg_available_extensions WHERE name = 'vector'
 """
 _PINNED = "SELECT model, dimensions FROM public.embedder"
@@ -43,8 +36,7 @@ _PIN = "INSERT INTO afcs.embedder VALUES (%(model)s, %(dimensions)s, 0)"
 # the order that waits for all who have seen the pin without a deadlock.
 _DROP = """
     LOCK afcs.facts, afcs.embedder;
-    DROP VIEW IF EXISTS public.fact_embeddings;
-    DROP TABLE IF EXISTS afcs.embeddings;
+    SELECT afcs.reset_embeddings(NULL);
     DELETE FROM afcs.embedder
 """
 _MISSING = """
@@ -79,7 +71,7 @@ def pinned(connection: Connection) -> EmbedderPin | None:
 
 
 def require_pgvector(connection: Connection) -> None:
-    if max(column(connection, _PGVECTOR), default=[]) < OLDEST_PGVECTOR:
+    if (value(connection, _PGVECTOR) or []) < OLDEST_PGVECTOR:
         raise AfcsError(
             "Embedding needs pgvector 0.8 or later, which the database server lacks. "
             "Install or update it there. Search by words works without it."
@@ -108,7 +100,7 @@ def turn_on(connection: Connection, wanted: EmbedderPin, *, replace: bool) -> No
         turn_off(connection)
     if not pinned(connection):
         install_pgvector(connection)
-        connection.exec_driver_sql(_CREATE.format(dimensions=wanted.dimensions))
+        run(connection, _CREATE, dimensions=wanted.dimensions)
         run(connection, _PIN, **wanted._asdict())
     check(connection, wanted)
 
