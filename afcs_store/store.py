@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from afcs_store.ingest import Ingest, IngestReport
     from afcs_store.search import Searcher
     from afcs_store.sources import ReadOptions
-    from afcs_store.sources.record import Fault, Record, Skip
     from afcs_store.synthesis.recipes.declaring import Declaration
     from afcs_store.synthesis.records import Stage
 
@@ -86,15 +85,20 @@ class Store:
 
     def ingest_records(
         self,
-        records: Iterable[Record | Skip | Fault],
+        records: Iterable[Any],
         *,
+        options: ReadOptions | None = None,
         recipes: Sequence[str] = (),
         mirror: bool = False,
         dry_run: bool = False,
         progress: Callable[[IngestReport], None] | None = None,
     ) -> IngestReport:
-        """Like `ingest`, for records that come from no file."""
-        return self._ingest(recipes, dry_run, progress).run(records, mirror)
+        """Like `ingest`, for dictionaries, an Arrow table or data frame, or `Record` objects."""
+        from afcs_store import sources
+
+        options = options or sources.ReadOptions()
+        found = sources.records_of(records, options)
+        return self._ingest(recipes, dry_run, progress).run(found, mirror, options.source)
 
     def sync(
         self,

@@ -21,7 +21,7 @@ class Extent:
 
     def add(self, record: Record) -> None:
         self.newest = max(filter(None, (self.newest, record.revised_at)), default=None)
-        if place := record.folder or record.file:
+        if place := record.folder or record.address:
             self.places.add(place.rstrip("/"))
 
     def is_later_than(self, moment: datetime) -> bool:

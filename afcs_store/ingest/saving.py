@@ -57,7 +57,7 @@ def save_records(database: Database, arrivals: Sequence[Arrival], terms: Terms) 
         parse = record.parse()
         if isinstance(parse, Parsed):
             saved.report.left_out.update(parse.left_out)
-            file = record.file if record.revision_id is None else None
+            file = record.address if record.revision_id is None else None
             batch.append(Ready(arrival, Incoming(parse.document, record.fingerprint, file)))
             continue
         saved.report.pass_over(parse)

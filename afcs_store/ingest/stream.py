@@ -136,13 +136,13 @@ class Ingest:
 
     def _former_ids(self, record: Record) -> list[str]:
         """The ids that a record would have had in files that are gone, if a path is its id."""
-        if not record.file or not record.source_id.startswith(record.file):
+        if not record.address or not record.source_id.startswith(record.address):
             return []
         if record.source not in self._vanished:
             with self._database.begin() as connection:
                 self._vanished[record.source] = Vanished(connection, record.source)
-        row = record.source_id.removeprefix(record.file)
-        return [file + row for file in self._vanished[record.source].like(record.file)]
+        row = record.source_id.removeprefix(record.address)
+        return [file + row for file in self._vanished[record.source].like(record.address)]
 
     def _count(self, saved: Saved) -> None:
         self._report.add(saved.report)

@@ -65,3 +65,17 @@ def test_the_command_says_why_it_removed_nothing(afcs, select, tmp_path):
     path.write_text("")
     assert "Nothing was removed" in afcs("ingest", "--mirror", path, status=1).stderr
     assert select(HELD) == ["0", "1"]
+
+
+def test_it_removes_the_files_that_left_a_folder_and_no_others(store, select, tmp_path):
+    for name in ("docs", "docs-old"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "kept.md").write_text(f"# Kept in {name}\n\nIt stays.")
+    store.ingest("docs", "docs-old")
+    page, rows = tmp_path / "docs/later.md", tmp_path / "docs/rows.jsonl"
+    page.write_text("It goes.")
+    store.ingest(page)
+    store.ingest(write_records(rows, biographies(2)))
+    page.unlink(), rows.unlink()
+    assert store.ingest("docs", mirror=True).removed == 3
+    assert select("SELECT title FROM documents ORDER BY 1") == ["Kept in docs", "Kept in docs-old"]

@@ -2,9 +2,11 @@ import json
 import random
 from itertools import permutations
 
+import pyarrow as pa
 import pytest
 
 from afcs_store.ingest import pool, stream
+from afcs_store.sources import ReadOptions
 from afcs_store.workers import work
 from tests.ingest.pages import redirect, revision
 from tests.stores import (
@@ -111,6 +113,25 @@ def test_another_licence_is_a_change_that_needs_no_work(store, select):
     work(store)
     assert store.ingest_records([revision(1, 1, license="CC0-1.0")]).changed == 1
     assert (select("SELECT license FROM documents"), work(store).calls) == (["CC0-1.0"], 0)
+
+
+@pytest.mark.parametrize("kind", [list, pa.Table.from_pylist], ids=["dictionaries", "Arrow"])
+def test_plain_rows_are_records_and_their_other_fields_are_kept(store, select, kind):
+    rows = kind([{"id": 7, "body": "It is red.", "shelf": 3}])
+    options = ReadOptions(text_field="body", license="MIT")
+    assert store.ingest_records(rows, options=options).new == 1
+    assert select("SELECT source_id, license, metadata FROM documents") == [
+        ("7", "MIT", {"shelf": 3})
+    ]
+
+
+def test_files_of_no_known_format_are_counted_and_named(afcs, tmp_path):
+    (tmp_path / "docs").mkdir()
+    for name in ("page.md", "paper.pdf"):
+        (tmp_path / "docs" / name).write_text("It is red.")
+    result = afcs("ingest", "docs")
+    assert "1 .pdf file" in result.stdout
+    assert "docs/paper.pdf" in result.stderr
 
 
 def test_two_texts_for_one_revision_are_reported(store):

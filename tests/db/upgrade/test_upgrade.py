@@ -102,3 +102,19 @@ def test_an_upgrade_that_was_cut_short_goes_on_and_types_the_values(old_database
     assert facts["3 May 1921"] == [None, date(1921, 5, 3), "Ada Brook", 0, 1]
     assert facts["Edith"][3:] == [1, 2]
     assert facts["1884"] == [None, date(1884, 1, 1), None, None, None]
+
+
+def test_the_same_input_again_changes_no_document_and_costs_nothing(store, released, select):
+    tasks = select(TASKS)
+    bill = store.ingest(released / "articles.jsonl", dry_run=True)
+    assert (bill.unchanged, bill.segments_to_extract, bill.samples_retired) == (8, 0, 0)
+    assert store.ingest(released / "articles.jsonl").unchanged == 8
+    assert select(TASKS) == tasks
+
+
+def test_what_was_removed_or_rejected_before_the_upgrade_can_be_restored(store, select):
+    gone = [{"id": "gone", "title": "Gone", "text": "The Dun Ferry sank in 1908."}]
+    assert store.ingest_records(gone).kept_out == 1
+    assert store.remove("Gone", undo=True) == store.ingest_records(gone).changed == 1
+    assert select("SELECT id FROM samples WHERE title = 'Gone'")
+    assert store.reject("facts", where="status = 'rejected'", undo=True) == 2
