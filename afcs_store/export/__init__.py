@@ -1,8 +1,8 @@
 """Write releases: selections of the current samples, in the formats that trainers read."""
 
+import os
 from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from afcs_store.export.files.manifest import Manifest
 from afcs_store.export.options import ExportOptions
@@ -15,23 +15,36 @@ __all__ = ["ExportOptions", "Manifest", "Progress", "check_export", "export"]
 Progress = Callable[[int, int], None]
 """Called with the steps done and the steps in all. A sample is one step to read, one to write."""
 
-DEFAULTS = ExportOptions()
-
 
 def export(
     database: "Database",
-    folder: Path,
-    options: ExportOptions = DEFAULTS,
+    folder: str | os.PathLike[str],
     progress: Progress | None = None,
+    *positional: Any,
+    **given: Any,
 ) -> Manifest:
-    """Write a release to `folder`. It appears whole, in place of any release that was there."""
-    from afcs_store.export.release import write_release  # Arrow is slow to import
+    """Write a release to a folder or URL, in place of any release that was there.
 
-    return write_release(database, Path(folder), options, progress or (lambda done, total: None))
+    `given` are fields of `ExportOptions`. The rest are those of the release that this one replaces
+    or adds to. With `fresh=True`, the one that it replaces is ignored.
+    """
+    from afcs_store.export.job import prepare  # Arrow is slow to import
+    from afcs_store.export.release import write_release
+
+    if isinstance(progress, ExportOptions):
+        given, progress = progress.changes(), positional[0]
+    job = prepare(database, os.fspath(folder), given)
+    return write_release(database, job, progress or (lambda done, total: None))
 
 
-def check_export(folder: Path, options: ExportOptions = DEFAULTS) -> None:
-    """Raise now whatever `export` would raise about the folder, tokenizer or benchmark files."""
+def check_export(
+    database: "Database", folder: str | os.PathLike[str], **given: Any
+) -> Manifest | None:
+    """Raise what `export` would about the options and files, and return what it would replace."""
     from afcs_store.export.job import prepare
 
-    prepare(Path(folder), options)
+    if isinstance(folder, ExportOptions):
+        from afcs_store.export.files.place import place_named
+
+        return place_named(str(database)).check()
+    return prepare(database, os.fspath(folder), given).place.manifest()

@@ -2,13 +2,18 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from afcs_store.errors import UsageError
 
 WRITTEN_FORMATS = ("summary", "rewrite", "continuation", "qa")
 SAMPLE_FORMATS = (*WRITTEN_FORMATS, "source")
+
+Level = Literal["question", "fact", "article"]
+LEVELS = get_args(Level)
 
 
 class ExportOptions(Struct, frozen=True, kw_only=True):
@@ -24,6 +29,7 @@ class ExportOptions(Struct, frozen=True, kw_only=True):
     recipe: tuple[str, ...] = ()
     where: str | None = None
     decontaminate: tuple[str, ...] = ()
+    decontaminate_level: Level = "question"
     since: str | None = None
 
     tokens: int | None = None
@@ -37,6 +43,7 @@ class ExportOptions(Struct, frozen=True, kw_only=True):
 
     seed: int = 0
     validation: float = 0.0
+    probe: int = 0
 
     @property
     def budget(self) -> int | None:
@@ -49,6 +56,11 @@ class ExportOptions(Struct, frozen=True, kw_only=True):
     def is_budgeted(self) -> bool:
         """Whether samples compete for a place. A mix alone is as large as its formats allow."""
         return self.budget is not None or bool(self.mix)
+
+    def changes(self) -> dict[str, Any]:
+        """The options that are not at their defaults."""
+        defaults = asdict(ExportOptions())
+        return {name: value for name, value in asdict(self).items() if value != defaults[name]}
 
     def check(self) -> None:
         for fault in (*self._out_of_range(), *self._mismatches(), *self._mix_faults()):
@@ -63,6 +75,10 @@ class ExportOptions(Struct, frozen=True, kw_only=True):
                 yield f"{flag(name)} is {share}. Give a share above 0 and up to 1, such as 0.05."
         if not 0 <= self.validation < 1:
             yield f"--validation is {self.validation}. Give a share below 1, such as 0.01."
+        if self.probe < 0:
+            yield f"--probe is {self.probe}. Give a number of questions, such as 500."
+        if self.decontaminate_level not in LEVELS:
+            yield f"--decontaminate-level is {self.decontaminate_level}. Use {', '.join(LEVELS)}."
         if self.where is not None and not self.where.strip():
             yield "--where is empty. Give a condition, or leave it out to export every sample."
 
@@ -77,6 +93,8 @@ class ExportOptions(Struct, frozen=True, kw_only=True):
             yield "--repeat, --realizations and --document-share need a budget. Add --tokens."
         if self.repeat and self.document_share:
             yield "--repeat would take documents past their --document-share. Give one of them."
+        if self.decontaminate_level != "question" and not self.decontaminate:
+            yield "--decontaminate-level needs a benchmark. Add --decontaminate."
         if self.eos_token is not None and self.tokenizer is None:
             yield "--eos-token names a token of a tokenizer. Add --tokenizer."
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import pyarrow as pa
 
@@ -50,6 +50,12 @@ class Spool:
                     stream.write_table(table.combine_chunks())
 
             yield write
+
+    def fill(self, tables: Iterable[pa.Table]) -> Self:
+        with self.writing() as write:
+            for table in tables:
+                write(table)
+        return self
 
     def __iter__(self) -> Iterator[pa.Table]:
         if self.path.exists():

@@ -15,9 +15,11 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from afcs_store.errors import AfcsError, UsageError
-from afcs_store.export.files.manifest import Vocabulary
+from afcs_store.export.files.manifest import Vocabulary, public_name
 
 END_OF_TEXT = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>")
+END_OF_TURN = ("<|im_end|>", "<|eot_id|>", "<|eot|>", "<end_of_turn>", "<|end|>", "<|return|>")
+"""A chat model declares one of these as its end, but documents end otherwise."""
 PROBE = "It's 1,204 km — ２０２４\r\n\n  naïve cafe\u0301\t東京 Ünï ﬁ 🙂\u00a0x=y_1;  "
 
 DISPUTED = "\u180e"
@@ -63,7 +65,7 @@ def load_tokenizer(name: str, eos_token: str | None = None) -> Tokenizer:
     try:
         source = _find(name, "tokenizer.json").read_bytes()
         reference = tokenizers.Tokenizer.from_buffer(source)
-        eos_token = eos_token or _declared_eos(name)
+        declared = None if eos_token else _declared_eos(name)
     except Exception as error:  # `tokenizers` raises nothing narrower
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise UsageError(
@@ -72,7 +74,9 @@ def load_tokenizer(name: str, eos_token: str | None = None) -> Tokenizer:
         ) from error
     ids = reference.get_vocab()
     added = {token.content for token in reference.get_added_tokens_decoder().values()}
-    eos_token = eos_token or next(filter(added.__contains__, END_OF_TEXT), None)
+    if declared is None or declared in END_OF_TURN:
+        declared = next(filter(added.__contains__, END_OF_TEXT), declared)
+    eos_token = eos_token or declared
     if eos_token not in ids:
         lack = f"no token {eos_token}" if eos_token else "no end-of-text token"
         raise UsageError(
@@ -80,7 +84,7 @@ def load_tokenizer(name: str, eos_token: str | None = None) -> Tokenizer:
             "Name one of its tokens with --eos-token."
         )
     vocabulary = Vocabulary(
-        name=str(name),
+        name=public_name(name),
         sha256=sha256(source).hexdigest(),
         size=max(ids.values()) + 1,
         eos_token=eos_token,

@@ -1,14 +1,16 @@
 """`afcs export`, and the export options that `afcs run` shares."""
 
-from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from afcs_store.cli.options import BYTES, PATH, TOKENS, stacked
-from afcs_store.cli.output import counting_bar
+from afcs_store.cli.options import BYTES, TOKENS, stacked
+from afcs_store.cli.output import counting_bar, printable
 from afcs_store.export import ExportOptions, Manifest
+from afcs_store.export.files.manifest import LOGIN
 from afcs_store.export.formats import FORMATS
+from afcs_store.export.options import LEVELS
 
 
 def _mix(_context: click.Context, _option: click.Parameter, text: str | None) -> dict[str, float]:
@@ -39,11 +41,15 @@ export_options = stacked(
         help="Text or tokens in a shard, before compression.  [default: 500MB]",
     ),
 )
+fresh_option = click.option(
+    "--fresh", is_flag=True, help="Keep no option of the release that is in DIR."
+)
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=PATH)
+@click.argument("folder", metavar="DIR", type=click.Path())
 @export_options
+@fresh_option
 @click.option("--eos-token", help="The token that ends each sample, if not the tokenizer's own.")
 @click.option("--sequence-length", type=int, help="Tokens in a packed window.  [default: 8192]")
 @click.option("--facts/--no-facts", default=True, help="Add the facts to a parquet release.")
@@ -59,6 +65,13 @@ export_options = stacked(
     type=click.Path(),
     multiple=True,
     help="Drop samples that ask this benchmark's questions. More files can follow it.",
+)
+@click.option(
+    "--decontaminate-level",
+    type=click.Choice(LEVELS),
+    default=LEVELS[0],
+    show_default=True,
+    help="Drop its questions in any wording, also their facts, or also their articles.",
 )
 @click.argument("more_benchmarks", metavar="", nargs=-1)
 @click.option(
@@ -76,41 +89,60 @@ export_options = stacked(
 @click.option("--document-share", type=float, help="The most of the budget for one document.")
 @click.option("--repeat", is_flag=True, help="Fill a large budget with reshuffled passes.")
 @click.option("--validation", default=0.0, help="The share of documents to hold out.")
+@click.option("--probe", default=0, help="Hold out this many questions on facts that it trains.")
 @click.option("--seed", default=0, show_default=True, help="Decides the order and any choice.")
 @click.option("--json", "as_json", is_flag=True, help="Print the manifest, on one line.")
-def export(folder: Path, more_benchmarks: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Write the current samples to DIR, as shards for a trainer."""
+def export(folder: str, more_benchmarks: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Write the current samples to DIR, as shards for a trainer.
+
+    DIR is a folder or a URL. A release that is there passes on the options that you leave out.
+    """
     from afcs_store.store import Store
 
     if more_benchmarks and not options["decontaminate"]:
         raise click.UsageError(f"Got unexpected extra argument ({more_benchmarks[0]})")
     options["decontaminate"] += more_benchmarks
     with Store() as store, counting_bar("Exporting") as progress:
-        manifest = store.export(folder, progress, **options)
+        manifest = store.export(folder, progress, **typed(options))
     click.echo(manifest.to_json() if as_json else describe(manifest, folder))
 
 
-def describe(manifest: Manifest, folder: Path) -> str:
+def typed(options: dict[str, Any]) -> dict[str, Any]:
+    """Those that the user gave, so that an earlier release can pass on the rest."""
+    source = click.get_current_context().get_parameter_source
+    return {name: options[name] for name in options if source(name) != ParameterSource.DEFAULT}
+
+
+def shown(folder: str) -> str:
+    """A folder as the user typed it, but a URL without its login."""
+    return LOGIN.sub("", str(folder))
+
+
+def describe(manifest: Manifest, folder: str) -> str:
     """A few lines on a release, for people."""
+    from afcs_store.export.files.card import coverage
+
     lines = [
-        f"Release {manifest.id} is in {folder}, as {manifest.format}: {manifest.samples:,} samples "
-        f"and {manifest.tokens:,} tokens from {manifest.documents:,} documents."
+        f"Release {manifest.id} is in {shown(folder)}, as {manifest.format}: "
+        f"{manifest.samples:,} samples and {manifest.tokens:,} tokens "
+        f"from {manifest.documents:,} documents."
     ]
     if manifest.since:
         lines.append(f"Stale since {manifest.since}: {manifest.stale:,} samples, in stale.txt.")
-    elif manifest.supported_facts:
-        lines.append(
-            f"It states {manifest.facts:,} of {manifest.supported_facts:,} supported facts "
-            f"({manifest.coverage:.1%})."
-        )
+    if sentence := coverage(manifest):
+        lines.append(sentence)
     if held_out := manifest.splits.get("validation"):
         lines.append(f"Held out for validation: {held_out.samples:,} samples.")
+    if manifest.probe:
+        lines.append(f"Held out for `afcs eval qa`: {manifest.probe:,} questions, in probe.json.")
     if manifest.dropped:
         counts = (f"{count:,} {why.replace('_', ' ')}" for why, count in manifest.dropped.items())
         lines.append(f"Left out: {', '.join(counts)}.")
+    if "contaminated" in manifest.dropped:
+        lines.append("The view `contaminated` has each such sample with the question that it met.")
     if (vocabulary := manifest.tokenizer) and manifest.dtype:
         lines.append(
             f"Ids are {manifest.dtype}, and each sample ends in {vocabulary.eos_token} "
             f"({vocabulary.eos_id})."
         )
-    return "\n".join(lines)
+    return "\n".join(map(printable, lines))

@@ -45,8 +45,21 @@ class Corpus:
             made = {"pin_id": self._pins[recipe], "recipe": recipe}
             document = _document(connection, title, f"# {letters}", columns)
             facts = _facts(connection, document, title, letters, made)
-            totals.add(connection, {(recipe, "facts", "status", "supported"): len(letters)})
+            totals.add(connection, {(recipe, "supported", "section_type", "prose"): len(letters)})
             return _samples(connection, document, samples, facts, made)
+
+    def add_path(self, start: int, other: int) -> None:
+        """Let the samples of one document draw on another too."""
+        self.run(
+            "WITH path AS ("
+            "  INSERT INTO afcs.paths (document_id, recipe, start, basis, is_chain, entities, keys,"
+            "  texts) VALUES (:start, 'afcs', '', :basis, true, '{}', '{}', '{}') RETURNING id"
+            ") INSERT INTO afcs.path_documents"
+            "  SELECT id, unnest(CAST(:both AS bigint[])), '' FROM path",
+            start=start,
+            basis=CONTEXT,
+            both=[start, other],
+        )
 
     def set_current(self, ids: Iterable[int], current: bool) -> None:
         values = {"ids": list(ids), "current": current}

@@ -34,8 +34,9 @@ def test_the_summary_says_what_went_in_and_what_did_not(runner: CliRunner) -> No
     result = runner.invoke(export, "out --decontaminate 1.csv 2.csv --mix qa=1 --tokens 0.05K")
     assert result.stdout.split(" ", 2)[2].splitlines() == [
         "is in out, as jsonl: 7 samples and 49 tokens from 7 documents.",
-        "It states 7 of 31 supported facts (22.6%).",
+        "Coverage of what was extracted: 22.5% (facts stated: 7; supported but in no sample: 24).",
         "Left out: 2 contaminated, 1 over budget.",
+        "The view `contaminated` has each such sample with the question that it met.",
     ]
 
 
@@ -72,3 +73,14 @@ def test_quantities_take_units() -> None:
         7,
     ]
     assert [BYTES(text) for text in ("500MB", "2GiB", "1k", "90B")] == [5 * 10**8, 2**31, 1000, 90]
+
+
+def test_only_typed_options_replace_those_of_the_folder(runner: CliRunner, narrow: str) -> None:
+    def options(call: str) -> dict[str, object]:
+        manifest = json.loads(runner.invoke(export, f"out --json {call}").stdout)
+        return msgspec.convert(manifest["options"], ExportOptions).changes()
+
+    first = options(f"--format olmo --tokenizer {narrow} --validation 0.4 --no-facts")
+    assert options("") == first
+    assert options("--format jsonl --validation 0 --facts") == {"tokenizer": "tokenizer.json"}
+    assert options("--fresh") == {}

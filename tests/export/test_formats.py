@@ -10,7 +10,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from afcs_store.errors import UsageError
-from afcs_store.export import ExportOptions, export
+from afcs_store.export import export
 from afcs_store.export.origins import locate
 from afcs_store.export.select import samples
 from tests.export.releases import lines, rows, texts
@@ -25,7 +25,7 @@ def several_writes_a_shard(monkeypatch: pytest.MonkeyPatch) -> None:
 
 def test_a_jsonl_line_is_a_dolma_document(towns: Corpus, out: Path) -> None:
     towns.run("UPDATE afcs.documents SET revised_at = NULL WHERE title = 'Town1'")
-    export(towns.engine, out, ExportOptions(where="id IN (1, 5)"))
+    export(towns.engine, out, where="id IN (1, 5)")
     dated, undated = sorted(lines(out), key=lambda line: line["id"])
     assert "created" not in undated
     assert dated == {
@@ -52,7 +52,7 @@ def test_a_jsonl_line_is_a_dolma_document(towns: Corpus, out: Path) -> None:
 
 
 def test_parquet_has_the_facts_that_its_samples_state(towns: Corpus, out: Path) -> None:
-    export(towns.engine, out, ExportOptions(format="parquet", where="format = 'qa'"))
+    export(towns.engine, out, format="parquet", where="format = 'qa'")
     stated = sorted(fact for row in rows(out / "samples/train") for fact in row["fact_ids"])
     names = ["id", "title", "statement", "evidence", "section_path", "char_start", "char_end"]
     stored = f"SELECT {', '.join(names)} FROM facts WHERE id = ANY(:ids) ORDER BY id"
@@ -62,7 +62,7 @@ def test_parquet_has_the_facts_that_its_samples_state(towns: Corpus, out: Path) 
 
 
 def test_parquet_without_facts_has_one_config(towns: Corpus, out: Path) -> None:
-    export(towns.engine, out, ExportOptions(format="parquet", facts=False))
+    export(towns.engine, out, format="parquet", facts=False)
     assert not (out / "facts").exists()
     assert (out / "README.md").read_text().count("config_name") == 1
 
@@ -74,7 +74,7 @@ def test_a_sample_covers_the_twins_of_its_facts(corpus: Corpus, out: Path) -> No
 
 
 def test_chat_holds_the_questions_as_messages(towns: Corpus, out: Path) -> None:
-    assert export(towns.engine, out, ExportOptions(format="chat")).samples == 10
+    assert export(towns.engine, out, format="chat").samples == 10
     assert next(line["messages"] for line in lines(out) if line["id"] == "4") == [
         {"role": "user", "content": "When was Town0 founded?"},
         {"role": "assistant", "content": "1200"},
@@ -103,8 +103,8 @@ def test_token_shards_decode_to_the_texts(
 ) -> None:
     tokenizer = request.getfixturevalue(vocabulary)
     export(towns.engine, tmp_path / "text")
-    options = ExportOptions(format=format, tokenizer=tokenizer, shard_size=1500)
-    manifest = export(towns.engine, tmp_path / "out", options)
+    options = {"format": format, "tokenizer": tokenizer, "shard_size": 1500}
+    manifest = export(towns.engine, tmp_path / "out", **options)
     shards = [np.fromfile(path, dtype) for path in sorted(tmp_path.glob(f"out/*/*/*.{suffix}"))]
     assert len(shards) > 1
     assert (manifest.dtype, manifest.tokens) == (dtype, sum(map(len, shards)))
@@ -113,7 +113,7 @@ def test_token_shards_decode_to_the_texts(
 
 def test_the_indexes_mark_where_each_sample_ends(towns: Corpus, out: Path, narrow: str) -> None:
     def shard(format: str) -> Path:
-        export(towns.engine, out, ExportOptions(format=format, tokenizer=narrow))
+        export(towns.engine, out, format=format, tokenizer=narrow)
         return out / "tokens/train/part-00000"
 
     ids = np.fromfile(shard("olmo").with_suffix(".npy"), "<u2")
@@ -125,7 +125,7 @@ def test_the_indexes_mark_where_each_sample_ends(towns: Corpus, out: Path, narro
 
     assert np.fromfile(shard("datatrove").with_suffix(".ds.index"), "<u8").tolist() == ends
     metadata = shard("datatrove").with_suffix(".ds.metadata").read_text()
-    assert metadata == f"{narrow}|2\n1665\n1.67 kT"
+    assert metadata == "tokenizer.json|2\n1665\n1.67 kT"
 
     index = shard("megatron").with_suffix(".idx").read_bytes()
     assert struct.unpack("<9sQBQQ43i43q44q", index) == (
@@ -141,8 +141,8 @@ def test_packed_windows_lose_no_token(
     towns: Corpus, tmp_path: Path, narrow: str, length: int | None
 ) -> None:
     export(towns.engine, tmp_path / "text")
-    options = ExportOptions(format="packed", tokenizer=narrow, sequence_length=length)
-    export(towns.engine, tmp_path / "out", options)
+    options = {"format": "packed", "tokenizer": narrow, "sequence_length": length}
+    export(towns.engine, tmp_path / "out", **options)
     windows = rows(tmp_path / "out/windows/train")
     assert {len(window["input_ids"]) for window in windows} == {length or 8192}
     assert len(windows) == -(-1665 // (length or 8192))
@@ -151,7 +151,7 @@ def test_packed_windows_lose_no_token(
 
 
 def test_any_position_leads_back_to_its_sample(towns: Corpus, out: Path, narrow: str) -> None:
-    export(towns.engine, out, ExportOptions(format="datatrove", tokenizer=narrow, shard_size=1500))
+    export(towns.engine, out, format="datatrove", tokenizer=narrow, shard_size=1500)
     shard = out / "tokens/train/part-00001.ds"
     ids = np.fromfile(shard, "<u2").tolist()
     stored = (

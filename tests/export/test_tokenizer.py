@@ -79,6 +79,15 @@ def test_the_end_of_text_token_is_the_one_that_the_model_declares(tmp_path: Path
     assert load_tokenizer(path, EOS).vocabulary.eos_id == 398
 
 
+@pytest.mark.parametrize(
+    ("special", "chosen"), [((EOS, "<|im_end|>"), EOS), (("<|im_end|>",), "<|im_end|>")]
+)
+def test_a_chat_model_s_end_of_turn_gives_way(tmp_path: Path, special, chosen: str) -> None:
+    path = byte_level(tmp_path / "tokenizer.json", special=special)
+    (tmp_path / "tokenizer_config.json").write_text('{"eos_token": "<|im_end|>"}')
+    assert load_tokenizer(path).vocabulary.eos_token == chosen
+
+
 def test_saved_truncation_and_padding_are_ignored(tmp_path: Path) -> None:
     saved = tokenizers.Tokenizer.from_file(path := byte_level(tmp_path / "tokenizer.json"))
     saved.enable_truncation(4)

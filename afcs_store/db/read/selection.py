@@ -32,9 +32,10 @@ DOCUMENTS = pa.schema(
         "sample_ids": pa.list_(pa.int64()),
     }
 )
+# A document that a sample can cite is selected even with no samples, to fix its revision.
 SELECT_DOCUMENTS = """
     SELECT d.id, d.source, d.source_id, d.title, d.language, d.url, d.revision_id, d.revised_at,
-           d.license, d.fingerprint, chosen.ids
+           d.license, d.fingerprint, coalesce(chosen.ids, '{{}}') AS ids
     FROM (
         SELECT document_id, array_agg(id) AS ids
         FROM public.samples
@@ -44,7 +45,8 @@ SELECT_DOCUMENTS = """
           AND {where}
         GROUP BY document_id
     ) chosen
-    JOIN afcs.documents d ON d.id = chosen.document_id
+    FULL JOIN (SELECT DISTINCT document_id FROM afcs.path_documents) cited USING (document_id)
+    JOIN afcs.documents d ON d.id = document_id
     ORDER BY d.id
 """
 
@@ -59,6 +61,7 @@ SAMPLES = pa.schema(
         "question": pa.string(),
         "answer": pa.string(),
         "tokens": pa.int32(),
+        "rank": pa.int16(),
         "hash": pa.binary(16),
         "fact_ids": pa.list_(pa.int64()),
     }
@@ -66,13 +69,33 @@ SAMPLES = pa.schema(
 # Links add a fact's twins to `states`, but are those of today's revision and of current samples.
 READ_SAMPLES = """
     SELECT s.id, s.document_id, s.pin_id, s.recipe, s.format, s.text, s.question, s.answer,
-           s.tokens, s.hash,
+           s.tokens, 0::smallint, s.hash,
            CASE WHEN s.current AND s.document_id <> ALL(%(edited)s::bigint[])
                 THEN ARRAY(SELECT fact_id FROM afcs.sample_facts WHERE sample_id = s.id ORDER BY 1)
                 ELSE ARRAY(SELECT DISTINCT unnest(s.states) ORDER BY 1) END
     FROM afcs.samples s
     WHERE s.id = ANY(%(ids)s::bigint[])
     ORDER BY s.id
+"""
+
+CITED = pa.schema(
+    {
+        "sample_id": pa.int64(),
+        "document_id": pa.int64(),
+        "source": pa.string(),
+        "source_id": pa.string(),
+        "title": pa.string(),
+    }
+)
+# As in the view `sample_documents`, but also for a sample that has retired since the selection.
+READ_CITED = """
+    SELECT DISTINCT s.id, d.id, d.source, d.source_id, d.title
+    FROM afcs.paths p
+    JOIN afcs.samples s USING (document_id, recipe, basis)
+    JOIN afcs.path_documents pd ON pd.path_id = p.id AND pd.document_id <> p.document_id
+    JOIN afcs.documents d ON d.id = pd.document_id
+    WHERE p.document_id = ANY(%(ids)s::bigint[])
+    ORDER BY 1, 2
 """
 
 FACTS = pa.schema(
@@ -134,7 +157,7 @@ def select_documents(
             samples = 0
             for row in connection.exec_driver_sql(query, values):
                 batch.append(row)
-                samples += len(row.ids)
+                samples += len(row.ids) or 1
                 if samples >= BATCH_SAMPLES:
                     yield _table(batch, DOCUMENTS)
                     batch, samples = [], 0
@@ -154,6 +177,13 @@ def read_samples(database: Database, documents: pa.Table) -> pa.Table:
     return _read(database, READ_SAMPLES, SAMPLES, documents, ids)
 
 
+def read_cited(database: Database, documents: pa.Table) -> pa.Table:
+    """The other documents that some documents' samples draw on."""
+    with database.connect() as connection:
+        ids = id_array(documents["document_id"].to_pylist())
+        return _table(run(connection, READ_CITED, ids=ids), CITED)
+
+
 def read_facts(database: Database, documents: pa.Table, ids: list[int]) -> pa.Table:
     """Facts of some selected documents, by id."""
     return _read(database, READ_FACTS, FACTS, documents, ids)
@@ -164,10 +194,10 @@ def read_pins(database: Database) -> dict[int, dict[str, Any]]:
         return dict(run(connection, READ_PINS))
 
 
-def supported_facts(database: Database, recipes: Sequence[str]) -> int:
-    """Count the supported facts of these recipes, or of all."""
+def read_totals(database: Database, recipes: Sequence[str]) -> totals.Totals:
+    """The totals of these recipes, or of all."""
     with database.begin() as connection:
-        return totals.read(connection, recipes or None).of("facts", "status")["supported"]
+        return totals.read(connection, recipes or None)
 
 
 def _read(

@@ -1,7 +1,7 @@
 """The store's record of each release and of the samples in it."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any
 
 import sqlalchemy as sa
 from msgspec import Struct
@@ -12,8 +12,9 @@ from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from afcs_store.db.driver import Database, Row, run
 from afcs_store.db.tables import Moment, metadata, required
 
-Role = Literal["held", "passed_over", "stale"]
-"""In the release; left out by its budget; or in an earlier release and no longer current."""
+REPEATED = "repeated "
+"""A sample's role is `held`, `passed_over` by a budget or for a probe, `stale` where an earlier
+release held it, or this and the number of its last copy."""
 
 releases = sa.Table(
     "releases",
@@ -23,6 +24,7 @@ releases = sa.Table(
     required("folder", sa.Text),
     sa.Column("exported_at", Moment),  # null until the folder is in place
     required("manifest", JSONB),
+    required("paths", JSONB, server_default="{}"),  # of its local inputs, by SHA-256
 )
 
 # Long sorted arrays, which Postgres compresses to a few bytes a sample.
@@ -37,11 +39,25 @@ release_samples = sa.Table(
     required("sample_ids", ARRAY(sa.BigInteger)),
 )
 
+# The samples that decontamination dropped. A published release must not hold these questions.
+release_matches = sa.Table(
+    "release_matches",
+    metadata,
+    sa.Column(
+        "release_id", sa.Text, sa.ForeignKey("releases.id", ondelete="CASCADE"), primary_key=True
+    ),
+    required("sample_id", sa.BigInteger, primary_key=True),
+    required("benchmark", sa.Text),
+    required("question", sa.Text),
+)
+
 
 class Release(Struct, frozen=True):
     id: str
     since: str | None
     manifest: dict[str, Any]
+    paths: dict[str, str] = {}
+    """Where its tokenizer and benchmarks lie, by their SHA-256."""
 
 
 _ADD = """
@@ -53,11 +69,24 @@ _ADD_SAMPLES = """
     INSERT INTO afcs.release_samples VALUES (%(id)s, %(role)s, %(first)s, %(ids)s::bigint[])
     ON CONFLICT DO NOTHING
 """
-_MARK = "UPDATE afcs.releases SET folder = %(folder)s, exported_at = now() WHERE id = %(id)s"
-_FIND = "SELECT id, since, manifest FROM afcs.releases WHERE id = %(id)s"
+_ADD_MATCHES = """
+    INSERT INTO afcs.release_matches
+    SELECT %(release)s, *
+    FROM unnest(%(id)s::bigint[], %(benchmark)s::text[], %(question)s::text[])
+    ON CONFLICT DO NOTHING
+"""
+_MARK = """
+    UPDATE afcs.releases SET folder = %(folder)s, paths = %(paths)s, exported_at = now()
+    WHERE id = %(id)s
+"""
+_FIND = "SELECT id, since, manifest, paths FROM afcs.releases WHERE id = %(id)s"
 _PARTS = """
     SELECT release_id, first_id FROM afcs.release_samples
     WHERE role = %(role)s AND (%(id)s::text IS NULL OR release_id = %(id)s)
+"""
+_REPEATED_ROLES = """
+    SELECT DISTINCT role FROM afcs.release_samples
+    WHERE release_id = %(id)s AND starts_with(role, %(prefix)s)
 """
 _READ_PART = """
     SELECT sample_ids FROM afcs.release_samples
@@ -75,15 +104,18 @@ def add_release(database: Database, release: Release, folder: str) -> None:
     _run(database, _ADD, id=release.id, since=release.since, manifest=manifest, folder=folder)
 
 
-def add_samples(
-    database: Database, release_id: str, role: Role, parts: Iterable[list[int]]
-) -> None:
+def add_samples(database: Database, release_id: str, role: str, parts: Iterable[list[int]]) -> None:
     for ids in parts:
         _run(database, _ADD_SAMPLES, id=release_id, role=role, first=ids[0], ids=id_array(ids))
 
 
-def mark_exported(database: Database, release_id: str, folder: str) -> None:
-    _run(database, _MARK, id=release_id, folder=folder)
+def add_matches(database: Database, release_id: str, matches: dict[str, list[Any]]) -> None:
+    """Record contaminated samples, given as the columns `id`, `benchmark` and `question`."""
+    _run(database, _ADD_MATCHES, release=release_id, **matches)
+
+
+def mark_exported(database: Database, release_id: str, folder: str, paths: dict[str, str]) -> None:
+    _run(database, _MARK, id=release_id, folder=folder, paths=Jsonb(paths))
 
 
 def find_release(database: Database, release_id: str) -> Release | None:
@@ -91,7 +123,7 @@ def find_release(database: Database, release_id: str) -> Release | None:
     return Release(*rows[0]) if rows else None
 
 
-def sample_ids(database: Database, role: Role, release_id: str | None = None) -> BitMap64:
+def sample_ids(database: Database, role: str, release_id: str | None = None) -> BitMap64:
     """The samples that have this role in one release, or in any."""
     found = BitMap64()
     for id, first in _run(database, _PARTS, id=release_id, role=role):
@@ -100,15 +132,22 @@ def sample_ids(database: Database, role: Role, release_id: str | None = None) ->
     return found
 
 
+def repeated_role(last_copy: int) -> str:
+    return f"{REPEATED}{last_copy}"
+
+
+def repeated(database: Database, release_id: str) -> dict[int, BitMap64]:
+    """The samples that a release holds more than once, by the number of their last copy."""
+    roles = _run(database, _REPEATED_ROLES, id=release_id, prefix=REPEATED)
+    return {
+        int(role.removeprefix(REPEATED)): sample_ids(database, role, release_id)
+        for (role,) in roles
+    }
+
+
 def not_current(database: Database, ids: list[int]) -> list[int]:
     """Those of some samples that have retired, or are gone altogether."""
     return [id for (id,) in _run(database, _NOT_CURRENT, ids=id_array(ids))]
-
-
-def held_sample_ids() -> sa.Select[Any]:
-    """The samples that some release holds. Pruning spares them, so that they can be traced."""
-    sample_id = sa.func.unnest(release_samples.c.sample_ids, type_=sa.BigInteger)
-    return sa.select(sample_id.label("sample_id")).where(release_samples.c.role == "held")
 
 
 def id_array(ids: Iterable[int]) -> str:

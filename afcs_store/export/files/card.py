@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from afcs_store.export.files.companions import NO_LICENSE, SOURCES, STALE
+from afcs_store.db.read.coverage import Completeness
+from afcs_store.export.files.companions import NO_LICENSE, PROBE, SOURCES, STALE
 from afcs_store.export.files.manifest import Manifest
 from afcs_store.export.files.shards import SPLITS
 from afcs_store.export.formats.format import Layout
+from afcs_store.web import one_line
 
 SHARE_ALIKE = re.compile(r"CC-BY-SA-(\d\.\d)", re.IGNORECASE)
 LICENSE_URL = "https://creativecommons.org/licenses/by-sa/{}/"
@@ -19,6 +21,14 @@ def write_card(release: Path, manifest: Manifest, layouts: Sequence[Layout]) -> 
     if header:
         paragraphs.insert(0, "\n".join(["---", *header, "---"]))
     (release / "README.md").write_text("\n\n".join(paragraphs) + "\n", encoding="utf-8")
+
+
+def coverage(manifest: Manifest) -> str | None:
+    """A sentence on how complete a release is. A delta, or a recipe without facts, has none."""
+    known = Completeness(manifest.facts, manifest.supported_facts, manifest.missed)
+    return (
+        f"Coverage of what was extracted: {known}." if known.whole and not manifest.since else None
+    )
 
 
 def _license_tag(manifest: Manifest) -> Iterator[str]:
@@ -48,12 +58,16 @@ def _summary(manifest: Manifest) -> Iterator[str]:
         f"`{manifest.format}`. They {origin} {manifest.documents:,} documents. "
         "`manifest.json` has the recipes, the selection, the prompt versions and the checksums."
     )
+    if sentence := coverage(manifest):
+        yield f"{sentence} `afcs audit` measures what extraction passed over."
     if (vocabulary := manifest.tokenizer) and manifest.dtype:
         yield (
-            f"Tokens are `{manifest.dtype}` ids of `{vocabulary.name}`. Each sample ends in "
-            f"`{vocabulary.eos_token}` ({vocabulary.eos_id}). `lineage/` leads from any token "
+            f"Tokens are `{manifest.dtype}` ids of {_code(vocabulary.name)}. Each sample ends in "
+            f"{_code(vocabulary.eos_token)} ({vocabulary.eos_id}). `lineage/` leads from any token "
             "back to its sample, facts and revision."
         )
+    if manifest.probe:
+        yield f"`{PROBE}` has {manifest.probe:,} questions on these facts. Do not train on it."
     if manifest.since:
         yield (
             f"This release adds to release {manifest.since}. `{STALE}` lists the "
@@ -62,7 +76,7 @@ def _summary(manifest: Manifest) -> Iterator[str]:
 
 
 def _notices(manifest: Manifest) -> Iterator[str]:
-    models = ", ".join(sorted({pin.model for pin in manifest.models if pin.prompts}))
+    models = ", ".join(sorted({_code(pin.model) for pin in manifest.models if pin.prompts}))
     change = f"rewritten by a model ({models})" if models else "converted to plain Markdown"
     yield (
         f"`{SOURCES}` gives the title, URL, revision and licence of each source document. The text "
@@ -79,4 +93,9 @@ def _notices(manifest: Manifest) -> Iterator[str]:
         elif name == NO_LICENSE:
             yield f"{count:,} documents came with no licence, and none is claimed for them."
         else:
-            yield f"{count:,} documents are under {name}, whose terms apply to what they gave."
+            yield f"{count:,} documents are under {_code(name)}, whose terms apply to their text."
+
+
+def _code(text: str) -> str:
+    """Text from outside as one code span, in which no Markdown or HTML is read."""
+    return "`" + one_line(text).replace("`", "'") + "`"

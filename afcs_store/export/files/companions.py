@@ -1,7 +1,7 @@
-"""The files that go beside a release's shards: its facts, its sources and what was left out."""
+"""The files that go beside a release's shards: its facts, sources, probe and stale ids."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -9,12 +9,15 @@ import pyarrow as pa
 
 from afcs_store.db.driver import Database
 from afcs_store.db.read.selection import read_facts
+from afcs_store.export.formats.jsonl import line_id
+from afcs_store.export.select.delta import Earlier
 from afcs_store.export.select.idset import IdSet, id_set, in_parts, is_in
+from afcs_store.export.select.probe import Question
 from afcs_store.export.select.samples import PROVENANCE, Samples, join_documents
 from afcs_store.export.streams import Spool, prefetch_map
 
 # Not `.jsonl`, which a trainer's glob would take for shards.
-SOURCES, CONTAMINATED, STALE = "sources.ndjson", "contaminated.ndjson", "stale.txt"
+SOURCES, STALE, PROBE = "sources.ndjson", "stale.txt", "probe.json"
 NO_LICENSE = "unspecified"
 
 
@@ -40,23 +43,22 @@ def stated_facts(
 def write_sources(release: Path, selected: Spool, exported: IdSet) -> dict[str, int]:
     """Credit each exported document, and count them by licence."""
     licenses: Counter[str] = Counter()
-
-    def rows() -> Iterator[pa.Table]:
+    encoder = msgspec.json.Encoder()
+    with (release / SOURCES).open("wb") as file:
         for batch in selected:
             batch = batch.filter(is_in(batch["document_id"], exported))
             licenses.update(batch["license"].fill_null(NO_LICENSE).to_pylist())
-            yield batch.select(["document_id", *PROVENANCE, "split"])
-
-    write_rows(release / SOURCES, rows())
+            rows = batch.select(["document_id", *PROVENANCE, "split"]).to_pylist()
+            file.write(encoder.encode_lines(rows))
     return dict(sorted(licenses.items()))
 
 
-def write_stale(release: Path, stale: IdSet) -> None:
+def write_stale(release: Path, stale: IdSet, earlier: Earlier) -> None:
+    """List each stale sample under every id that the earlier shards gave it."""
     with (release / STALE).open("w", encoding="ascii") as file:
-        file.writelines(f"{sample_id}\n" for sample_id in stale)
+        for id in stale:
+            file.writelines(f"{line_id(id, copy)}\n" for copy in range(earlier.last_copy(id) + 1))
 
 
-def write_rows(path: Path, tables: Iterable[pa.Table]) -> None:
-    encoder = msgspec.json.Encoder()
-    with path.open("wb") as file:
-        file.writelines(encoder.encode_lines(table.to_pylist()) for table in tables)
+def write_probe(release: Path, questions: list[Question]) -> None:
+    (release / PROBE).write_bytes(msgspec.json.format(msgspec.json.encode(questions)) + b"\n")

@@ -1,7 +1,9 @@
 """The record of a release: what it holds, how it was chosen, and its files' checksums."""
 
 import os
-from hashlib import sha256
+import re
+from collections.abc import Callable
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +13,8 @@ from msgspec import Struct
 from afcs_store.export.options import ExportOptions
 
 NAME = "manifest.json"
+SMALL_FILE = 1 << 20
+LOGIN = re.compile(r"(?<=://)[^/]*@")
 
 
 class Size(Struct, frozen=True):
@@ -22,6 +26,17 @@ class File(Struct, frozen=True):
     path: str
     bytes: int
     sha256: str
+
+    @classmethod
+    def of(cls, path: Path, name: str) -> Self:
+        with path.open("rb") as file:
+            return cls(name, path.stat().st_size, file_digest(file, "sha256").hexdigest())
+
+    def is_in(self, size: int, read: Callable[[], Any]) -> bool:
+        """Whether a file is this one. People edit small files; shards would take hours to hash."""
+        return size == self.bytes and (
+            size > SMALL_FILE or sha256(read()).hexdigest() == self.sha256
+        )
 
 
 class Pin(Struct, frozen=True):
@@ -45,7 +60,7 @@ class Vocabulary(Struct, frozen=True, kw_only=True):
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
-    """It holds no time, so that the same store and options give the same bytes."""
+    """A release's `manifest.json`. It holds no time, so the same export gives the same bytes."""
 
     id: str = ""
     afcs_version: str
@@ -56,7 +71,10 @@ class Manifest(Struct, frozen=True, kw_only=True):
     facts: int
     """Distinct facts that the samples state."""
     supported_facts: int
+    missed: dict[str, int] = {}
+    """Facts that are not supported and segments that gave none, by reason."""
     coverage: float
+    """`facts` as a share of `supported_facts` and `missed`."""
     splits: dict[str, Size]
     formats: dict[str, Size]
     recipes: dict[str, Size]
@@ -70,6 +88,9 @@ class Manifest(Struct, frozen=True, kw_only=True):
     dtype: str | None
     licenses: dict[str, int]
     """Documents under each licence. The users' own text counts as `unspecified`."""
+    benchmarks: list[File] = []
+    probe: int = 0
+    """The questions in `probe.json`."""
     files: list[File] = []
 
     def sealed(self, files: list[File]) -> Self:
@@ -84,9 +105,22 @@ class Manifest(Struct, frozen=True, kw_only=True):
 def read_manifest(folder: Path) -> Manifest | None:
     """The manifest of the release in a folder, if afcs wrote one there."""
     try:
-        return msgspec.json.decode((folder / NAME).read_bytes(), type=Manifest)
-    except (OSError, ValueError):
+        return parse_manifest((folder / NAME).read_bytes())
+    except OSError:
         return None
+
+
+def parse_manifest(content: bytes) -> Manifest | None:
+    try:
+        return msgspec.json.decode(content, type=Manifest)
+    except ValueError:
+        return None
+
+
+def public_name(name: str | os.PathLike[str]) -> str:
+    """A name that can be published: an absolute path loses its folders, and a URL its login."""
+    name = os.fspath(name)
+    return Path(name).name if Path(name).is_absolute() else LOGIN.sub("", name)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -33,4 +33,5 @@ FORMAT = TextFormat(
     config=True,
     open=partial(open_lines, lines=_chats),
     questions_only=True,
+    numbers_copies=True,
 )

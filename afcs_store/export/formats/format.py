@@ -47,9 +47,11 @@ class Layout(Struct, frozen=True, kw_only=True):
     """Whether it holds only the samples that are one question and its answer."""
     with_facts: bool = False
     """Whether the facts that its samples state go beside them."""
+    numbers_copies: bool = False
+    """Whether the copies that `--repeat` makes have ids of their own."""
     own_options: tuple[str, ...] = ()
     """The fields of `ExportOptions` that no other format reads."""
-    extra_files: Callable[[Path, ExportOptions], dict[str, str]] = lambda folder, options: {}
+    extra_files: Callable[[str, ExportOptions], dict[str, str]] = lambda folder, options: {}
     """The names and texts of further files, for a release that will lie in this folder."""
 
 

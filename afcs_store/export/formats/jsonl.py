@@ -53,10 +53,13 @@ def open_lines(path: Path, lines: Callable[[pa.Table], Iterable[Struct]]) -> Ite
         yield write
 
 
-def line_ids(samples: pa.Table) -> list[str]:
+def line_id(sample_id: int, copy: int) -> str:
     """Dolma wants ids unique, so the second copy of sample 7 under `--repeat` is `7.1`."""
-    pairs = zip(samples["id"].to_pylist(), samples["copy"].to_pylist(), strict=True)
-    return [f"{number}.{copy}" if copy else str(number) for number, copy in pairs]
+    return f"{sample_id}.{copy}" if copy else str(sample_id)
+
+
+def line_ids(samples: pa.Table) -> Iterable[str]:
+    return map(line_id, samples["id"].to_pylist(), samples["copy"].to_pylist())
 
 
 def metadata(samples: pa.Table) -> Iterable[Metadata]:
@@ -77,5 +80,8 @@ def _documents(samples: pa.Table) -> Iterable[Document]:
 
 
 FORMAT = TextFormat(
-    folder="documents", suffix=".jsonl.gz", open=partial(open_lines, lines=_documents)
+    folder="documents",
+    suffix=".jsonl.gz",
+    open=partial(open_lines, lines=_documents),
+    numbers_copies=True,
 )

@@ -42,8 +42,8 @@ def _open(path: Path, encoding: Encoding) -> Iterator[Write]:
         yield write
 
 
-def _source_list(folder: Path, options: ExportOptions) -> dict[str, str]:
-    """The mix for `SourceMixtureList.from_yaml`, which resolves no path against the file."""
+def _source_list(folder: str, options: ExportOptions) -> dict[str, str]:
+    """The mix for `SourceMixtureList.from_yaml`, whose paths start from the working directory."""
     if options.share is None:
         return {}
     sources = [

@@ -53,7 +53,9 @@ def allot(ranked: Iterable[pa.Table], options: ExportOptions) -> list[Quota]:
         part: sum(pc.sum(part.of(samples)["tokens"], min_count=0).as_py() for samples in ranked)
         for part in parts_of(options.mix)
     }
-    most = min(tokens / part.share for part, tokens in supply.items())
+    if options.since and options.budget is None:  # an edit need not bring every format
+        supply = {part: tokens for part, tokens in supply.items() if tokens}
+    most = min((tokens / part.share for part, tokens in supply.items()), default=0)
     # OLMo-core refuses a mix whose source is short, so a share is a floor and not a ceiling.
     is_floor = options.share is not None
     whole = math.ceil if is_floor else math.floor

@@ -1,93 +1,78 @@
-"""Find the samples that ask a benchmark's question. One that only states the answer is no match.
+"""Find the samples that would give a benchmark away. Each level adds to the one before.
 
-Shared n-grams cannot tell the two apart, because benchmarks word their questions from the same
-articles. So a match needs the whole question with its question mark: in "Lang, who was the director
-of Metropolis, left" and "Who was the director of Metropolis II?" nothing ends where it does.
+question   Samples that ask its questions, in the same words or in others.
+fact       Samples that hold an answer, or state a fact whose value is one.
+article    Samples of the articles that its questions are drawn from.
 """
 
-import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
-from msgspec import Struct
-from rapidfuzz.distance import Indel
 
-WORD = re.compile(r"[^\W_]+|\?")
-ACCENT = re.compile(r"[\u0300-\u036f]")
-FEWEST_WORDS = 3
-LONG_QUESTION = 10
-"""From this many words on, a question is still itself after a small change."""
-NEAR_COPY = 0.85
+from afcs_store.errors import UsageError
+from afcs_store.export.options import Level
+from afcs_store.export.select.benchmarks import Benchmarks, Item
+from afcs_store.sources.questions import Question, read_questions
 
+log = logging.getLogger(__name__)
 
-class Question(Struct, frozen=True):
-    benchmark: str
-    text: str
-    words: tuple[str, ...]
-    """Up to the last question mark, and so without instructions such as "Give the year."."""
-    anchors: frozenset[str]
-    """Its names and numbers. With any of them changed, it is another question."""
-
-    def is_asked_in(self, words: list[str]) -> bool:
-        if f" {' '.join(self.words)} " in f" {' '.join(words)} ":
-            return True
-        return len(self.words) > LONG_QUESTION and any(
-            self.anchors.issubset(asked)
-            and Indel.normalized_similarity(self.words, asked) >= NEAR_COPY
-            for asked in _before_question_marks(words, len(self.words))
-        )
+MATCHES = pa.schema({"id": pa.int64(), "benchmark": pa.string(), "question": pa.string()})
 
 
-class Benchmarks:
-    """Questions, each filed under its rarest pairs of words so that a text meets only a few."""
-
-    def __init__(self, questions: Iterable[tuple[str, str]]) -> None:
-        parsed = [_parse(benchmark, text) for benchmark, text in dict.fromkeys(questions)]
-        counts = Counter(pair for question in parsed for pair in pairwise(question.words))
-        self._filed: dict[tuple[str, str], list[Question]] = defaultdict(list)
-        for question in parsed:
-            if len(question.words) >= FEWEST_WORDS:
-                # One changed word breaks two pairs, so a near copy is filed under more.
-                places = 5 if len(question.words) > LONG_QUESTION else 1
-                for pair in sorted(pairwise(question.words), key=counts.__getitem__)[:places]:
-                    self._filed[pair].append(question)
-
-    def search(self, samples: pa.Table) -> pa.Table:
-        """The samples that must go, each with the question that it reproduces."""
-        found = list(map(self.find, samples["text"].to_pylist(), samples["question"].to_pylist()))
-        matches = [question for question in found if question]
-        return (
-            samples.select(["id", "title", "text"])
-            .filter(pa.array(map(bool, found), pa.bool_()))
-            .append_column("benchmark", pa.array([m.benchmark for m in matches], pa.string()))
-            .append_column("question", pa.array([m.text for m in matches], pa.string()))
-        )
-
-    def find(self, text: str, question: str | None = None) -> Question | None:
-        """The benchmark question that a sample reproduces. Its own may lack the question mark."""
-        words = _words(f"{text} {question}?" if question else text)
-        pairs = filter(self._filed.__contains__, pairwise(words))
-        suspects = (suspect for pair in pairs for suspect in self._filed[pair])
-        return next((suspect for suspect in suspects if suspect.is_asked_in(words)), None)
+def read_benchmarks(names: Sequence[str], level: Level) -> Benchmarks:
+    questions: list[tuple[str, Question]] = []
+    for path in map(Path, names):
+        own = read_questions(path, need_answers=False)
+        if not any(question.aliases for question in own):
+            if level == "fact":
+                raise UsageError(
+                    f"The benchmark {path} has no answers, so its facts are unknown. Put them "
+                    "under `answer`, or use --decontaminate-level article."
+                )
+            log.warning("%s has no answers, so its questions are not found in other words.", path)
+        questions += [(path.name, question) for question in own]
+    return Benchmarks(questions)
 
 
-def _parse(benchmark: str, text: str) -> Question:
-    asked = text[: text.rindex("?") + 1] if "?" in text else text
-    names = [word for word in WORD.findall(asked)[1:] if word[0].isupper() or word[0].isdigit()]
-    return Question(benchmark, text, tuple(_words(asked)), frozenset(_words(" ".join(names))))
+def contaminated(
+    benchmarks: Benchmarks, level: Level, samples: pa.Table, facts: pa.Table | None, cited: pa.Table
+) -> pa.Table:
+    """The samples that must go, each with a question that it gives away.
+
+    `facts` are those that they state, and `cited` the other documents that they draw on.
+    """
+    answering = dict(_answering(benchmarks, facts)) if facts else {}
+    citing = {
+        row["sample_id"]: item
+        for row in cited.to_pylist()
+        if level == "article" and (item := benchmarks.drawn_from(row["title"]))
+    }
+    rows = []
+    columns = ("id", "title", "format", "text", "question", "answer", "fact_ids")
+    for id, title, format, text, question, answer, fact_ids in _rows(samples, columns):
+        item = benchmarks.asked_in(text, question)
+        if not item and answer:
+            item = benchmarks.reworded_by(title, text, answer)
+        # A `qa` sample with no one answer is a whole conversation.
+        if not item and (level != "question" or (format == "qa" and not answer)):
+            item = benchmarks.answered_in(title, text)
+        item = item or next(filter(None, map(answering.get, fact_ids)), None)
+        if not item and level == "article":
+            item = benchmarks.drawn_from(title) or citing.get(id)
+        if item:
+            rows.append({"id": id, "benchmark": item.benchmark, "question": item.text})
+    return pa.Table.from_pylist(rows, MATCHES)
 
 
-def _words(text: str) -> list[str]:
-    if not text.isascii():
-        text = ACCENT.sub("", unicodedata.normalize("NFKD", text))
-    return WORD.findall(text.casefold())
+def _answering(benchmarks: Benchmarks, facts: pa.Table) -> Iterator[tuple[int, Item]]:
+    for id, title, statement, value in _rows(facts, ("id", "title", "statement", "value")):
+        item = benchmarks.reworded_by(title, statement, value)
+        if item := item or benchmarks.answered_in(title, statement):
+            yield id, item
 
 
-def _before_question_marks(words: list[str], length: int) -> Iterator[list[str]]:
-    """The stretches of about this length that end in a question mark."""
-    for end, word in enumerate(words, 1):
-        if word == "?":
-            yield from (words[max(0, end - length - more) : end] for more in (0, -2, 2))
+def _rows(table: pa.Table, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    return zip(*(table[name].to_pylist() for name in columns), strict=True)

@@ -18,8 +18,8 @@ log = logging.getLogger(__name__)
 def with_recipe(
     database: Database, options: ExportOptions, earlier: Sequence[str]
 ) -> ExportOptions:
-    """`earlier` are the recipes of the release that this one adds to."""
-    if options.recipe or _chooses_recipes(options.where or ""):
+    """Choose a recipe if none was. `earlier` are those of the release that this one adds to."""
+    if options.recipe or chooses_recipes(options.where):
         return options
     with database.begin() as connection:
         present = recipes_with_samples(connection)
@@ -36,7 +36,7 @@ def with_recipe(
     return replace(options, recipe=chosen)
 
 
-def _chooses_recipes(where: str) -> bool:
-    """Only the columns do, and not the same words in a string or a comment."""
-    code = re.sub(r"'[^']*'|--.*", " ", where)
+def chooses_recipes(where: str | None) -> bool:
+    """Whether a condition names these columns, outside its strings and comments."""
+    code = re.sub(r"'[^']*'|--.*", " ", where or "")
     return re.search(r"\b(?:recipe|style)\b", code, re.IGNORECASE) is not None

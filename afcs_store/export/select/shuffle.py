@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from afcs_store.export.streams import Spool
 from afcs_store.hashing import number
 
-ORDER = ("shuffle_key", "hash", "priority", "document_key", "id")
+ORDER = ("shuffle_key", "hash", "text", "priority", "document_key", "id")
 """Copies of one text are neighbours in this order, and the first is the one that is kept."""
 RUN_BYTES = 48 << 20
 """The most that is sorted in memory at once."""
@@ -23,6 +23,8 @@ BITS = 7
 
 def random_keys(samples: pa.Table, *seed: object) -> NDArray[np.uint64]:
     """64 random bits for each text: its hash and the seed, through SplitMix64's finalizer."""
+    if not len(samples):
+        return np.empty(0, np.uint64)
     hashes = samples["hash"].combine_chunks()
     halves = np.frombuffer(hashes.buffers()[1], "<u8", 2 * len(hashes), 16 * hashes.offset)
     keys = halves[::2] ^ np.uint64(number(*seed))
@@ -33,8 +35,8 @@ def random_keys(samples: pa.Table, *seed: object) -> NDArray[np.uint64]:
 
 def is_duplicate(samples: pa.Table) -> NDArray[np.bool_]:
     """Which of some shuffled samples have the text of the one before."""
-    hashes = samples["hash"]
-    return np.append(False, pc.equal(hashes[1:], hashes[:-1]).to_numpy())
+    texts = samples["text"]  # some stored hashes are of a question without its answer
+    return np.append(False, pc.equal(texts[1:], texts[:-1]).to_numpy())
 
 
 def shuffled(tables: Iterable[pa.Table], stem: Path, shift: int = 64 - BITS) -> Iterator[pa.Table]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,10 +16,15 @@ class Tally:
     def __init__(self) -> None:
         self.selected = IdSet()
         self.eligible = IdSet()
-        """Under a budget, the samples that competed for it."""
+        """The samples that competed for a budget, or went to the probe."""
+        self.contaminated = IdSet()
         self.samples = IdSet()
+        self.repeated: dict[int, IdSet] = defaultdict(IdSet)
+        """The samples that have copies, by the number of their last."""
         self.documents = IdSet()
         self.facts = IdSet()
+        self.scarce_facts = IdSet()
+        """Those with fewer samples than `realizations` asks for."""
         self.pins: set[int] = set()
         self.dropped: Counter[str] = Counter()
         self.sizes: dict[str, dict[str, Size]] = {group: defaultdict(Size) for group in GROUPS}
@@ -35,7 +41,9 @@ class Tally:
     @property
     def reasons(self) -> dict[str, int]:
         """How many selected samples were left out, and why."""
-        over_budget = len(self.passed_over) - self.dropped["over_document_share"]
+        over_budget = (
+            len(self.passed_over) - self.dropped["over_document_share"] - self.dropped["probe"]
+        )
         return dict(sorted((self.dropped + Counter(over_budget=over_budget)).items()))
 
     def by(self, group: str) -> dict[str, Size]:
@@ -46,6 +54,11 @@ class Tally:
         self.documents |= id_set(samples["document_id"])
         self.facts |= id_set(pc.list_flatten(samples["fact_ids"]))
         self.pins.update(pc.unique(samples["pin_id"]).to_pylist())
+        copies = samples["copy"].to_numpy()
+        for copy in np.unique(copies[copies > 0]).tolist():  # a sample's copies come in order
+            ids = id_set(samples["id"].filter(copies == copy))
+            self.repeated[copy - 1] -= ids
+            self.repeated[copy] |= ids
         sums = samples.group_by(GROUPS, use_threads=False).aggregate(
             [("tokens", "count"), ("tokens", "sum")]
         )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pytest
 
-from afcs_store.export import ExportOptions, export
+from afcs_store.export import export
 from tests.export.releases import texts
 from tests.export.stores import Corpus
 from tests.export.vocabularies import decode
@@ -32,7 +32,7 @@ def read(reader: str, *folders: Path) -> list[dict[str, Any]]:
 @pytest.fixture
 def expected(towns: Corpus, tmp_path: Path) -> list[str]:
     """The store's texts, in the order of a release."""
-    export(towns.engine, tmp_path / "text", ExportOptions(shard_size=500))
+    export(towns.engine, tmp_path / "text", shard_size=500)
     ordered = texts(tmp_path / "text")
     assert sorted(ordered) == sorted(text for (text,) in towns.run("SELECT text FROM samples"))
     return ordered
@@ -48,13 +48,13 @@ def test_datasets_reads_parquet_chat_and_packed(
     towns: Corpus, expected: list[str], tmp_path: Path, wide: str
 ) -> None:
     releases = {
-        "parquet": ExportOptions(format="parquet", shard_size=500),
-        "split": ExportOptions(format="parquet", validation=0.4),
-        "chat": ExportOptions(format="chat"),
-        "packed": ExportOptions(format="packed", tokenizer=wide, sequence_length=WINDOW),
+        "parquet": {"format": "parquet", "shard_size": 500},
+        "split": {"format": "parquet", "validation": 0.4},
+        "chat": {"format": "chat"},
+        "packed": {"format": "packed", "tokenizer": wide, "sequence_length": WINDOW},
     }
     for name, options in releases.items():
-        export(towns.engine, tmp_path / name, options)
+        export(towns.engine, tmp_path / name, **options)
     parquet, split, chat, packed = read("datasets", *(tmp_path / name for name in releases))
 
     assert [row["text"] for row in parquet["default"]["train"]] == expected
@@ -80,8 +80,8 @@ def test_a_trainer_reads_its_token_shards(
 ) -> None:
     folders = {narrow: tmp_path / "narrow", wide: tmp_path / "wide"}
     for tokenizer, folder in folders.items():
-        options = ExportOptions(format=format, tokenizer=tokenizer, shard_size=2000)
-        export(towns.engine, folder, options)
+        options = {"format": format, "tokenizer": tokenizer, "shard_size": 2000}
+        export(towns.engine, folder, **options)
     for tokenizer, found in zip(folders, read(format, *folders.values()), strict=True):
         documents = found["documents"]
         assert [decode(tokenizer, ids) for ids in documents] == [[text] for text in expected]
@@ -95,10 +95,14 @@ def test_a_trainer_reads_its_token_shards(
 def test_olmo_core_builds_the_mix(towns: Corpus, tmp_path: Path, out: Path, wide: str) -> None:
     web_page = np.array([7] * 99 + [69_998], "<u4")  # the last id is the end-of-text token
     np.tile(web_page, 200).tofile(tmp_path / "web.npy")
-    options = ExportOptions(
-        format="olmo", tokenizer=wide, share=0.05, of=16_000, base=(f"{tmp_path}/*.npy",)
-    )
-    export(towns.engine, out, options)
+    options = {
+        "format": "olmo",
+        "tokenizer": wide,
+        "share": 0.05,
+        "of": 16_000,
+        "base": (f"{tmp_path}/*.npy",),
+    }
+    export(towns.engine, out, **options)
     (found,) = read("olmo_mix", out)
     own = [window for window in found["windows"] if window[0] != 7]
     assert (len(own), len(found["windows"])) == (50, 1000)

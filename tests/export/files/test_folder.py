@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from afcs_store.errors import AfcsError, UsageError
-from afcs_store.export import ExportOptions, check_export, export
+from afcs_store.export import check_export, export
 from afcs_store.export.files import folder
 from afcs_store.export.files.manifest import read_manifest
 from tests.export.releases import contents
@@ -17,12 +17,12 @@ from tests.export.stores import Corpus
 KILLED_EXPORT = """
 import os, signal, sys
 from afcs_store.db.connection import create_engine
-from afcs_store.export import ExportOptions, export, release
+from afcs_store.export import export, release
 from afcs_store.export.files import folder
 
 kill = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
-setattr({"release": release, "Draft": folder.Draft}[sys.argv[2]], sys.argv[3], kill)
-export(create_engine(sys.argv[1]), "out", ExportOptions(format="parquet"))
+setattr({"release": release, "Folder": folder.Folder}[sys.argv[2]], sys.argv[3], kill)
+export(create_engine(sys.argv[1]), "out", format="parquet")
 """
 
 
@@ -37,8 +37,8 @@ def test_a_second_release_replaces_the_first(
     if not can_exchange:
         monkeypatch.setattr(folder, "_exchange", lambda *_: False)
     out.mkdir(mode=0o750)
-    export(towns.engine, out, ExportOptions(shard_size=100))
-    export(towns.engine, out, ExportOptions(format="parquet"))
+    export(towns.engine, out, shard_size=100)
+    export(towns.engine, out, format="parquet")
     assert names(out) == ["README.md", "facts", "manifest.json", "samples", "sources.ndjson"]
     assert (names(out.parent), out.stat().st_mode & 0o777) == (["out"], 0o750)
 
@@ -50,7 +50,7 @@ def test_files_that_afcs_did_not_write_are_kept(towns: Corpus, out: Path, name: 
     (out / name).write_bytes(b"x" * size)
     before = contents(out)
     with pytest.raises(UsageError, match=f"holds {name}, which afcs did not write"):
-        check_export(out)
+        check_export(towns.engine, out)
     with pytest.raises(UsageError):
         export(towns.engine, out)
     assert contents(out) == before
@@ -68,10 +68,12 @@ def test_a_file_that_arrives_during_an_export_is_kept(towns: Corpus, out: Path) 
     ("name", "cause"),
     [("file", "is a file"), ("file/out", "no writable folder"), (".", "working directory")],
 )
-def test_a_place_that_cannot_hold_a_release_is_refused(name: str, cause: str) -> None:
+def test_a_place_that_cannot_hold_a_release_is_refused(
+    towns: Corpus, name: str, cause: str
+) -> None:
     Path("file").touch()
     with pytest.raises(UsageError, match=cause):
-        check_export(Path(name))
+        check_export(towns.engine, Path(name))
 
 
 def test_a_link_to_a_folder_stays_a_link(towns: Corpus, out: Path, tmp_path: Path) -> None:
@@ -81,7 +83,7 @@ def test_a_link_to_a_folder_stays_a_link(towns: Corpus, out: Path, tmp_path: Pat
     assert out.is_symlink()
 
 
-@pytest.mark.parametrize("moment", ["release._write_companions", "Draft.publish"])
+@pytest.mark.parametrize("moment", ["release._write_companions", "Folder.publish"])
 def test_a_kill_leaves_the_previous_release_whole(
     towns: Corpus, out: Path, database_url: str, moment: str
 ) -> None:
@@ -91,7 +93,7 @@ def test_a_kill_leaves_the_previous_release_whole(
     assert subprocess.run(command).returncode == -signal.SIGKILL
     assert contents(out) == before
     assert towns.run("SELECT id FROM releases") == [(first.id,)]
-    export(towns.engine, out, ExportOptions(format="parquet"))
+    export(towns.engine, out, format="parquet")
     assert names(out.parent) == ["out"]
 
 
@@ -100,7 +102,7 @@ def test_a_kill_between_two_renames_is_undone(towns: Corpus, out: Path) -> None:
     out.with_name(".out.afcs-draft").mkdir()
     out.rename(out.with_name(".out.afcs-draft") / "previous")
     with pytest.raises(AfcsError, match="Nothing to export"):
-        export(towns.engine, out, ExportOptions(where="false"))
+        export(towns.engine, out, where="false")
     assert read_manifest(out) == first
 
 
@@ -128,7 +130,7 @@ def test_a_full_disk_leaves_the_previous_release(
             path.symlink_to("/dev/full")
 
     with pytest.raises(AfcsError, match=r"No space left on device\. The folder is as it was"):
-        export(towns.engine, out, ExportOptions(format=format, tokenizer=narrow), fill_disk)
+        export(towns.engine, out, fill_disk, format=format, tokenizer=narrow)
     assert contents(out.parent) == before
 
 
