@@ -76,10 +76,12 @@ class Trial:
         return None if usable else self._explained(f"{verifier} gave no verdict on a plain claim")
 
     async def recipe_fault(self, recipe: Recipe) -> str | None:
-        """Runs the recipe's first stage, if that needs no other recipe's work."""
+        """Runs the recipe's first stage, unless that needs more of the store than a text."""
+        if not recipe.prompts or recipe.extensions or recipe.options.facts_from:
+            return None
         for title, text in TEXTS.items():
             _, jobs = recipe.due(_ledger(title, text)) or (None, [])
-            if not jobs or not recipe.prompts or recipe.options.facts_from:
+            if not jobs:
                 return None
             for job in jobs:
                 with suppress(CallError):

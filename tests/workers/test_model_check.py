@@ -1,10 +1,14 @@
+import asyncio
+
 import pytest
 from aiohttp import web
 
 from afcs_store import Store
 from afcs_store.synthesis.model import EngineError
+from afcs_store.synthesis.recipes.registry import RECIPES
 from afcs_store.workers import work
-from afcs_store.workers.model_check import PREMISE, TEXTS
+from afcs_store.workers.model_check import PREMISE, TEXTS, Trial
+from afcs_store.workers.setup import Setup
 from tests.stores import assert_settled, biographies, write_records
 
 PEOPLE = 80
@@ -91,3 +95,13 @@ def test_a_failed_call_in_the_first_trial_proves_nothing(checked, model):
     model.tamper = refuses
     work(checked)
     assert_settled(checked)
+
+
+def test_every_recipe_passes_the_trial_with_a_sound_model(store):
+    async def faults():
+        setup = await Setup.of(store.settings)
+        async with setup.open() as (engine, nli):
+            trial = Trial(setup, engine, nli)
+            return {name: await trial.fault([setup.recipe(name)], strict=True) for name in RECIPES}
+
+    assert asyncio.run(faults()) == dict.fromkeys(RECIPES)
