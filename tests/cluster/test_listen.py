@@ -73,7 +73,7 @@ def test_the_password_is_private_and_outlasts_a_restart(home):
     embedded.listen(home, "127.0.0.1", port)
     url, password = embedded.network_url(home), (home / "postgres/password").read_text()
     assert len(password) == 48
-    assert ask(url, "SELECT system_user") == "scram-sha-256:postgres"
+    assert ask(url, "SELECT system_user") == "scram-sha-256:afcs_worker"
     assert ask(embedded.start(home), "SHOW listen_addresses") == "127.0.0.1"
     holders = [
         path

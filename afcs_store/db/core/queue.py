@@ -77,28 +77,34 @@ _DROP_NEEDLESS = """
     )
 """
 _ENQUEUE = """
-    INSERT INTO afcs.tasks AS t (document_id, recipe, stage, jobs, priority)
-    SELECT * FROM unnest(%(documents)s::bigint[], %(recipes)s::text[], %(stages)s::text[],
-                         %(jobs)s::int[], %(priorities)s::smallint[])
+    INSERT INTO afcs.tasks AS t (document_id, recipe, stage, jobs, priority, rank)
+    SELECT *, (SELECT rank FROM afcs.documents WHERE id = new.document_id)
+    FROM unnest(%(documents)s::bigint[], %(recipes)s::text[], %(stages)s::text[],
+                %(jobs)s::int[], %(priorities)s::smallint[]) new (document_id)
     ON CONFLICT (document_id, recipe) DO UPDATE
     SET stage = excluded.stage, jobs = excluded.jobs, priority = excluded.priority
     WHERE t.state <> 'running' AND (t.stage, t.jobs) <> (excluded.stage, excluded.jobs)
 """
+_RERANK = """
+    UPDATE afcs.tasks t SET rank = d.rank FROM afcs.documents d
+    WHERE d.id = ANY(%(ids)s) AND t.document_id = d.id AND t.rank IS DISTINCT FROM d.rank
+"""
 # Materialized, or the planner may run the locking query twice and claim more than the limit.
 _CLAIM = f"""
     WITH free AS MATERIALIZED (
-        SELECT id, priority, jobs FROM afcs.tasks
+        SELECT id, priority, rank, jobs FROM afcs.tasks
         WHERE state = 'pending' AND (attempts >= {ALONE_FROM - 1}) = %(last)s AND {_IN_SCOPE}
-        ORDER BY priority, id LIMIT least(%(jobs)s, {TASKS_PER_CLAIM})
+        ORDER BY priority, rank DESC NULLS LAST, id LIMIT least(%(jobs)s, {TASKS_PER_CLAIM})
         FOR UPDATE SKIP LOCKED
     ), line AS (
-        SELECT id, sum(jobs) OVER (ORDER BY priority, id) - jobs AS jobs_ahead FROM free
+        SELECT id, row_number() OVER place, sum(jobs) OVER place - jobs AS jobs_ahead FROM free
+        WINDOW place AS (ORDER BY priority, rank DESC NULLS LAST, id)
     )
     UPDATE afcs.tasks t
     SET state = 'running', attempts = attempts + 1, token = %(token)s,
         lease_until = clock_timestamp() + {_LEASE}
     FROM line WHERE t.id = line.id AND line.jobs_ahead < %(jobs)s
-    RETURNING t.id, t.token, t.document_id, t.recipe, t.stage,
+    RETURNING line.row_number, t.id, t.token, t.document_id, t.recipe, t.stage,
               t.attempts >= {ALONE_FROM}, {_EDITS}
 """
 _EXPIRE = f"""
@@ -144,6 +150,11 @@ def enqueue(connection: Connection, missing: list[Missing]) -> None:
         run(connection, _ENQUEUE, **arrays("documents recipes stages jobs priorities", rows))
 
 
+def rerank(connection: Connection, document_ids: list[int]) -> None:
+    """Give these locked documents' tasks the rank that their documents now have."""
+    run(connection, _RERANK, ids=document_ids)
+
+
 def claim(
     connection: Connection,
     scope: Scope,
@@ -165,7 +176,7 @@ def claim(
     rows = run(connection, _CLAIM, last=False, jobs=jobs, **values)
     if not held and not rows:
         rows = run(connection, _CLAIM, last=True, jobs=1, **values)
-    return sorted(map(Claim._make, rows), key=lambda each: (_priority(each.stage), each.task_id))
+    return [Claim._make(row[1:]) for row in sorted(rows)]
 
 
 def renew(connection: Connection, claims: Collection[Claim], lease: float) -> dict[Claim, int]:
