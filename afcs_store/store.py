@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from afcs_store.db.read.reading import Rows
     from afcs_store.db.read.status import Status
     from afcs_store.db.read.traces import Trace
+    from afcs_store.db.write.annotations import Annotated, On
     from afcs_store.db.write.bill import Discard
     from afcs_store.db.write.prune import Pruned
     from afcs_store.db.write.rejections import View
@@ -99,6 +100,23 @@ class Store:
         options = options or sources.ReadOptions()
         found = sources.records_of(records, options)
         return self._ingest(recipes, dry_run, progress).run(found, mirror, options.source)
+
+    def annotate(self, *paths: str | os.PathLike[str], on: On = "title") -> Annotated:
+        """Add the columns of tables, or Wikimedia's page views, to `documents.metadata`."""
+        from afcs_store.db.write import annotations
+        from afcs_store.ingest.annotation_files import KEYS, read
+
+        if on not in KEYS:
+            raise UsageError(f"Rows cannot be matched on {on!r}. Give {' or '.join(KEYS)}.")
+        wikis = annotations.wikis(self.database)
+        rows = (row for path in paths for row in read(os.fspath(path), on, wikis))
+        return annotations.annotate(self.database, rows, on)
+
+    def prioritize(self, expression: str) -> int:
+        """Order the queue by an SQL expression on `documents`, and count those with a value."""
+        from afcs_store.db.write import ranking
+
+        return ranking.prioritize(self.database, expression)
 
     def sync(
         self,

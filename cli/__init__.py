@@ -19,6 +19,11 @@ SECTIONS = {
         "export": "make.export",
         "sync": "make.sync",
     },
+    "Spend a budget": {
+        "estimate": "make.estimate",
+        "annotate": "make.budget",
+        "prioritize": "make.budget",
+    },
     "Look at it": {
         "status": "look.status",
         "ui": "look.ui",

@@ -11,7 +11,7 @@ from uuid import UUID
 from afcs_store.db.core import declarations
 from afcs_store.db.derived import entities
 from afcs_store.db.driver import Connection, Database, first_line, is_database_fault
-from afcs_store.db.write import bill, documents, moves, removals
+from afcs_store.db.write import bill, documents, moves, ranking, removals
 from afcs_store.db.write.documents import Incoming, Stored, identity
 from afcs_store.document.tree import Document
 from afcs_store.ingest.report import IngestReport
@@ -89,7 +89,7 @@ def _save(database: Database, batch: list[Ready], terms: Terms, saved: Saved) ->
         with _transaction(database, terms, saved, ids) as connection:
             if moved:
                 moves.follow(connection, moved)
-            changes, rerouted = documents.save(connection, incoming, terms.recipes, terms.id)
+            written = documents.save(connection, incoming, terms.recipes, terms.id)
     except Exception as error:
         if is_database_fault(error):
             raise
@@ -100,10 +100,11 @@ def _save(database: Database, batch: list[Ready], terms: Terms, saved: Saved) ->
         for each in batch:
             _save(database, [each], terms, saved)
     else:
-        if rerouted and not terms.dry_run:
-            entities.reroute(database, rerouted)
+        if not terms.dry_run:
+            entities.reroute(database, written.rerouted)
+            ranking.update(database, written.ids)
         saved.moved.update(old.id for old, _ in moved)
-        for change, count in changes.items():
+        for change, count in written.changes.items():
             setattr(saved.report, change, getattr(saved.report, change) + count)
 
 

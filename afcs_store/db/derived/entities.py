@@ -1,6 +1,6 @@
 """Gives facts the pages that their subjects and values name, and keeps those up to date."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from afcs_store.db.core.reconcile import in_batches, lock
@@ -99,8 +99,10 @@ def relink(connection: Connection, document_ids: list[int]) -> int:
     return len(changed)
 
 
-def reroute(database: Database, changes: Iterable[Rerouted]) -> None:
+def reroute(database: Database, changes: Sequence[Rerouted]) -> None:
     """Relink the documents whose facts name a page through one of these titles."""
+    if not changes:
+        return
     with database.begin() as connection:
         ids = column(connection, _LINKING, **arrays("sources titles entities", changes))
     in_batches(database, ids, lambda connection, ids: relink(connection, lock(connection, ids)))

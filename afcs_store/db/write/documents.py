@@ -91,6 +91,13 @@ class Incoming(NamedTuple):
     redirect_to: str | None = None
 
 
+class Written(NamedTuple):
+    changes: Counter[Change]
+    ids: list[int]
+    rerouted: list[entities.Rerouted]
+    """The redirects that changed, which other documents' facts have yet to follow."""
+
+
 _FIND = """
     SELECT source, source_id, id, title, language, first_language, license, revision_id,
            revised_at, markup, redirect_to, file, fingerprint, recipes, removed, removed_by,
@@ -158,11 +165,8 @@ def of(connection: Connection, document_ids: list[int]) -> list[Stored]:
 
 def save(
     connection: Connection, batch: Sequence[Incoming], recipes: Sequence[str], ingest: UUID
-) -> tuple[Counter[Change], list[entities.Rerouted]]:
-    """Add, edit or retire documents that each have an identity of their own.
-
-    Also returns the redirects that changed, which other documents' facts have yet to follow.
-    """
+) -> Written:
+    """Add, edit or retire documents that each have an identity of their own."""
     incoming = {identity(each.document): each for each in batch}
     run(connection, _RESERVE, ingest=ingest, **arrays("sources ids", incoming))
     changes: Counter[Change] = Counter()
@@ -180,7 +184,7 @@ def save(
                 edited.append(stored.id)
         versions.keep(connection, edited)
         write(connection, accepted, recipes)
-    return changes, [each for pair in accepted for each in _rerouted(*pair)]
+    return Written(changes, ids, [each for pair in accepted for each in _rerouted(*pair)])
 
 
 def write(
