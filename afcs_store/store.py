@@ -9,7 +9,6 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from afcs_store.db.connection import open_database
@@ -305,10 +304,10 @@ class Store:
     def export(
         self, folder: str | os.PathLike[str], progress: Progress | None = None, **options: Any
     ) -> Manifest:
-        """Write a release. Keyword arguments are the options of `afcs export`."""
-        from afcs_store.export import ExportOptions, export
+        """Write a release to a folder or URL. Keyword arguments are those of `afcs export`."""
+        from afcs_store.export import export
 
-        return export(self.database, Path(folder), ExportOptions(**options), progress)
+        return export(self.database, folder, progress, **options)
 
     def index_embeddings(self, memory: str | None = None) -> bool:
         """Build the HNSW index with this much memory, as in "8GB". False if it was there."""

@@ -153,8 +153,13 @@ WITH described (view, columns, meaning) AS (VALUES
 ('releases', 'since', 'The release that it adds to, if it is a delta'),
 ('releases', 'format', 'The format of its shards'),
 ('releases', 'samples tokens', 'Its size'),
-('releases', 'coverage', 'The share of supported facts that it states'),
+('releases', 'coverage', 'The facts that it states, as a share of those and all that are known to be missed'),
 ('releases', 'manifest', 'All of its `manifest.json`'),
+
+('contaminated', '', 'A sample that `--decontaminate` kept out of a release.'),
+('contaminated', 'release_id', 'The release'),
+('contaminated', 'text', 'The sample''s text, until it is pruned'),
+('contaminated', 'benchmark question', 'The file and the question that it would give away'),
 
 ('release_samples', '', 'A sample in a release, current or not.'),
 ('release_samples', 'release_id', 'The release')
