@@ -6,8 +6,9 @@ from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
+from afcs_store.document.text import normalise
 from afcs_store.errors import UsageError
 from afcs_store.hashing import number
 
@@ -53,7 +54,10 @@ class SourceFact(Item, frozen=True, kw_only=True, omit_defaults=True):
     statement: str
 
     def __post_init__(self) -> None:
-        if not self.statement.strip():
+        """Normalise the text as ingest does, so that a title matches its document's."""
+        for name in ("title", "kind", "statement"):
+            force_setattr(self, name, normalise(getattr(self, name) or ""))
+        if not self.statement:
             raise ValueError("Expected a `statement` that is not empty")
 
 

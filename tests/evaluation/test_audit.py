@@ -141,7 +141,7 @@ def test_a_saved_reference_gives_the_same_audit_without_listing(put, store, mode
 
 
 def test_reference_facts_of_absent_documents_are_not_misses(gappy, afcs):
-    facts = [("Ada Brook", "Ada Brook was born in Leeds."), ("Tom Hale", "Tom Hale sang.")]
+    facts = [("Ada\xa0Brook ", "Ada Brook was born in Leeds."), ("Tom Hale", "Tom Hale sang.")]
     lines = (json.dumps({"title": t, "statement": s, "kind": "prose"}) for t, s in facts)
     Path("facts.jsonl").write_text("\n".join(lines))
     result = afcs("audit", "--reference", "facts.jsonl", "--grade", 0, "--json", status=1)

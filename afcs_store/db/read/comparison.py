@@ -148,7 +148,7 @@ def ids_of(database: Database, source_ids: Sequence[str]) -> list[int]:
 
 def ids_titled(database: Database, titles: Sequence[str]) -> list[int]:
     with database.begin() as connection:
-        return column(connection, _OF_TITLES, titles=_storable(titles))
+        return column(connection, _OF_TITLES, titles=list(set(titles)))
 
 
 def characters_written(database: Database, recipe: str) -> int:
@@ -165,7 +165,7 @@ def tokens_spent(database: Database, recipe: str) -> tuple[int, int]:
 
 def texts_titled(database: Database, titles: Sequence[str], recipes: Sequence[str]) -> list[Row]:
     """Title, view and text: of the documents with these titles, their facts and their samples."""
-    storable = _storable(titles)
+    storable = [title for title in titles if "\0" not in title]
     fact_sources = declarations.fact_owners(database, recipes)
     with database.begin() as connection:
         return run(
@@ -176,7 +176,3 @@ def texts_titled(database: Database, titles: Sequence[str], recipes: Sequence[st
 def _by_document(rows: list[Row]) -> dict[int, list[Any]]:
     groups = grouped(rows, lambda row: row[0])
     return {id: [value for _, value in own] for id, own in groups.items()}
-
-
-def _storable(titles: Sequence[str]) -> list[str]:
-    return [title for title in set(titles) if "\0" not in title]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Literal
 
+from afcs_store.document.text import normalise
 from afcs_store.synthesis.session import Answer, ModelSession
 
 Graded = Literal["facts", "samples"]
@@ -38,7 +39,8 @@ class Judge:
     async def list_facts(self, source: str) -> list[str] | None:
         """State each fact of the marked lines. Half a list would flatter every recipe."""
         answer = await self._ask("audit_source", LIST_TOKENS, source=source)
-        facts = [found[1] for found in map(_BULLET.fullmatch, answer.lines) if found]
+        lines = map(normalise, answer.lines)
+        facts = [found[1] for found in map(_BULLET.fullmatch, lines) if found]
         if answer.fault or not (facts or answer.text.strip(" .\n").lower() == "none"):
             self.faults[answer.fault or "not a list of facts"] += 1
             return None

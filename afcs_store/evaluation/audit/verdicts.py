@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from afcs_store.db.read.comparison import FinishedDocument
-from afcs_store.document.text import normalise
 from afcs_store.evaluation.audit.coverage import search
 from afcs_store.evaluation.audit.judge import NO_SAMPLE, Graded, Judge
 from afcs_store.evaluation.audit.source import Part, packed, shown, size
@@ -74,11 +73,11 @@ async def coverage(
 ) -> list[Verdict]:
     """Look for a document's source facts in all of a recipe's samples of it."""
     samples = current_samples(document.ledgers[recipe])
-    statements = [normalise(fact.statement) for fact in facts]
+    statements = [fact.statement for fact in facts]
     found = await search(judge, statements, [sample.text for sample in samples])
     verdicts = []
-    for fact, statement, at in zip(facts, statements, found, strict=True):
-        verdict = _blank(document, recipe, "source_fact", statement, normalise(fact.kind or ""))
+    for fact, at in zip(facts, found, strict=True):
+        verdict = _blank(document, recipe, "source_fact", fact.statement, fact.kind)
         if at == NO_SAMPLE:
             verdict = replace(verdict, verdict="missed")
         elif at is not None:
@@ -151,7 +150,7 @@ async def _grade(
 
 
 def _blank(
-    document: FinishedDocument, recipe: str, kind: Kind, text: str, section_type: str
+    document: FinishedDocument, recipe: str, kind: Kind, text: str, section_type: str | None
 ) -> Verdict:
     return Verdict(
         document_id=document.id,
