@@ -115,15 +115,15 @@ def test_gold_is_run_in_a_store_of_its_own_that_can_be_kept(afcs, model, select)
     assert select("SELECT id FROM documents") == []
 
 
-def test_the_methods_benchmark_redoes_one_recipe_at_its_own_cost(model, shared):
-    def run(*more):
-        sizes = ["--squad", "1", "--tables", "0", "--infoboxes", "1", "--articles", "0"]
-        arguments = ["--home", "study", "--data", str(shared), "--tokenizer", "", *sizes, *more]
+def test_the_methods_benchmark_resumes_without_a_call(model, shared):
+    def run():
+        sizes = ["--squad", "1", "--tables", "0", "--infoboxes", "1"]
+        arguments = ["--home", "study", "--data", str(shared), "--tokenizer", "", *sizes]
         result = CliRunner().invoke(methods.main, arguments, catch_exceptions=False)
         assert result.exit_code == 0, result.output
         return result.stdout
 
     printed, calls = run(), len(model.requests)
     assert "| afcs | afcs-paper | wrap | nemotron-cc | entigraph |" in printed
-    assert run("--redo", "wrap") == printed
-    assert 0 < len(model.requests) - calls < calls / 2
+    assert (run(), len(model.requests)) == (printed, calls)
+    assert Path("study/methods/squad.svg").exists()
