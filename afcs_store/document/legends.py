@@ -41,6 +41,7 @@ _ANY_RAISED = re.compile("[⁰¹²³⁴-⁹^]")
 _NOTE_MARK = re.compile(rf"(?<![\w,.%)])([\w,.%)]+?) ?({RAISED})(?=$|[ ,;)])")
 _POWER_BASE = re.compile(r"(?:.*×)?10|[\d,.]*(?i:[kcdm]?m|mi|ft|in|yd|s|к?м)|[^\W\d]")
 _NO_POWER_BASE = re.compile(r"[\d,.]*\d(?:[,.]\d+|%)|(?!\d000)\d{4}|[A-ZÀ-ÞА-Я]\w{2,}\.?")
+_INDICATES = re.compile(r"^(?:indicates?|denotes?|marks?|signifies) (?:the |an? )?", re.IGNORECASE)
 _TOKEN = re.compile(r"\w+|([^\w\s])\1*")
 
 
@@ -168,7 +169,8 @@ def _notes_under(page: Sequence[Block], at: int) -> list[Paragraph]:
 
 
 def _explained_table(table: Table, keys: Sequence[Key], notes: Sequence[Paragraph]) -> Table:
-    remarks = [n.text for n in notes if not _SOURCE.match(n.text) and not note_keys(n.text)]
+    texts = (note.text for note in notes if " " in note.text)
+    remarks = [text for text in texts if not _SOURCE.match(text) and not note_keys(text)]
     lines = [
         *table.legend,
         *(f"{key.symbol or 'Colour'}: {key.meaning}" for key in keys),
@@ -226,7 +228,9 @@ def _lines(pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
 def _with_colours(row: Row, keys: dict[str, Key]) -> Row:
     """The colour of most of a row labels the row. That of one cell is written into the cell."""
     meanings = [
-        key.meaning if key and not (key.symbol and key.symbol in " ".join(row.cells)) else ""
+        _INDICATES.sub("", key.meaning)
+        if key and not (key.symbol and key.symbol in " ".join(row.cells))
+        else ""
         for key in map(keys.get, row.colours)
     ]
     if not any(meanings):

@@ -32,7 +32,7 @@ _MISSED_STOP = re.compile(
 _BRACKETS = re.compile(r"「[^「」]{0,400}」|『[^『』]{0,200}』|（[^（）]{0,200}）")
 _QUOTATIVE = ("と", "って", "の", "を", "が", "は", "、", "など")
 """After a Japanese quotation, these go on with the sentence that it stands in."""
-_ASIDE = re.compile(r" \([^()]{0,400}+(?:\([^()]{0,99}+\)[^()]{0,200}+)*+\)(?:[,;:]| [a-z])")
+_ASIDE = re.compile(r" \([^()]{0,400}+(?:\([^()]{0,99}+\)[^()]{0,200}+)*+\)(?:[,;]| [a-z])")
 _LONGEST_ABBREVIATION = 8
 _WINDOW = 20_000
 """The splitter's time grows faster than its input, so it gets a long paragraph in parts."""

@@ -106,7 +106,7 @@ def _quoted_lines(page: list[Block]) -> tuple[Paragraph, ...]:
     """Return the last paragraph, with the unfinished lines of verse before it."""
     lines: list[Paragraph] = []
     for block in reversed(page[-_LONGEST_VERSE:]):
-        if not isinstance(block, Paragraph):
+        if not isinstance(block, Paragraph) or speaker_in(block.text):
             break
         if lines and (len(block.text) > _LONGEST_LABEL or _INTRODUCES.search(block.text)):
             break

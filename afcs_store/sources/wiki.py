@@ -1,5 +1,6 @@
 """What all wiki formats share: a page's identity, and which of its sections state no facts."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -67,6 +68,9 @@ _AMBIGUOUS = _headings(
     quellen, fuentes, источники, джерела, مصادر, المصادر, ملاحظات, források"""
 )
 """Before the references these can be a river's sources or an author's works."""
+
+_OF_SOURCES = re.compile(r"(?:sources|bibliography|reading|cited|references)$")
+"""After the references, a heading that ends so is over more of them."""
 
 _BACK_MATTER = _REFERENCES | _FURTHER | _AMBIGUOUS
 
@@ -153,6 +157,8 @@ def _apparatus(headings: dict[int, Heading]) -> set[int]:
     references = min((at for at in tops if titles[at] in _REFERENCES), default=-1)
 
     def is_apparatus(at: int, name: str) -> bool:
+        if 0 <= references < at and headings[at].level <= 2 and _OF_SOURCES.search(name):
+            return True
         if name in _AMBIGUOUS:
             return at > last_own and (at > references or name.startswith("not"))
         return name in _BACK_MATTER

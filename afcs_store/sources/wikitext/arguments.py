@@ -92,7 +92,7 @@ _PAIRS = (
 
 _SLOT = re.compile(r"([0-9])(?:blank|blankname)")
 _ONLY_LABELS = re.compile(
-    r"(?:\w+ )?label|[0-9]blank\w*|blank\w* name.*|(?:leader|subdivision|established|total"
+    r"[0-9]blank\w*|blank\w* name.*|(?:leader|subdivision|established|total"
     r"|sovereignty|seats?|parts|\w+ code|languages|demographics\w*"
     r"|successor|regent|coronation) (?:type|title)"
 )
@@ -178,7 +178,7 @@ def take_labels(arguments: Arguments) -> dict[Name, str]:
         if labelled:
             label = arguments.pop(name)
             labels |= {other: own.replace("\0", label) for other, own in labelled.items()}
-        elif _ONLY_LABELS.fullmatch(name.words):
+        elif _ONLY_LABELS.fullmatch(name.words) or (name.number and name.words.endswith("label")):
             del arguments[name]
     return labels
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from afcs_store.document.fields import named_cells
-from afcs_store.document.holes import hole
+from afcs_store.document.holes import hole, without_holes
 from afcs_store.document.text import names
 from afcs_store.sources.wikitext.arguments import (
     Arguments,
@@ -30,6 +30,8 @@ _SEATS = {
     "state assembly": "Member of the {} Assembly",
     "constituency mp": "Member of Parliament for {}",
     "riding": "Member of Parliament for {}",
+    "parliament": "Member of the {} Parliament",
+    "assembly": "Member of the {} Assembly",
     "state": "Representative of {}",
 }
 _TERM = ("term start", "term end", "term", "reign")
@@ -37,7 +39,7 @@ _OF_AN_OFFICE = frozenset([*_TERM, *_SEATS]) | names(
     """order, predecessor, successor, preceded, succeeded, president, monarch, prime minister,
     vice president, deputy, chancellor, governor, governor general, lieutenant, leader, premier,
     constituency, district, majority, alongside, appointer, nominator, coronation, regent,
-    parliament, assembly, 1namedata, 2namedata, 3namedata"""
+    1namedata, 2namedata, 3namedata"""
 )
 _RIVALS = ("nominee", "candidate", "leader", "party")
 _CAREERS = {
@@ -88,7 +90,7 @@ def _render(call: Call) -> str | None:
 def _fields(arguments: Arguments, labels: dict[Name, str], kind: str) -> Iterator[_Field]:
     """Yield the fields in their order, but each group's together."""
     spells = _take_spells(arguments)
-    groups = _groups(arguments, kind)
+    groups = _groups(arguments, labels, kind)
     numbered = numbered_labels(arguments)
     header = ""
     runs: dict[object, list[_Field]] = {}
@@ -106,10 +108,10 @@ def _fields(arguments: Arguments, labels: dict[Name, str], kind: str) -> Iterato
     yield from spells
 
 
-def _groups(arguments: Arguments, kind: str) -> dict[Name, str]:
+def _groups(arguments: Arguments, labels: dict[Name, str], kind: str) -> dict[Name, str]:
     """Group arguments by number only where they are of a family that works so."""
     if any(name.words in (*_TERM, "office") for name in arguments):
-        return _offices(arguments)
+        return _offices(arguments, labels)
     if "conflict" in kind:
         sides = (name for name in arguments if name.words in _CONFLICT_SIDES and name.number)
         return {n: "Overall" if n == ("casualties", "3") else f"Side {n.number}" for n in sides}
@@ -125,8 +127,8 @@ def _groups(arguments: Arguments, kind: str) -> dict[Name, str]:
     return {}
 
 
-def _offices(arguments: Arguments) -> dict[Name, str]:
-    """A term that names no office is another term in the office before it."""
+def _offices(arguments: Arguments, labels: dict[Name, str]) -> dict[Name, str]:
+    """Group each term under its office. One that names none is in the office before it."""
     terms: dict[str, list[Name]] = {}
     for name in arguments:
         if name.number.isdecimal() or name.words in _OF_AN_OFFICE or name.words in _OFFICES:
@@ -139,10 +141,14 @@ def _offices(arguments: Arguments) -> dict[Name, str]:
             continue
         lead = next((words for words in (*_OFFICES, *_SEATS) if words in own), None)
         if lead:
-            office = group = _SEATS.get(lead, "{}").format(own[lead])
+            arguments[Name(lead, number)] = _SEATS.get(lead, "{}").format(own[lead])
+            labels[Name(lead, number)] = "Title" if lead in ("succession", "title") else "Office"
+            office = group = without_holes(arguments[Name(lead, number)])
         else:
+            # An argument that is not known here may be what names its office.
+            office = office if _OF_AN_OFFICE.issuperset(own) else ""
             years = _YEAR.findall(" ".join(own.get(words, "") for words in _TERM))
-            group = f"{office} ({'–'.join(years[:2])})" if office and years else office
+            group = f"{office or 'Term'} ({'–'.join(years[:2])})" if years and number else office
         groups |= {name: "" if name.words == lead else group for name in terms[number]}
     return groups
 

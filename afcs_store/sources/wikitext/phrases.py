@@ -44,6 +44,7 @@ _CHARACTERS = {
 }
 _VERDICTS = {"nom": "Nominated", "n/a": "N/A", "na": "N/A", "tba": "TBA", "yes2": "", "no2": ""}
 _VERDICTS |= {word: word.title() for word in names("yes, no, won, partial, pending, unknown")}
+_IPA_REGION = re.compile(r"(?:US|UK|CA|AU|NZ|us|uk)(?:also)?")
 _IPA_LABELS = names("lang, pron, local, also, ipa, alt, icon")
 _NOT_IN_A_MARK = re.compile(r"<[^<>]*>|[<>=|\[\]!]")
 _BREAK = re.compile(r"<(?i:/?br)\s*/?>")
@@ -127,10 +128,11 @@ def _legend(call: Call) -> str:
 
 def _pronunciation(call: Call) -> str:
     """Render `{{IPAc-en|US|t|ɑːr|n}}` as `US: /tɑːrn/`."""
-    regions = [word for word in call.values if word in ("US", "UK", "CA", "AU", "NZ")]
-    sounds = "".join(word for word in call.values if word not in (*regions, *_IPA_LABELS))
-    sounds = sounds.replace("_", " ").replace("'", "ˈ")
-    return "".join(f"{region}: " for region in regions) + f"/{sounds}/"
+    regions = [word[:2].upper() for word in call.values if _IPA_REGION.fullmatch(word)]
+    sounds = [word for word in call.values if not _IPA_REGION.fullmatch(word)]
+    spoken = "".join(word for word in sounds if word not in _IPA_LABELS)
+    spoken = spoken.replace("_", " ").replace("'", "ˈ")
+    return "".join(f"{region}: " for region in regions) + f"/{spoken}/"
 
 
 def _linked(name: str | None) -> str | None:
