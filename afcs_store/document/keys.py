@@ -15,7 +15,7 @@ NAMES_A_KEY = re.compile(r"(?:table |colou?r )?(?:keys?|l[eé]gende?|leyenda|leg
 _SYMBOL = r"[*†‡§¶♦◊♠♣♥★☆]{1,3}"
 _NOTE = re.compile(rf"(?:^|(?<= ))({RAISED}|{_SYMBOL})(?: ?[=:–—-] ?| |(?=[^\W\d]{{3}}))")
 _EQUATION = re.compile(r"(?:^|(?<=[;,:·] ))([^\s=]{1,6}) ?= ?([^\W\d][^;,=·]*)(?![^;,·])")
-_NOTES_HEADING = re.compile(r"^(?:notes?|key|legend):? ", re.IGNORECASE)
+_NOTES_HEADING = re.compile(r"(?:notes?|key|legend):? ", re.IGNORECASE)
 _SHORT_HEX = re.compile(r"#([0-9a-f])([0-9a-f])([0-9a-f])")
 _BACKGROUND = re.compile(r"background(?:-color)?\s*:\s*(#?\w+(?:\([^()]*\))?)", re.IGNORECASE)
 _NO_COLOURS = ("none", "transparent", "inherit")
@@ -50,7 +50,8 @@ def swatch_keys(marked: str) -> list[Key]:
 
 def note_keys(text: str) -> list[Key]:
     """Read a line such as `† Died in office. ² An estimate.` or `W = Won; L = Lost`."""
-    text = _NOTES_HEADING.sub("", text)
+    if heading := _NOTES_HEADING.match(text):
+        text = text[heading.end() :]
     if not _NOTE.match(text):
         pairs = _EQUATION.findall(text) if "=" in text else []
     else:

@@ -22,6 +22,7 @@ from afcs_store.document.keys import note_keys
 from afcs_store.document.legends import with_legends
 from afcs_store.document.limits import check_nesting, check_size
 from afcs_store.document.links import links_in
+from afcs_store.document.marks import STRUCK
 from afcs_store.document.quotations import quotation_parts, speaker_in
 from afcs_store.document.rows import write_row
 from afcs_store.document.sentences import is_numeric, sentences
@@ -36,6 +37,8 @@ INFOBOX = "Infobox"
 
 CAPTION, KEY = "Table: ", "Key: "
 """These open the lines above a table that hold its caption and its legend."""
+
+STRUCK_OUT = "struck-out text"
 
 _LONGEST_LEAD_IN = 300
 _LONGEST_LABEL = 120
@@ -108,6 +111,7 @@ class Layout:
             return False
         if isinstance(block, Paragraph) and not any(map(str.isalnum, without_holes(block.text))):
             self.left_out += [f"block: {name}" for name in hole_names(block.text)]
+            self._add_marks(block.marked, "", 0)
             return False
         return True
 
@@ -185,7 +189,7 @@ class Layout:
         )
         kind: SectionType = "numeric" if is_numeric(text) else "prose"
         self.units.append(Unit(kind, self._path, start, self._length, segments))
-        self._add_links(paragraph.marked, text, start)
+        self._add_marks(paragraph.marked, text, start)
         self._may_introduce = paragraph.role != "note"
 
     def _add_quoted(self, paragraph: Paragraph, speaker: str) -> None:
@@ -196,12 +200,13 @@ class Layout:
             segment = self._segment(start + len("> "), part)
             self.units.append(Unit("prose", self._path, start, self._length, (segment,)))
         written = "\n\n> ".join(parts)
-        self._add_links(paragraph.marked, written, self._length - len(written))
+        self._add_marks(paragraph.marked, written, self._length - len(written))
         self._may_introduce = False
 
-    def _add_links(self, marked: str, text: str, start: int) -> None:
+    def _add_marks(self, marked: str, text: str, start: int) -> None:
         if marked:
             self.links += links_in(marked, text, start)
+            self.left_out += [STRUCK_OUT] * marked.count(STRUCK)
 
     def _add_list(self, items: Sequence[Item]) -> None:
         if not items:
@@ -217,7 +222,7 @@ class Layout:
             bullet = "  " * len(parents) + ("- " if item.number is None else f"{item.number}. ")
             at = self._write(bullet + item.text, "\n" if segments else "") + len(bullet)
             segments.append(self._segment(at, item.text, tuple(p.text for p in parents)))
-            self._add_links(item.marked, item.text, at)
+            self._add_marks(item.marked, item.text, at)
             parents.append(item)
         self.units.append(
             Unit("list", self._path, start, self._length, tuple(segments), lead_in=lead_in)
@@ -248,7 +253,7 @@ class Layout:
             text = write_row(row.cells)
             at = self._write(text, "\n")
             segments.append(self._segment(at, text, row.labels, header, row.header))
-            self._add_links(row.marked, text, at)
+            self._add_marks(row.marked, text, at)
             above = row
         context = caption, lead_in, header, legend
         self.units.append(Unit(kind, self._path, start, self._length, tuple(segments), *context))

@@ -58,8 +58,8 @@ class _Offer(NamedTuple):
 def with_legends(blocks: Iterable[Block]) -> list[Block]:
     """Move keys into the tables that use them. A key that none uses is left out and counted."""
     page = list(blocks)
-    tables = [at for at, block in enumerate(page) if isinstance(block, Table)]
-    offers = list(_offers(page)) if tables else []
+    has_tables = any(isinstance(block, Table) for block in page)
+    offers = list(_offers(page)) if has_tables else []
     tables_before = list(accumulate(isinstance(b, Table) and not b.keys for b in page))
     used: dict[int, set[Key]] = {}
     explained = list(page)

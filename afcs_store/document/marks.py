@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 OPEN, MIDDLE, CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"
-TOOLTIP, SWATCH, ICON, PICTURE = "\ufdd3", "\ufdd4", "\ufdd5", "\ufdd6"
+TOOLTIP, SWATCH, ICON, PICTURE, STRUCK = "\ufdd3", "\ufdd4", "\ufdd5", "\ufdd6", "\ufdd7"
 """These open the value of a mark that is not a link."""
 
 _OPENING = re.compile(f"{OPEN}[^{OPEN}{MIDDLE}]*+{MIDDLE}")

@@ -29,3 +29,8 @@ def write_row(cells: Iterable[str]) -> str:
 def read_row(row: str) -> list[Cell]:
     """Undo `write_row`. An escaped pipe follows a backslash, so it never ends a cell."""
     return [Cell(cell[1].replace(r"\|", "|"), *cell.span(1)) for cell in _CELL.finditer(row)]
+
+
+def cell_texts(row: str) -> list[str]:
+    """Like `read_row`, but quicker where the places are not needed."""
+    return [cell.replace(r"\|", "|") for cell in row[2:-2].split(" | ")]

@@ -6,15 +6,20 @@ from heapq import merge
 
 import sentencex
 
+from afcs_store.document.text import names
+
 _NUMBER = re.compile(r"[0-9][0-9,.]*")
 _YEAR = re.compile(r"(?:1[0-9]|20)[0-9][0-9][,.]?")
 _CHARACTERS_PER_NUMBER = 130
 _ENUMERATOR = re.compile(r"[0-9]{1,3}\.")
-_ABBREVIATION = re.compile(
-    r"\b(?:Bvt|Brig|Cpl|Pvt|Cdr|Cmdr|Fr|Hon|Rt|Rev|Mt|Ft|Ste|vs?|cf|viz|lit|transl)\. "
-    r"|\b(?i:vols?|nos?|op|art|ch|pp?|figs?|ca?|fl|approx|est|rs|[bdrm])\. [0-9]"
-    r"|\b[ap]\.m\. (?:[A-Z]{2,4}\b|Eastern|Pacific|Central)"
+_BEFORE_NAME = names(
+    "Bvt, Brig, Cpl, Pvt, Cdr, Cmdr, Fr, Hon, Rt, Rev, Mt, Ft, Ste, v, vs, cf, viz, lit, transl"
 )
+_BEFORE_NUMBER = names(
+    "vol, vols, no, nos, op, art, ch, p, pp, fig, figs, c, ca, fl, approx, est, rs, b, d, r, m"
+)
+_LAST_WORD = re.compile(r"\b(\w+)\.$")
+_TIME_ZONE = re.compile(r"(?<=\b[ap]\.m\.) (?:[A-Z]{2,4}\b|Eastern|Pacific|Central)")
 _FRENCH_ABBREVIATION = re.compile(r"\b(?:MM?|Mgr|St|av|apr|env)\. ")
 _GERMAN_ORDINAL = re.compile(
     r"(?:\b(?i:d(?:e[mnrs]|ie|as)|[aiv]o?m|zu[mr]|beim|ins|(?:s?ein|ihr|jed|dies)\w*|als)"
@@ -24,11 +29,12 @@ _GERMAN_ORDINAL = re.compile(
 _NOT_ENDINGS = {"fr": _FRENCH_ABBREVIATION, "de": _GERMAN_ORDINAL}
 _OPENERS = "The|It|Its|In|He|She|They|This|These|There|His|Her|Their|However|After|At|On|An?"
 _MISSED_STOP = re.compile(
-    r"[.。](?:(?<=\D。)(?=\d)"
-    r"|(?:(?<=\d [mlgt]\.)|(?<=\d (?:mi|ft|in|yd|lb|oz|km|cm|mm|kg|ha)\.))(?= [A-Z][a-z ])"
+    r"\.(?:(?:(?<=\d [mlgt]\.)|(?<=\d (?:mi|ft|in|yd|lb|oz|km|cm|mm|kg|ha)\.))(?= [A-Z][a-z ])"
     rf"|(?<=[a-z]{{2}}\.)[)\]](?= [A-Z][a-z ])|(?<= [a-zA-Z]\.)(?= (?:{_OPENERS}) [a-z0-9]))"
 )
-"""The splitter misses these: before a year, after a unit or a bracket, and after a letter."""
+"""The splitter misses these: after a unit, a closing bracket, or a single letter."""
+_STOP_BEFORE_DIGIT = re.compile(r"。(?<=\D。)(?=\d)")
+"""The splitter takes this for a decimal point, but many a sentence opens with a year."""
 _BRACKETS = re.compile(r"「[^「」]{0,400}」|『[^『』]{0,200}』|（[^（）]{0,200}）")
 _QUOTATIVE = ("と", "って", "の", "を", "が", "は", "、", "など")
 """After a Japanese quotation, these go on with the sentence that it stands in."""
@@ -41,7 +47,8 @@ _WINDOW = 20_000
 def sentences(paragraph: str, language: str, title: str = "") -> Iterator[tuple[int, str]]:
     """Yield each sentence with its offset. At most one space lies between two."""
     start = 0
-    missed = [stop.end() for stop in _MISSED_STOP.finditer(paragraph)]
+    stops = _STOP_BEFORE_DIGIT if "。" in paragraph else _MISSED_STOP
+    missed = [stop.end() for stop in stops.finditer(paragraph)]
     found = _boundaries(paragraph, language)
     whole = _unbroken(paragraph, language, title)
     for end in merge(found, missed) if missed else found:
@@ -60,6 +67,8 @@ def _unbroken(paragraph: str, language: str, title: str) -> set[int]:
     name = title.partition(" (")[0]
     if ("!" in name or "?" in name or ". " in name) and name in paragraph:
         patterns.append(re.compile(re.escape(name)))
+    if not patterns:
+        return set()
     spans = (found.span() for pattern in patterns for found in pattern.finditer(paragraph))
     return {offset for start, end in spans for offset in range(start + 1, end)}
 
@@ -86,10 +95,13 @@ def _carries_on(paragraph: str, start: int, end: int) -> bool:
     # Text that is all in lower case still has sentences.
     if following in ",;:)]=" or (following.islower() and not paragraph[start].islower()):
         return True
-    abbreviations = _ABBREVIATION.finditer(paragraph, max(0, end - _LONGEST_ABBREVIATION), end + 9)
-    return bool(_ENUMERATOR.fullmatch(paragraph, start, end)) or any(
-        found.start() < end < found.end() for found in abbreviations
-    )
+    if _ENUMERATOR.fullmatch(paragraph, start, end):
+        return True
+    last = _LAST_WORD.search(paragraph, max(0, end - _LONGEST_ABBREVIATION), end)
+    word = last[1] if last else ""
+    if following.isdigit() and word.lower() in _BEFORE_NUMBER:
+        return True
+    return word in _BEFORE_NAME or (word == "m" and _TIME_ZONE.match(paragraph, end) is not None)
 
 
 def is_numeric(paragraph: str) -> bool:

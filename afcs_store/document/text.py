@@ -12,7 +12,7 @@ from afcs_store.document.rows import LINE_BREAK
 _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]*m|"
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e"
-    "\u2060\u2066-\u2069\ud800-\udfff\ufdd0-\ufdd6\ufeff]"
+    "\u2060\u2066-\u2069\ud800-\udfff\ufdd0-\ufdd7\ufeff]"
 )
 _SCRIPTABLE = "0123456789+-−=()"
 _RAISED = str.maketrans(_SCRIPTABLE + "n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿ")
@@ -29,11 +29,12 @@ def visible(text: str) -> str:
 def normalise(text: str) -> str:
     """One line in NFC, with single spaces and nothing invisible."""
     text = unmarked(text).strip()
-    if not text.isprintable():
-        text = visible(text).replace("\u200d–\u200d", "–")  # Joiners that only stop a line break.
-    elif "  " not in text:
-        return unicodedata.normalize("NFC", text)
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    if "  " in text or not text.isprintable():
+        text = " ".join(text.split())
+        if not text.isprintable():
+            text = visible(text).replace("\u200d–\u200d", "–")  # They only stop a line break.
+            text = " ".join(text.split())
+    return unicodedata.normalize("NFC", text)
 
 
 def join_lines(lines: Iterable[str]) -> str:

@@ -59,7 +59,3 @@ class Record(Struct, frozen=True, kw_only=True):
     """The address of the folder that was given as a source, where the record came from one."""
     parse: Callable[[], Parsed | Skip | Fault]
     """Can be pickled and never raises. A `Skip` retires the stored document, if there is one."""
-
-    @property
-    def file(self) -> str:
-        return self.place.rpartition(", ")[0] or self.place

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from afcs_store.cli.make.sources import source_options
 from afcs_store.cli.output import printable
-from afcs_store.document.rows import read_row
+from afcs_store.document.rows import cell_texts
 from afcs_store.document.tree import Document, Segment, Unit
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def _unit(unit: Unit) -> dict[str, object]:
     if not unit.is_prose:
         fields |= {"caption": unit.caption, "lead_in": unit.lead_in}
     if unit.section_type in ("table", "infobox"):
-        rows = [[cell.text for cell in read_row(segment.text)] for segment in unit.segments]
+        rows = [cell_texts(segment.text) for segment in unit.segments]
         fields |= {"header": unit.header, "legend": unit.legend, "rows": rows}
     return fields
 

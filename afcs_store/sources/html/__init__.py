@@ -16,7 +16,7 @@ from afcs_store.document.tree import Document
 from afcs_store.sources import wiki
 from afcs_store.sources.html.text import line_text
 from afcs_store.sources.html.tree import parse_tree
-from afcs_store.sources.html.walk import fragment_blocks, page_blocks
+from afcs_store.sources.html.walk import blocks_in, fragment_blocks
 from afcs_store.sources.io.stream import Stream
 from afcs_store.sources.page import Found, Identity, Page, markup
 from afcs_store.sources.record import Skip
@@ -24,11 +24,11 @@ from afcs_store.sources.record import Skip
 _OPENING = 20_000
 """Characters that hold a page's head, so that it can be identified without parsing the rest."""
 
-_PAGE_PROPERTY = re.compile(r'"mw:PageProp/(redirect|disambiguation)"')
+_PAGE_PROPERTY = re.compile(r'Prop/(?<="mw:PageProp/)(redirect|disambiguation)"')
 _SKIPS = {"redirect": wiki.REDIRECT, "disambiguation": wiki.DISAMBIGUATION}
 _CONTENT = ("#mw-content-text", "main", "[role=main]", "body")
 _NOT_CONTENT = "[hidden]:not([role=tabpanel]), [role=navigation], [role=search], [role=doc-noteref]"
-_CATEGORY = re.compile(r'<link rel="mw:PageProp/Category" href="[^":]*:([^"#?]*)[^"]*"(?! about=)')
+_CATEGORY = re.compile(r'Prop/Category" href="[^":]*:([^"#?]*)[^"]*"(?! about=)')
 """Those that a template adds are mostly for upkeep, and wikitext does not show them either."""
 _REDIRECT = re.compile(r'"mw:PageProp/redirect" href="\./([^"?]*)')
 
@@ -80,7 +80,7 @@ def blocks(page: Page) -> Iterator[Block]:
         return iter(())
     for node in reversed(content.css(_NOT_CONTENT)):
         node.decompose()
-    found = (block for block in page_blocks(content, Allowance()) if block != title)
+    found = (block for block in blocks_in(content, Allowance()) if block != title)
     is_wiki_page = "mw-parser-output" in page.body
     return wiki.without_back_matter(found) if is_wiki_page else found
 

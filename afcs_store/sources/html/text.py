@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from afcs_store.document.keys import background
 from afcs_store.document.limits import check_nesting
-from afcs_store.document.marks import ICON, OPEN, PICTURE, SWATCH, TOOLTIP, mark, unmarked
+from afcs_store.document.marks import ICON, OPEN, PICTURE, STRUCK, SWATCH, TOOLTIP, mark, unmarked
 from afcs_store.document.text import join_lines, names, normalise, subscript, superscript
 from afcs_store.sources.html.formulas import formula
 from afcs_store.sources.html.pictures import icon_names, picture_text
@@ -28,7 +28,7 @@ PICTURE_CLASSES = frozenset({"thumb", "gallery"})
 _SPECIAL_CLASSES = (
     _FRACTIONS | PICTURE_CLASSES | names("mwe-math-element, legend-color, explain, tooltip")
 )
-_SPECIAL = names("br, img, figure, math, abbr, acronym, sup, sub, td, th, q")
+_SPECIAL = names("br, img, figure, math, abbr, acronym, sup, sub, td, th, q, del, s, strike")
 _VARIANT = re.compile(r""""(?:twoway|oneway|disabled|filter)":.{0,200}?"t":("(?:[^"\\]|\\.)*+")""")
 _TAG = re.compile(r"<[^<>]*>")
 _NOTE_MARK = re.compile(r"\s*\[[^\[\]]{1,30}\]\s*")
@@ -100,6 +100,8 @@ def _special_text(node: LexborNode, tag: str, depth: int) -> str:
             return picture_text(node)
         case "figure":
             return mark(PICTURE, "")
+        case "del" | "s" | "strike":
+            return mark(STRUCK, "")
         case "math":
             return formula(node, depth)
         case "abbr" | "acronym":
@@ -125,10 +127,11 @@ def _link(node: LexborNode, text: str) -> str:
     """Mark a link to another page of a wiki, as Parsoid or a wiki's skin writes it."""
     attributes = node.attrs
     href = attributes.get("href") or ""
-    is_parsoids = href.startswith("./") and attributes.get("rel") == "mw:WikiLink"
-    if OPEN in text or not (is_parsoids or href.startswith("/wiki/")):
+    folder = "./" if attributes.get("rel") == "mw:WikiLink" else "/wiki/"
+    if OPEN in text or not href.startswith(folder):
         return text
-    return mark(unquote(href[len("./" if is_parsoids else "/wiki/") :].partition("?")[0]), text)
+    target = href[len(folder) :].partition("?")[0]
+    return mark(unquote(target) if "%" in target else target, text)
 
 
 def _tooltip(node: LexborNode, text: str) -> str:

@@ -11,8 +11,7 @@ from afcs_store.document.text import names
 
 _TAGS = names(
     """-comment, head, style, script, noscript, template, link, meta, nav, footer, button, input,
-    select, textarea, svg, iframe, object, audio, video, canvas, map, rt, rp, ref, del, s,
-    strike"""
+    select, textarea, svg, iframe, object, audio, video, canvas, map, rt, rp, ref"""
 )
 _CLASSES = names(
     """reference, mw-ref, references, reflist, refbegin, mw-references-wrap, mw-cite-backlink,
@@ -36,21 +35,39 @@ _NEED_NO_END = (
 )
 _TAG = re.compile(rf"<(/?+)(?!(?:{_NEED_NO_END})\b)[a-z][\w-]*+[\s>]", re.IGNORECASE | re.ASCII)
 _STEPS = {"": 1, "/": -1}
+_STRETCH, _SAMPLED = 1000, 8
+"""Characters, and one of how many such stretches is looked at."""
 _SLACK = 30
 """Counting overstates the depth, since the parser closes much that authors leave open."""
 
 
 def parse_tree(html: str) -> LexborHTMLParser:
     """Parse HTML, unless it is nested so deep that the parser would take minutes."""
-    if html.count("<") > _SLACK * NESTING:
+    if _may_be_deep(html):
         depths = accumulate(map(_STEPS.__getitem__, _TAG.findall(html)))
         check_nesting(max(depths, default=0) // _SLACK)
     return LexborHTMLParser(html)
 
 
+def _may_be_deep(html: str) -> bool:
+    """Estimate the depth from a sample of the page, which is much quicker than finding each tag."""
+    depth = 0
+    for start in range(0, len(html), _STRETCH * _SAMPLED):
+        part = html[start : start + _STRETCH]
+        depth = max(0, depth + part.count("<") - 2 * part.count("</") - part.count("<link"))
+        if depth * _SAMPLED > _SLACK * NESTING:
+            return True
+    return False
+
+
 @lru_cache(maxsize=4096)
-def _split(classes: str) -> frozenset[str]:
-    return frozenset(classes.split())
+def _shown(written: str, tag: str) -> frozenset[str] | None:
+    classes = frozenset(written.split())
+    hiding = classes & _CLASSES
+    # Documentation sites use two of MediaWiki's class names for ordinary links and warnings.
+    is_link = tag == "a" and hiding == {"reference"}
+    is_warning = "admonition" in classes and hiding == {"error"}
+    return classes if not hiding or is_link or is_warning else None
 
 
 def shown_classes(node: LexborNode, tag: str) -> frozenset[str] | None:
@@ -58,20 +75,12 @@ def shown_classes(node: LexborNode, tag: str) -> frozenset[str] | None:
     if tag in _TAGS:
         return None
     attributes = node.attrs
-    if tag == "span" and attributes.get("id") == "coordinates":
-        return None  # A copy of the infobox's, which is shown beside the title.
-    classes = _split(written) if (written := attributes.get("class")) else _NONE
-    if not _CLASSES.isdisjoint(classes) and not _is_own_text(tag, classes):
-        return None
+    written = attributes.get("class")
+    classes = _shown(written, tag) if written else _NONE
+    if classes is None or (tag == "span" and node.id == "coordinates"):
+        return None  # These coordinates are a copy of the infobox's, shown beside the title.
     style = attributes.get("style")
     # A collapsed list is one click from view, so it counts as shown.
     if style and _NOT_DISPLAYED.search(style) and classes.isdisjoint(_COLLAPSED):
         return None
     return classes
-
-
-def _is_own_text(tag: str, classes: frozenset[str]) -> bool:
-    """Documentation sites use two of MediaWiki's class names for ordinary links and warnings."""
-    return classes & _CLASSES == {"reference" if tag == "a" else "error"} and (
-        tag == "a" or "admonition" in classes
-    )

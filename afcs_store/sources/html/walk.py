@@ -38,12 +38,7 @@ _INFOBOXES = frozenset({"infobox", "infobox_v2", "infobox_v3", "sinottico"})
 
 def fragment_blocks(html: str, allowance: Allowance) -> Iterator[Block]:
     body = parse_tree(html).body
-    return page_blocks(body, allowance) if body else iter(())
-
-
-def page_blocks(content: LexborNode, allowance: Allowance) -> Iterator[Block]:
-    yield from [LeftOut("struck-out text")] * len(content.css("del, s, strike"))
-    yield from blocks_in(content, allowance)
+    return blocks_in(body, allowance) if body else iter(())
 
 
 def blocks_in(node: LexborNode, allowance: Allowance, depth: int = 0) -> Iterator[Block]:

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from afcs_store.document.blocks import Block, Heading, LeftOut
+from afcs_store.document.layout import STRUCK_OUT
 from afcs_store.document.text import normalise
 from afcs_store.document.tree import Document
 from afcs_store.sources.io.stream import Stream
@@ -92,7 +93,7 @@ def blocks(page: Page) -> list[Block]:
     found = _blocks(
         page, without_site_markup(body.split("\n")), Dialect(inline, is_commonmark=True)
     )
-    return [*found, *[LeftOut("struck-out text")] * len(_STRUCK.findall(body))]
+    return [*found, *[LeftOut(STRUCK_OUT)] * len(_STRUCK.findall(body))]
 
 
 @markup("markdown", "plain_blocks")
