@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -86,15 +87,15 @@ def main(home: Path, data: Path, recipes: Sequence[str], tokenizer: str, **sizes
 
     Each part's chart, and its facts with the statements that cover them, go to HOME/methods.
     """
-    least, own = {}, {}
+    parts, least, own = gold(data, **sizes), {}, {}
     with scratch_store(load_settings(recipes=CAPS), home) as store:
-        for name, passages in gold(data, **sizes).items():
-            worked = run_on_gold(store, recipes, passages, progress_log())
+        worked = run_on_gold(store, recipes, [*chain(*parts.values())], progress_log())
+        click.echo(f"Failures: {worked.failures + worked.failed_tasks}")
+        for name, passages in parts.items():
             compare = partial(compare_on_gold, store, recipes, passages, name, tokenizer=tokenizer)
             least[name] = compare()
             own[name] = compare(tokens=least[name].scores[0].all_tokens)
-            about = f"{own[name].summary} Failures: {worked.failures + worked.failed_tasks}."
-            print_markdown(f"### {name}\n\n{about}", figures.table(own[name]))
+            print_markdown(f"### {name}\n\n{own[name].summary}", figures.table(own[name]))
             save(own[name], home / "methods" / name.lower())
     for heading, comparisons, measure in (
         ("Coverage at the smallest recipe's tokens", least, "overall"),
