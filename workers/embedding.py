@@ -38,9 +38,12 @@ class EmbedClient(QueueClient[Made]):
 
     def __init__(self, database: Database, embedder: AsyncEmbedder, options: WorkOptions) -> None:
         super().__init__(database, embedder.name, options)
-        self.low_water = (options.concurrency or BATCHES) - 1
         self._embedder = embedder
         self._is_checked = False
+
+    @property
+    def low_water(self) -> int:
+        return (self.options.concurrency or BATCHES) - 1
 
     async def claim(self, unfinished: int) -> Iterable[RunningTask[Made]]:
         claims = await self._transact(partial(self._take, jobs=FACTS_PER_CLAIM))

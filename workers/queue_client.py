@@ -61,8 +61,6 @@ class QueueClient(ABC, Generic[Made]):
     """A subclass says how the tasks of its stages are run and stored."""
 
     scope: queue.Scope
-    low_water: int
-    """More is claimed once only this many jobs are unfinished."""
 
     def __init__(self, database: Database, model: str, options: WorkOptions) -> None:
         self.options, self.report = options, WorkReport()
@@ -72,6 +70,11 @@ class QueueClient(ABC, Generic[Made]):
         self._speed = Speed(self.report)
         self.held: set[Claim] = set()
         """From their claim until their commit."""
+
+    @property
+    @abstractmethod
+    def low_water(self) -> int:
+        """More is claimed once only this many jobs are unfinished."""
 
     @abstractmethod
     async def claim(self, unfinished: int) -> Iterable[RunningTask[Made]]:

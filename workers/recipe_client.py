@@ -28,6 +28,8 @@ JOBS_PER_TASK = 1024
 """The most that a crash can lose of a document. Each cut costs a wait for the slowest call."""
 FACTS_PER_JOB = 16
 """Each task reads its whole ledger, so a large ledger is given more jobs to make that pay."""
+JOBS_TO_COME = 12
+"""The jobs that one claimed job is expected to lead to, itself included, with room to spare."""
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +53,6 @@ class RecipeClient(QueueClient[Made]):
     async def use(self, engine: Engine, nli: NliModel | None) -> None:
         """Take the open models, before the first claim. Raises if they are of no use."""
         self._concurrency = self.options.concurrency or engine.concurrency
-        self.low_water = 2 * self._concurrency
         self._throttle = Throttle(engine, self._concurrency, self.options, self.report)
         self._nli = nli
         if self.setup.settings.check_model:
@@ -102,13 +103,19 @@ class RecipeClient(QueueClient[Made]):
     async def release_unused_pins(self) -> None:
         await self._transact(lambda on: pins.release_unused(on, self.scope.recipes))
 
+    @property
+    def low_water(self) -> int:
+        """Under a budget, only as much is begun as can be taken through all of its stages."""
+        return int(min(2 * self._concurrency, self._throttle.jobs_in_budget() / JOBS_TO_COME))
+
     async def claim(self, unfinished: int) -> Iterable[RunningTask[Made]]:
         """The claims commit before anything else is read, so that a crash costs an attempt."""
+        jobs = max(self.low_water * 3 // 2 - unfinished, 1)
 
         def take(connection: Connection) -> tuple[list[Claim], dict[str, int]]:
             if (stored := declarations.stored(connection)) != self.setup.stored:
                 self._adopt(replace(self.setup, stored=stored))  # a recipe has been declared
-            claims = self._take(connection, 3 * self._concurrency - unfinished)
+            claims = self._take(connection, jobs)
             wanted = [self._pins[name] for name in {claim.recipe for claim in claims}]
             ids = {p.recipe: pins.check(connection, p) or pins.hold(connection, p) for p in wanted}
             return claims, ids

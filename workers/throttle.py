@@ -1,6 +1,7 @@
 """Holds a worker to its number of calls in flight and to its budget of tokens."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
@@ -47,7 +48,7 @@ class Throttle:
         """Wait until the budget has room for a job beside those that are running, or none is."""
         async with self._jobs:
             async with self._line:
-                while self.clock.running and not self._has_room():
+                while self.clock.running and self.clock.running + 1 > self.jobs_in_budget():
                     self._job_ended.clear()
                     await self._job_ended.wait()
             yield
@@ -79,8 +80,9 @@ class Throttle:
         self._report.prompt_tokens += prompt_tokens
         self._report.output_tokens += output_tokens
 
-    def _has_room(self) -> bool:
+    def jobs_in_budget(self) -> float:
+        """How many more jobs the budget pays for, at the price of those so far."""
         if self._max_tokens is None:
-            return True
+            return math.inf
         each = (self._report.tokens + FIRST_GUESS) / (self._report.jobs + 1)
-        return self._report.tokens + (self.clock.running + 1) * each <= self._max_tokens
+        return max(self._max_tokens - self._report.tokens, 0) / each

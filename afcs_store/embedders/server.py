@@ -9,7 +9,7 @@ import msgspec
 
 from afcs_store.embedders.contract import Embedded, unit_rows
 from afcs_store.synthesis.model import CallError, EngineError
-from afcs_store.web import parse_address
+from afcs_store.web import parse_address, retry_after
 
 TEXTS_PER_CALL = 32
 """The most that Text Embeddings Inference takes by default."""
@@ -22,6 +22,9 @@ KEY = "AFCS_EMBED_API_KEY"
 
 class OutageError(EngineError):
     """The server is away or busy. The same call may work later."""
+
+    seconds = 0.0
+    """How long it asked to be left alone."""
 
 
 class _Reply(msgspec.Struct):
@@ -80,8 +83,12 @@ class ServerEmbedder:
 
     def _failure(self, response: httpx2.Response) -> Exception:
         said = f"{self._url} answered {self._quote(f'HTTP {response.status_code} {response.text}')}"
+        if b"insufficient_quota" in response.content:
+            return EngineError(f"{said}. Add credit to the account, and run again.")
         if response.status_code in (408, 429, 502, 503, 504):
-            return OutageError(f"{said}. Try again later.")
+            outage = OutageError(f"{said}. Try again later.")
+            outage.seconds = retry_after(response.headers.get("Retry-After")) or 0.0
+            return outage
         if response.status_code in (400, 413, 422, 500):
             return CallError(f"{said}. Check AFCS_EMBED_MODEL, and see the server's log.")
         return EngineError(f"{said}. Check AFCS_EMBED_URL, AFCS_EMBED_MODEL and {KEY}.")

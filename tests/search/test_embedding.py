@@ -115,13 +115,17 @@ def test_dropping_waits_for_a_writer_without_a_deadlock(put, embed, store, backg
     dropping.result()
 
 
-def test_a_text_that_is_refused_fails_only_its_document(put, embed, store, server, select):
+@pytest.mark.parametrize("status", [400, 429])
+def test_a_text_that_is_refused_fails_only_its_document(
+    put, embed, store, server, select, status, monkeypatch
+):
+    monkeypatch.setattr("afcs_store.workers.engines.embedding.PAUSE", 0.001)
     put(ARTICLE)
     put("The Ferro Zeppelin flew in 1931.", "Ferro", id="2")
-    server.tamper = refusing(400, "Ferro")
+    server.tamper = refusing(status, "Ferro")
     assert embed().failed_tasks == 1
     assert select(f"SELECT DISTINCT title FROM facts WHERE id IN ({UNEMBEDDED})") == ["Ferro"]
-    assert "HTTP 400" in select("SELECT error FROM tasks")[0]
+    assert f"HTTP {status}" in select("SELECT error FROM tasks")[0]
     server.tamper = None
     store.retry()
     assert embed().failed_tasks == 0 and select(UNEMBEDDED) == []
@@ -129,9 +133,9 @@ def test_a_text_that_is_refused_fails_only_its_document(put, embed, store, serve
 
 def test_an_outage_is_waited_out(put, embed, server, select, background):
     put(ARTICLE)
-    server.tamper = refusing(503)
+    server.tamper = lambda texts, reply: web.Response(status=503) if server.facts else reply
     running = background(embed)
-    wait_until(lambda: server.facts.count(server.facts[0]) > 5 if server.facts else False)
+    wait_until(lambda: server.facts and server.texts[-5:] == ["Hello."] * 5)
     assert select(TASKS) == [("embed", "running", 1)]
     server.tamper = None
     assert running.result().embedded > 0 and select(UNEMBEDDED) == []
@@ -162,7 +166,7 @@ def test_a_bad_setting_pins_nothing_and_costs_no_attempt(put, embed, server, sel
 
 def test_a_signal_hands_claims_back(put, spawn, server, select):
     put(ARTICLE)
-    server.tamper = refusing(503)
+    server.tamper = lambda texts, reply: web.Response(status=503) if server.facts else reply
     worker = spawn("work", "--stage", "embed")
     wait_until(lambda: server.facts)
     worker.send_signal(signal.SIGTERM)

@@ -263,6 +263,17 @@ def test_a_budget_stops_near_its_mark_and_a_later_run_ends_the_same(store, refer
     assert contents(store) == expected
 
 
+def test_a_small_budget_buys_whole_documents_and_not_the_first_stage_of_all(
+    store, select, tmp_path
+):
+    store.ingest(write_records(tmp_path / "pages.jsonl", biographies(6)))
+    each = work(store).tokens / 6
+    store.ingest(write_records(tmp_path / "pages.jsonl", biographies(106)))
+    assert work(store, max_tokens=round(20 * each)).stopped_by == "budget"
+    [waiting] = select("SELECT count(*) FROM tasks")
+    assert 100 - waiting >= 15
+
+
 @pytest.mark.parametrize(
     "options", [{"stages": "verify"}, {"concurrency": 0}, {"max_token": 5}, {"recipes": ["best"]}]
 )

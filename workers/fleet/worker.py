@@ -21,7 +21,7 @@ from afcs_store.synthesis.recipes.registry import recipe_named
 from afcs_store.workers.options import WorkOptions, WorkReport
 from afcs_store.workers.start import work_async
 
-PASSED_ON = ("AFCS_", "OPENAI_API_KEY", "PGPASSWORD", "HF_TOKEN", "HF_HUB_OFFLINE")
+PASSED_ON = ("AFCS_", "PGPASSWORD", "HF_TOKEN", "HF_HUB_OFFLINE")
 """How the names of these variables begin. Every other is the node's own."""
 
 News = WorkReport | logging.LogRecord | None
@@ -46,10 +46,12 @@ class WorkerConfig:
         recipes = {name: _with_whole_paths(name, table) for name, table in settings.recipes.items()}
         url = shared_url(settings)
         is_private = not settings.database_url and "@/" in url  # a socket, not a host
+        uses_openai = "api.openai.com" in (settings.server_url or "")
+        passed_on = (*PASSED_ON, "OPENAI_API_KEY") if uses_openai else PASSED_ON
         return cls(
             structs.replace(settings, database_url=url, prompts=prompts, recipes=recipes),
             options,
-            {name: value for name, value in os.environ.items() if name.startswith(PASSED_ON)},
+            {name: value for name, value in os.environ.items() if name.startswith(passed_on)},
             logging.getLogger("afcs_store").getEffectiveLevel(),
             socket.gethostname() if is_private else None,
         )
