@@ -15,6 +15,8 @@ OVERLAP = timedelta(minutes=2)
 SURELY_KEPT = timedelta(hours=1)
 LONGEST_KEPT = timedelta(days=29)
 """Wikimedia keeps 30 days, and deletes what is older in no fixed order."""
+RECHECK = timedelta(days=7)
+"""Every page is compared this often, since one that is suppressed leaves no row in the feed."""
 
 log = logging.getLogger(__name__)
 
@@ -55,10 +57,19 @@ def read_feed(
         report.changes_read += len(changes)
     with database.begin() as connection:
         cursors.advance(connection, source, now, ())
+        for start, end in _parts_due(cursor, now):
+            cursors.recheck(connection, source, start, end)
     while True:
         with database.begin() as connection:
             if not cursors.sweep(connection, source):
                 return now
+
+
+def _parts_due(cursor: datetime, now: datetime) -> list[tuple[float, float]]:
+    """The parts of the store that a hand has passed, which goes round it once in `RECHECK`."""
+    start = cursor.timestamp() / RECHECK.total_seconds() % 1
+    end = start + min((now - cursor) / RECHECK, 1)
+    return [(start, end), (0, end - 1)] if end > 1 else [(start, end)]
 
 
 def _has_gap(wiki: Wiki, cursor: datetime, now: datetime) -> bool:

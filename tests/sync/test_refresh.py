@@ -150,6 +150,20 @@ def test_a_stored_revision_that_is_hidden_goes_at_once(wiki, store, orle, settle
     assert settled() == {"Orle": NEW}
 
 
+def test_a_page_that_vanishes_with_no_row_in_the_feed_is_gone_within_a_week(
+    wiki, store, orle, texts
+):
+    wiki.edit("Tave", "The Tave is short.")  # so that the feed reaches back
+    rows = list(wiki.feed)
+    wiki.delete("Orle")
+    wiki.feed[:] = rows
+    checked = 0
+    for _ in range(7):
+        wiki.wait(days=1)
+        checked += store.sync().pages_checked
+    assert (texts(), checked) == ({}, 1)
+
+
 def test_a_page_that_a_user_removed_stays_out(wiki, store, orle, settled):
     store.remove("Orle")
     wiki.edit("Orle", NEW)

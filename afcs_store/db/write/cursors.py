@@ -71,6 +71,14 @@ _SWEEP = """
     UPDATE afcs.cursors SET compared_until = (SELECT max(id) FROM swept)
     WHERE source = %(source)s AND EXISTS (SELECT FROM swept) RETURNING 1
 """
+_RECHECK = """
+    INSERT INTO afcs.notes (source, page_id)
+    SELECT DISTINCT source, source_id::bigint
+    FROM afcs.followed, (SELECT max(id) AS last FROM afcs.documents) everything
+    WHERE source = %(source)s
+      AND id > floor(last * %(start)s)::bigint AND id <= floor(last * %(end)s)::bigint
+    ORDER BY 2 ON CONFLICT DO NOTHING
+"""
 _FOLLOWED = """
     SELECT source, source_id::bigint FROM afcs.followed JOIN afcs.cursors USING (source)
     WHERE id = ANY(%(ids)s) ORDER BY 1, 2
@@ -162,6 +170,11 @@ def note(connection: Connection, source: str, mentions: Iterable[Mention]) -> No
         for title in each.titles or (None,)
     )
     run(connection, _NOTE, source=source, **arrays("ids titles times wanted", rows))
+
+
+def recheck(connection: Connection, source: str, start: float, end: float) -> None:
+    """Note the documents in one part of the store, whose whole range is from 0 to 1."""
+    run(connection, _RECHECK, source=source, start=start, end=end)
 
 
 def look_again(connection: Connection, document_ids: list[int]) -> None:
