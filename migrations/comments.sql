@@ -82,12 +82,19 @@ WITH described (view, columns, meaning) AS (VALUES
 ('plans', 'statement question', 'Patterns, with `{value}`, and `{0}`, `{1}` for what identifies the row'),
 ('plans', 'fallback', 'Why it has plain wording from the headers instead'),
 
-('changes', '', 'A supported fact that an edit added, retired or changed.'),
+('fact_history', '', 'A fact during one stretch of time, with the title and the status that it had then. Text that is gone has no section.'),
+('fact_history', 'during', 'By the store''s clock. It has no start if release 0.1.0 added the document, and no end while it lasts'),
+('fact_history', 'value_type statement evidence status score reason value_number value_number_max value_unit value_date value_date_end date_precision is_approximate subject_entity value_entity revision_id', 'As in `facts`'),
+
+('former_titles', '', 'A title that a document had before it was renamed or removed.'),
+('former_titles', 'until', 'When it was renamed'),
+
+('changes', '', 'A supported fact that an edit added, retired or changed, or something that it renamed.'),
 ('changes', 'edit_id edited_at', 'The edit, and when the store took it'),
 ('changes', 'old_revision_id revision_id', 'The document''s revision, before and after'),
-('changes', 'change', '`added`, `retired` or `changed`'),
-('changes', 'subject predicate', 'The same on both sides'),
-('changes', 'old_value old_statement old_fact_id', 'Null for an added fact'),
+('changes', 'change', '`added`, `retired`, `changed` or `renamed`'),
+('changes', 'subject predicate', 'The same on both sides. A rename has the title, and `title`, `heading`, `caption` or `header`'),
+('changes', 'old_value old_statement old_fact_id', 'Null for an added fact. A rename has only the value, and no recipe'),
 ('changes', 'new_value new_statement new_fact_id', 'Null for a retired fact'),
 
 ('coverage', '', 'How much of one kind of section the samples of a document state.'),

@@ -116,9 +116,16 @@ documents = Table(
     required("annotations", JSONB, server_default="{}"),  # apart, so that an edit keeps them
     Column("rank", Double),  # what the expression in `ranking` gives it
     required("realizations", SmallInteger, server_default="0"),  # wins over a recipe's, if higher
+    Column("added_at", Moment, server_default=func.now()),  # null if release 0.1.0 added it
     Index("documents_identity", "source", "source_id", unique=True),
     Index("documents_title", "title", "id"),
     sparse_index("documents_wikidata", "wikidata_id"),
+)
+Index(
+    "documents_words",
+    func.afcs.title_words(documents.c.title),
+    postgresql_using="gin",
+    postgresql_where=text("NOT removed"),
 )
 
 versions = Table(
@@ -172,6 +179,7 @@ edits = Table(
     required("edited_at", Moment, server_default=func.now(), index=True),
     Column("old_title", Text),  # both are null in an edit that release 0.1.0 logged
     Column("title", Text),
+    required("renames", JSONB, server_default="[]"),  # of [kind, old, new]
 )
 
 edited_segments = Table(
@@ -192,6 +200,20 @@ extractions = Table(
     Column("error", Text),
     Index("extractions_failed", "segment_id", postgresql_where=text("error IS NOT NULL")),
 )
+
+# What a check dropped before it became a fact or a sample.
+drops = Table(
+    "drops",
+    metadata,
+    key(),
+    owner("document_id", "documents", index=True),
+    Column("segment_id", BigInteger, ForeignKey("segments.id", ondelete="CASCADE"), index=True),
+    required("recipe", Text),
+    required("stage", Text),
+    required("reason", Text),
+    required("text", Text, server_default=""),
+)
+Index("drops_cause", func.afcs.cause(drops.c.reason), drops.c.id)
 
 plans = Table(
     "plans",
@@ -265,6 +287,12 @@ verdicts = Table(
     Column("reason", Text),
     Index("verdicts_failed", "fact_id", postgresql_where=text("failed")),
 )
+Index(
+    "verdicts_cause",
+    func.afcs.cause(func.coalesce(verdicts.c.reason, verdicts.c.status)),
+    verdicts.c.fact_id,
+    postgresql_where=text("status <> 'supported'"),
+)
 
 samples = Table(
     "samples",
@@ -297,6 +325,12 @@ samples = Table(
     Index("samples_rejected_text", "hash", postgresql_where=text("rejected")),
 )
 Index("samples_text", func.afcs.short(samples.c.hash), postgresql_where=text("dropped IS NULL"))
+Index(
+    "samples_cause",
+    func.afcs.cause(samples.c.dropped),
+    samples.c.id,
+    postgresql_where=text("dropped IS NOT NULL"),
+)
 
 # Only what is current: each current sample with the facts that it states, and their twins.
 sample_facts = Table(

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from afcs_store.db import tables
+from afcs_store.db.core import ledgers
 from afcs_store.db.driver import Connection, Row, copy, new_ids, run, update
+from afcs_store.db.write.renames import Labelled, renames
 from afcs_store.document.context import contexts
 from afcs_store.document.tree import Segment, Unit
 from afcs_store.hashing import digest
@@ -55,7 +57,7 @@ _POSITION = " ".join(Position._fields)
 _UNIT = """
     id document_id hash char_start char_end section_type section_path caption lead_in header legend
 """
-_EDIT = "id document_id old_title title old_revision_id revision_id"
+_EDIT = "id document_id old_title title old_revision_id revision_id renames"
 _UNITS = """
     SELECT document_id, hash, char_start, char_end, id
     FROM afcs.units WHERE document_id = ANY(%(ids)s)
@@ -69,9 +71,10 @@ _SEGMENTS = """
 
 def write_layouts(connection: Connection, layouts: Sequence[Layout]) -> list[int]:
     """Write only what differs, and return the ids of the documents that this edited."""
+    old = [layout for layout in layouts if not layout.is_new]
+    old_units, _ = ledgers.layouts(connection, [layout.document_id for layout in old])
     unit_ids = _write_units(connection, {each.document_id: each.units for each in layouts})
     wanted = dict(each for layout in layouts for each in _positions(layout, unit_ids))
-    old = [layout for layout in layouts if not layout.is_new]
     shifts, moves = [], []
     for document_id, hash, id, *row in run(connection, _SEGMENTS, ids=[o.document_id for o in old]):
         was = Position(*row)
@@ -81,7 +84,8 @@ def write_layouts(connection: Connection, layouts: Sequence[Layout]) -> list[int
         if now.live_context != was.live_context:
             shifts.append(Shift(document_id, id, was.live_context, now.live_context))
     update(connection, tables.segments, _POSITION, moves)
-    return _log_edits(connection, old, shifts + _add(connection, wanted, layouts))
+    shifts += _add(connection, wanted, layouts)
+    return _log_edits(connection, old, old_units, shifts)
 
 
 def _write_units(
@@ -154,16 +158,26 @@ def _add(
     return shifts
 
 
-def _log_edits(connection: Connection, layouts: list[Layout], shifts: list[Shift]) -> list[int]:
+def _log_edits(
+    connection: Connection,
+    layouts: list[Layout],
+    old_units: Mapping[int, list[Unit]],
+    shifts: list[Shift],
+) -> list[int]:
     touched = {shift.document_id for shift in shifts}
     edited = [layout for layout in layouts if layout.document_id in touched]
     fresh = new_ids(connection, tables.edits, len(edited))
     ids = {layout.document_id: id for layout, id in zip(edited, fresh, strict=True)}
     edits = [
-        (id, each.document_id, each.old_title, each.title, each.old_revision_id, each.revision_id)
-        for id, each in zip(fresh, edited, strict=True)
+        _edit(id, each, old_units[each.document_id]) for id, each in zip(fresh, edited, strict=True)
     ]
     copy(connection, tables.edits, _EDIT, edits)
     rows = [(ids[document_id], *rest) for document_id, *rest in shifts if document_id in ids]
     copy(connection, tables.edited_segments, "edit_id segment_id old_context new_context", rows)
     return list(ids)
+
+
+def _edit(id: int, new: Layout, old_units: list[Unit]) -> Row:
+    renamed = renames(Labelled(new.old_title, old_units), Labelled(new.title, new.units))
+    titles, revisions = (new.old_title, new.title), (new.old_revision_id, new.revision_id)
+    return id, new.document_id, *titles, *revisions, renamed

@@ -60,6 +60,9 @@ _FORGET_EXTRACTIONS = """
 _FORGET_PLANS = """
     DELETE FROM afcs.plans WHERE document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)
 """
+_FORGET_DROPS = """
+    DELETE FROM afcs.drops WHERE document_id = ANY(%(ids)s) AND recipe = ANY(%(recipes)s)
+"""
 _FORGET_VERDICTS = """
     DELETE FROM afcs.verdicts v USING afcs.facts f, afcs.segments s
     WHERE f.id = v.fact_id AND s.id = f.segment_id AND s.document_id = ANY(%(ids)s)
@@ -70,6 +73,7 @@ _REDO: dict[Stage, tuple[str, ...]] = {
         _SUPERSEDE_FACTS,
         _FORGET_EXTRACTIONS,
         _FORGET_PLANS,
+        _FORGET_DROPS,
         _SUPERSEDE_SAMPLES,
     ),
     "verify": (_FORGET_VERDICTS,),

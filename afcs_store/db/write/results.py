@@ -45,7 +45,12 @@ class Outcome(NamedTuple):
     error: str | None = None
 
 
-_INHERITED = {"document_id": "claim.document_id", "recipe": "claim.recipe", "pin_id": "pin_id"}
+_INHERITED = {
+    "document_id": "claim.document_id",
+    "recipe": "claim.recipe",
+    "stage": "claim.stage",
+    "pin_id": "pin_id",
+}
 _KNOWN_FACTS = """
     SELECT segment_id, recipe, subject, predicate, value, slot, plain, antecedent
     FROM afcs.facts WHERE segment_id = ANY(%(ids)s) AND NOT superseded AND NOT rejected
