@@ -11,6 +11,7 @@ import pytest
 
 from afcs_store import AfcsError
 from afcs_store.sources.revisions import history
+from afcs_store.sync import feed
 from tests.standin_wiki import read_history
 
 OLD, NEW = "The Orle is 48 km long.", "The Orle is 52 km long."
@@ -43,7 +44,8 @@ def test_a_gap_longer_than_the_feed_is_closed_by_comparing(wiki, orle, settled, 
     assert settled() == {"Orle": NEW}
 
 
-def test_a_pause_that_the_feed_covers_compares_nothing(wiki, store, orle):
+def test_a_pause_that_the_feed_covers_compares_nothing(wiki, store, orle, monkeypatch):
+    monkeypatch.setattr(feed, "RECHECK", timedelta(days=10**5))
     wiki.wait(days=20)
     assert store.sync().pages_checked == 0
 
