@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 WITHOUT_FACTS = {
     "written_from": "in samples, without facts",
     "no_fact": "no fact",
+    "dropped": "facts dropped by a check",
     "unread": "not read yet",
     "failed": "extraction failed",
     "hole": "not read, since a part is missing",
@@ -102,7 +103,8 @@ def _fact(fact: "FactRow") -> str:
 
 
 def _nothing(segment: "SegmentRow") -> str:
-    why = ": ".join(filter(None, (WITHOUT_FACTS[segment.outcome], segment.error)))
+    reasons = ", ".join(dict.fromkeys(drop.reason for drop in segment.drops))
+    why = ": ".join(filter(None, (WITHOUT_FACTS[segment.outcome], segment.error or reasons)))
     return "    " + _styled(why, fg="yellow")
 
 

@@ -49,6 +49,8 @@ def _show(found: "Status") -> None:
     click.echo(f"Tokens     {_summed(found.tokens)}")
     if not found.tasks:
         click.echo("Tasks      none")
+    elif found.seconds_left is not None:
+        click.echo(f"Time left  about {span(found.seconds_left)}")
     click.echo(f"Workers    {len(found.workers) or 'none'}")
     _show_work(found)
     _show_reasons("Drops (the drops view has all)", found.drops)

@@ -11,7 +11,7 @@ from afcs_store.cli.output import json_option, print_json, printable
 
 if TYPE_CHECKING:
     from afcs_store.db.read.history import DocumentRow, FactRow, SampleRow
-    from afcs_store.db.read.traces import PinRow, Trace, VerdictRow
+    from afcs_store.db.read.traces import AuditRow, PinRow, Trace, VerdictRow
     from afcs_store.export.origins import Origin
 
 Block = tuple[str, list[tuple[str, object]]]
@@ -70,7 +70,7 @@ def _of_position(shard: Path, position: int, no_store: bool) -> tuple["Origin", 
 
 
 def _blocks(found: "Trace", *, facts_first: bool) -> Iterator[Block]:
-    samples = [_sample(sample) for sample in found.samples]
+    samples = [_sample(sample, found) for sample in found.samples]
     facts = [_fact(fact, found) for fact in found.facts]
     yield from facts + samples if facts_first else samples + facts
     if found.texts:
@@ -95,13 +95,14 @@ def _origin(origin: "Origin") -> Block:
     ]
 
 
-def _sample(sample: "SampleRow") -> Block:
+def _sample(sample: "SampleRow", found: "Trace") -> Block:
     return f"Sample {sample.id}: {sample.format}, {sample.state}", [
         ("text", sample.text),
         ("dropped", sample.dropped),
         ("states", _listed(sample.fact_ids)),
         ("releases", ", ".join(sample.release_ids)),
         ("written", f"by {sample.recipe}, under pin {sample.pin_id}"),
+        *(_audit(each) for each in found.audits if each.sample_id == sample.id),
     ]
 
 
@@ -118,7 +119,12 @@ def _fact(fact: "FactRow", found: "Trace") -> Block:
         ("from", _listed(place)),
         ("extracted", f"under pin {fact.pin_id}"),
         *(("verdict", _verdict(each)) for each in found.verdicts if each.fact_id == fact.id),
+        *(_audit(each) for each in found.audits if each.fact_id == fact.id),
     ]
+
+
+def _audit(audit: "AuditRow") -> tuple[str, str]:
+    return "audit", f"{audit.verdict}, by {audit.judge}"
 
 
 def _verdict(verdict: "VerdictRow") -> str:

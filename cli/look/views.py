@@ -21,6 +21,15 @@ from afcs_store.cli.output import (
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
+def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
+    try:
+        if ago := re.fullmatch(r"(\d+) ?([smhdw])", text or ""):
+            return datetime.now().astimezone() - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
+        return datetime.fromisoformat(text).astimezone() if text else None
+    except (ValueError, OverflowError):
+        raise click.BadParameter("write it as 2027-01-31, 2027-01-31T12:00Z or 3d.") from None
+
+
 @click.command()
 @click.argument("query")
 @json_option
@@ -45,24 +54,18 @@ def sql(query: str, as_json: bool, as_csv: bool) -> None:
 @status_option
 @click.option("--recipe", metavar="NAME", help="Only this recipe's.")
 @click.option("--where", metavar="SQL", help="A condition on the facts view.")
+@click.option(
+    "--as-of", metavar="WHEN", callback=_moment, help="As they stood at a time, or 2h, 3d, 1w ago."
+)
 @click.option("--limit", type=click.IntRange(min=0), help="At most this many; 50 in a table.")
 @json_option
 @csv_option
 def facts(as_json: bool, as_csv: bool, limit: int | None, **conditions: Any) -> None:
-    """List current facts."""
+    """List the facts of today's text, or of an earlier time's."""
     from afcs_store import Store
 
     with Store() as store:
         print_facts(partial(store.facts, **conditions), limit, FACT_COLUMNS, as_json, as_csv)
-
-
-def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
-    try:
-        if ago := re.fullmatch(r"(\d+) ?([smhdw])", text or ""):
-            return datetime.now().astimezone() - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
-        return datetime.fromisoformat(text).astimezone() if text else None
-    except (ValueError, OverflowError):
-        raise click.BadParameter("write it as 2027-01-31, 2027-01-31T12:00Z or 3d.") from None
 
 
 @click.command()
@@ -73,7 +76,7 @@ def _moment(_context: click.Context, _option: click.Parameter, text: str | None)
 @json_option
 @csv_option
 def changes(since: datetime | None, title: str | None, as_json: bool, as_csv: bool) -> None:
-    """Show the facts that each edit added, retired or changed."""
+    """Show the facts that each edit added, retired or changed, and what it renamed."""
     from afcs_store import Store
 
     shown = ("edit_id", "title", "change", "subject", "predicate", "old_value", "new_value")

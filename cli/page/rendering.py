@@ -8,8 +8,11 @@ from aiohttp import web
 
 from afcs_store.cli.look.show import WITHOUT_FACTS
 from afcs_store.cli.look.status import span
+from afcs_store.cli.output import amount
 from afcs_store.cli.page import marks
 from afcs_store.db.read.articles import opened
+from afcs_store.db.read.coverage import percent
+from afcs_store.db.read.problems import Example
 
 
 class Page(NamedTuple):
@@ -33,17 +36,15 @@ def in_article(document_id: int, segment_id: int, recipe: str, fact_id: int | No
     return f"{place}#s{segment_id}"
 
 
-def short(count: float) -> str:
-    """Such as 9,876 or 12.3M."""
-    for size, unit in ((10**12, "T"), (10**9, "B"), (10**6, "M")):
-        if count >= size:
-            return f"{count / size:.1f}{unit}"
-    return f"{count:,.0f}"
-
-
-def percent(part: int, whole: int) -> str:
-    """Rounded down, so that only all of it is 100%."""
-    return f"{part * 1000 // whole / 10:g}%" if whole else "–"
+def place_of(example: Example) -> str:
+    """The most exact address that an example has."""
+    if example.sample_id:
+        return address("samples", example.sample_id)
+    if example.fact_id:
+        return address("facts", example.fact_id, "evidence")
+    if example.segment_id:
+        return in_article(example.document_id, example.segment_id, example.recipe)
+    return address("documents", example.document_id)
 
 
 class Renderer:
@@ -56,12 +57,15 @@ class Renderer:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._templates.filters.update(short=short, percent=percent, exact="{:,}".format, span=span)
+        self._templates.filters.update(
+            percent=percent, exact="{:,}".format, span=span, amount=amount
+        )
         self._templates.globals.update(
             root=root,
             link=lambda *parts, **query: root + address(*parts, **query),
             address=address,
             in_article=in_article,
+            place_of=place_of,
             opened=opened,
             marks=marks,
             WITHOUT_FACTS=WITHOUT_FACTS,

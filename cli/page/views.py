@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args
 import msgspec
 
 from afcs_store.cli.page.rendering import Page, Redirect, address, in_article
-from afcs_store.db.read import articles, browsing
+from afcs_store.db.read import articles, browsing, problems
 from afcs_store.document.tree import SectionType
 from afcs_store.errors import UsageError
 from afcs_store.store import Store
@@ -18,6 +18,7 @@ EDITS = 15
 ROWS_OF_LISTED_EDIT = 6
 ROWS_OF_EDIT = 1000
 MOST_HITS = 400
+TITLES = 8
 
 Id = Annotated[int, msgspec.Meta(ge=0, lt=browsing.LAST_ID)]
 Text = Annotated[str, msgspec.Meta(pattern=r"\A[^\x00\ud800-\udfff]*\Z")]
@@ -41,9 +42,14 @@ class Asked(msgspec.Struct, frozen=True):
     section_type: SectionType | None = None
     stage: Text = ""
     reason: Text = ""
+    judge: Text = ""
+    kind: Text = ""
+    verdict: Text = ""
     view: Literal["facts", "samples"] = "facts"
     undo: bool = False
     back: Text = ""
+    tell: bool = False
+    """Whether to answer a write with what came of it, and not go `back`."""
 
 
 View = Callable[[Store, Asked], Page | Redirect]
@@ -63,7 +69,10 @@ def overview(store: Store, _asked: Asked) -> Page:
 
 
 def documents(store: Store, asked: Asked) -> Page:
-    found = browsing.documents(store.database, ROWS + 1, asked.title or "", asked.after)
+    if asked.title:
+        found = browsing.titled(store.database, asked.title, ROWS + 1)
+    else:
+        found = browsing.documents(store.database, ROWS + 1, asked.after)
     return Page("documents", {"asked": asked, "documents": found[:ROWS], "more": found[ROWS:]})
 
 
@@ -98,21 +107,38 @@ def evidence(store: Store, asked: Asked) -> Redirect:
 
 
 def search(store: Store, asked: Asked) -> Page:
-    filters = {"section_type": asked.section_type, "status": asked.status, "title": asked.title}
+    title, titles = _title(store, asked.title)
+    filters = {"section_type": asked.section_type, "status": asked.status, "title": title}
     hits = []
-    if asked.q.strip():
+    if asked.q.strip() and not titles:
         with store.search(
             asked.q,
             section_type=asked.section_type,
             status=asked.status,
-            title=asked.title,
-            limit=asked.hits,
+            title=title,
+            limit=asked.hits + 1,
         ) as rows:
             hits = [dict(zip(rows.columns, row, strict=True)) for row in rows]
-    more = min(asked.hits * 4, MOST_HITS) if len(hits) == asked.hits < MOST_HITS else None
-    choices = {"section_type": get_args(SectionType), "status": get_args(Status)}
-    values = {"asked": asked, "hits": hits, "more": more, "filters": filters, "choices": choices}
+    values = {
+        "asked": asked,
+        "hits": hits[: asked.hits],
+        "more": min(asked.hits * 4, MOST_HITS) if hits[asked.hits :] else None,
+        "filters": filters,
+        "titles": titles,
+        "choices": {"section_type": get_args(SectionType), "status": get_args(Status)},
+    }
     return Page("search", values)
+
+
+def _title(store: Store, words: str | None) -> tuple[str | None, list[str]]:
+    """The title that some words stand for, or else the titles to choose from."""
+    found = browsing.titled(store.database, words, TITLES) if words else []
+    titles = list(dict.fromkeys(each.title for each in found))
+    if not words or not titles or words in titles:
+        return words, []
+    if meant := browsing.meant(words, found):
+        return meant.title, []
+    return (titles[0], []) if len(titles) == 1 else (words, titles)
 
 
 def edits(store: Store, asked: Asked) -> Page:
@@ -129,29 +155,66 @@ def edit(store: Store, asked: Asked) -> Page:
     return Page("edits", {"asked": asked, "edits": found, "more": [], "rows": ROWS_OF_EDIT})
 
 
-def problems(store: Store, _asked: Asked) -> Page:
-    return Page("problems", {"status": store.status()})
+def problem_counts(store: Store, _asked: Asked) -> Page:
+    status = store.status()
+    values = {
+        "status": status,
+        "most": ROWS,
+        "linked": problems.with_examples(store.database, status.drops[:ROWS]),
+        "audited": problems.audited(store.database),
+    }
+    return Page("problems", values)
 
 
 def drops(store: Store, asked: Asked) -> Page:
-    view: Literal["facts", "samples"] = "samples" if asked.stage == "generate" else "facts"
-    found, before = browsing.dropped(store.database, view, asked.reason, ROWS, asked.before)
-    return Page("examples", {"asked": asked, "examples": found, "before": before, "view": view})
+    which = {"stage": asked.stage, "reason": asked.reason}
+    found = problems.dropped(store.database, asked.stage, asked.reason, ROWS + 1, asked.before)
+    return _examples("drops", asked.stage, asked.reason, found, which)
 
 
 def failures(store: Store, asked: Asked) -> Page:
-    found = browsing.failed(store.database, asked.stage, asked.reason, ROWS)
-    return Page("examples", {"asked": asked, "examples": found, "before": None, "view": None})
+    found = problems.failed(store.database, asked.stage, asked.reason, ROWS + 1)
+    return _examples("failures", asked.stage, asked.reason, found, None)
+
+
+def audit(store: Store, asked: Asked) -> Page:
+    which = {name: getattr(asked, name) for name in ("recipe", "judge", "kind", "verdict")}
+    found = problems.findings(store.database, ROWS + 1, asked.before, **which)
+    return _examples("audit", asked.kind.replace("_", " "), asked.verdict, found, which)
+
+
+def _examples(
+    view: str, group: str, reason: str, found: list[problems.Example], query: object
+) -> Page:
+    """`query` leads to the next page, in a list that has pages."""
+    values = {"view": view, "group": group, "reason": reason, "query": query}
+    return Page("examples", values | {"examples": found[:ROWS], "more": found[ROWS:]})
 
 
 def rejected(store: Store, asked: Asked) -> Page:
-    found = browsing.rejected(store.database, asked.view, ROWS + 1, asked.before)
+    found = problems.rejected(store.database, asked.view, ROWS + 1, asked.before)
     return Page("rejected", {"asked": asked, "rows": found[:ROWS], "more": found[ROWS:]})
 
 
-def reject(store: Store, asked: Asked) -> Redirect:
+def reject(store: Store, asked: Asked) -> Page | Redirect:
     store.reject(asked.view, [asked.id], undo=asked.undo)
-    return Redirect(asked.back)
+    return Page("told", {"text": _outcome(store, asked)}) if asked.tell else Redirect(asked.back)
+
+
+def _outcome(store: Store, asked: Asked) -> str:
+    """Say what a fact or sample now is. Undoing a rejection does not always bring it back."""
+    name = f"{asked.view[:-1]} {asked.id}"
+    if not asked.undo:
+        return f"Rejected {name}"
+    state: str
+    if asked.view == "facts":
+        [found] = store.trace_fact(asked.id).facts
+        state = found.status if found.state == "current" else found.state
+    else:
+        state = store.trace(asked.id).samples[0].state
+    if state in ("current", "supported"):
+        return f"Restored {name}"
+    return f"{name.capitalize()} is no longer rejected, but it is {state.replace('_', ' ')}"
 
 
 ROUTES: dict[str, View] = {
@@ -165,8 +228,9 @@ ROUTES: dict[str, View] = {
     "search": search,
     "edits": edits,
     "edits/{id}": edit,
-    "problems": problems,
+    "problems": problem_counts,
     "problems/drops": drops,
     "problems/failures": failures,
+    "problems/audit": audit,
     "problems/rejected": rejected,
 }

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,12 +11,21 @@ import pyarrow as pa
 from psycopg.postgres import types
 
 from afcs_store.errors import UsageError
+from afcs_store.values.typed import day_of
 
 
 class _Kind(NamedTuple):
     type: pa.DataType
     convert: Callable[[Any], object] | None = None
     """For a value that Arrow does not take as the driver gives it."""
+
+
+def _days(value: date | str) -> date | int:
+    """A date that Python cannot hold comes as text. Arrow takes it as days since 1970."""
+    if isinstance(value, date):
+        return value
+    year, month, day = map(int, value.removesuffix(" BC").split("-"))
+    return day_of(1 - year if value.endswith(" BC") else year, month, day) - day_of(1970)
 
 
 _TEXT = _Kind(pa.string())
@@ -31,7 +41,7 @@ _KINDS = {
     "numeric": _Kind(pa.float64(), float),  # a sum or an average declares no precision
     "text": _TEXT,
     "bytea": _Kind(pa.binary()),
-    "date": _Kind(pa.date32()),
+    "date": _Kind(pa.date32(), _days),
     "time": _Kind(pa.time64("us")),
     "timestamp": _Kind(pa.timestamp("us")),
     "timestamptz": _Kind(pa.timestamp("us", "UTC")),
@@ -71,7 +81,7 @@ def _converted(convert: Callable[[Any], object], values: Sequence[object]) -> li
 def _array(name: str, kind: _Kind, values: Sequence[object]) -> pa.Array:
     try:
         return pa.array(_converted(kind.convert, values) if kind.convert else values, kind.type)
-    except (pa.ArrowException, TypeError, OverflowError) as error:
+    except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
         raise UsageError(
             f"The column {name} does not fit Arrow's {kind.type}: {error}. Cast it to text."
         ) from None

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from afcs_store.db.core import declarations
 from afcs_store.db.driver import Connection, Database, Row, column, run, snapshot
-from afcs_store.db.read import history, lookups, traces
+from afcs_store.db.read import browsing, history, lookups, traces
 from afcs_store.db.read.history import DocumentRow, FactRow
 from afcs_store.document.tree import SectionType
 from afcs_store.errors import UsageError
@@ -17,8 +17,16 @@ from afcs_store.synthesis.recipes.registry import DEFAULT
 
 PAGE_CHARS = 25_000
 """A page is the units that start in this much text. Only a longer unit is cut."""
+SUGGESTED = 5
 
-Outcome = Literal["facts", "written_from", "no_fact", "unread", "failed", "hole"]
+Outcome = Literal["facts", "written_from", "no_fact", "dropped", "unread", "failed", "hole"]
+
+
+class Dropped(Struct, frozen=True):
+    """A line that the model extracted and a check dropped."""
+
+    reason: str
+    text: str
 
 
 class SegmentRow(Struct, frozen=True, gc=False):
@@ -33,6 +41,7 @@ class SegmentRow(Struct, frozen=True, gc=False):
     """What came of it. `written_from` is for the recipes that write samples without facts."""
     error: str | None
     facts: list[FactRow]
+    drops: list[Dropped]
 
 
 class UnitRow(Struct, frozen=True):
@@ -90,6 +99,10 @@ _FACTS_OF_SEGMENTS = """
     SELECT id FROM afcs.facts
     WHERE segment_id = ANY(%(ids)s) AND recipe = %(recipe)s AND NOT superseded
 """
+_DROPS = """
+    SELECT segment_id, reason, text FROM afcs.drops
+    WHERE segment_id = ANY(%(ids)s) AND recipe = %(recipe)s ORDER BY id
+"""
 _SEGMENTS_WRITTEN_FROM = """
     SELECT unnest(segment_ids) FROM afcs.samples
     WHERE document_id = %(id)s AND recipe = %(recipe)s AND written_from = '{}' AND current
@@ -111,12 +124,19 @@ def _id_named(database: Database, name: str) -> int:
         case [id]:
             return id
         case []:
-            raise UsageError(
-                f"No document has the title or source id {name!r}. Look in the documents view."
-            )
+            return _id_like(database, name)
         case ids:
             listed = ", ".join(map(str, sorted(ids)[:10]))
             raise UsageError(f"{len(ids)} documents are named {name!r}. Give an --id: {listed}.")
+
+
+def _id_like(database: Database, name: str) -> int:
+    found = browsing.titled(database, name, SUGGESTED)
+    if meant := browsing.meant(name, found):
+        return meant.id
+    similar = ", ".join(repr(each.title) for each in found)
+    advice = f"These have its words: {similar}." if found else "Look in the documents view."
+    raise UsageError(f"No document has the title or source id {name!r}. {advice}")
 
 
 def article(
@@ -176,20 +196,32 @@ def _document(connection: Connection, id: int, recipe: str | None) -> tuple[Docu
 
 
 def _segments(connection: Connection, id: int, recipe: str, ids: list[int]) -> list[SegmentRow]:
-    rows = run(connection, _SEGMENTS, id=id, recipe=recipe, ids=ids)
     fact_source = declarations.recipes(connection)(recipe).options.facts_from or recipe
+    rows = run(connection, _SEGMENTS, id=id, recipe=fact_source, ids=ids)
     fact_ids = column(connection, _FACTS_OF_SEGMENTS, ids=ids, recipe=fact_source)
     of = grouped(history.facts(connection, fact_ids), lambda fact: fact.segment_id)
     used = set(column(connection, _SEGMENTS_WRITTEN_FROM, id=id, recipe=recipe))
-    return [_segment(row, of.get(row[0], []), row[0] in used) for row in rows]
+    drops = grouped(run(connection, _DROPS, ids=ids, recipe=fact_source), lambda row: row[0])
+    return [
+        _segment(row, of[row[0]], [Dropped(*drop[1:]) for drop in drops[row[0]]], row[0] in used)
+        for row in rows
+    ]
 
 
-def _segment(row: Row, facts: list[FactRow], is_used: bool) -> SegmentRow:
+def _segment(row: Row, facts: list[FactRow], drops: list[Dropped], is_used: bool) -> SegmentRow:
     id, unit_id, start, text, labels, header, hole, tries, error = row
-    without: Outcome = "hole" if hole else "failed" if error else "no_fact" if tries else "unread"
-    outcome: Outcome = "facts" if facts else "written_from" if is_used else without
-    end = start + len(text)
-    return SegmentRow(id, unit_id, start, end, text, labels, header, outcome, hole or error, facts)
+    causes: dict[Outcome, object] = {
+        "facts": facts,
+        "written_from": is_used,
+        "hole": hole,
+        "failed": error,
+        "dropped": drops,
+        "no_fact": tries,
+        "unread": True,
+    }
+    outcome = next(outcome for outcome, cause in causes.items() if cause)
+    place = id, unit_id, start, start + len(text)
+    return SegmentRow(*place, text, labels, header, outcome, hole or error, facts, drops)
 
 
 def _sections(units: list[Row]) -> Iterator[Section]:

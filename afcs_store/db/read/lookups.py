@@ -16,6 +16,22 @@ _FACTS = """
       AND {where}
     ORDER BY document_id, id LIMIT %(limit)s
 """
+# A title is looked up first, since the view cannot find a document by the title that it once had.
+_FACTS_AS_OF = """
+    SELECT * FROM fact_history
+    WHERE during @> %(as_of)s::timestamptz
+      AND (%(title)s::text IS NULL OR document_id = ANY(%(documents)s::bigint[]))
+      AND (%(recipe)s::text IS NULL OR recipe = %(recipe)s)
+      AND (%(status)s::text IS NULL OR status = %(status)s)
+      AND (%(section_type)s::text IS NULL OR section_type = %(section_type)s)
+      AND (%(value_type)s::text IS NULL OR value_type = %(value_type)s)
+      AND {where}
+    ORDER BY document_id, id LIMIT %(limit)s
+"""
+_EVER_TITLED = """
+    SELECT id FROM documents WHERE title = %(title)s
+    UNION SELECT document_id FROM former_titles WHERE title = %(title)s
+"""
 # A status is worked out row by row, so a rare one is looked for only in the documents that have it.
 _FACTS_BY_STATUS = """
     SELECT f.* FROM statuses s CROSS JOIN LATERAL (
@@ -34,20 +50,28 @@ _CHANGES = """
     SELECT * FROM changes
     WHERE (%(since)s::timestamptz IS NULL OR edited_at >= %(since)s)
       AND (%(title)s::text IS NULL OR title = %(title)s)
-    ORDER BY edit_id, coalesce(new_fact_id, old_fact_id)
+    ORDER BY edit_id, coalesce(new_fact_id, old_fact_id) NULLS FIRST
 """
 _TITLED = "SELECT id FROM documents WHERE title = %(name)s"
 _WITH_SOURCE_ID = "SELECT id FROM documents WHERE source_id = %(name)s"
 
 
 def facts(
-    database: Database, equal: Mapping[str, object], where: str | None, limit: int | None
+    database: Database,
+    equal: Mapping[str, object],
+    where: str | None,
+    limit: int | None,
+    as_of: datetime | None = None,
 ) -> Rows:
     """List facts by document and id. `equal` has a value for each filter, or `None` for any."""
+    own = condition(where or None).replace("%", "%%")
+    if as_of:
+        ids = [id for (id,) in stream(database, _EVER_TITLED, title=equal["title"])]
+        sql = _FACTS_AS_OF.format(where=own)
+        return stream(database, sql, as_of=as_of, documents=ids, limit=limit, **equal)
     if equal["status"] and equal["title"] is None and not where:
         return stream(database, _FACTS_BY_STATUS, limit=limit, **equal)
-    sql = _FACTS.format(where=condition(where or None).replace("%", "%%"))
-    return stream(database, sql, limit=limit, **equal)
+    return stream(database, _FACTS.format(where=own), limit=limit, **equal)
 
 
 def changes(database: Database, since: datetime | None, title: str | None) -> Rows:

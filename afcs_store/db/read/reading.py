@@ -12,10 +12,12 @@ Three guards need no role or privilege of their own:
 import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import psycopg
 import sqlalchemy as sa
+from psycopg.abc import Buffer
+from psycopg.types.datetime import DateLoader
 
 from afcs_store.db.driver import Row
 from afcs_store.errors import AfcsError, UsageError
@@ -51,6 +53,16 @@ VOLATILE_NAMES = """
     WHERE provolatile = 'v' AND prokind = 'f' AND proname <> ALL(%s)
       AND 'internal'::regtype <> ALL(proargtypes) AND prorettype <> 'trigger'::regtype
 """
+
+
+class _DateLoader(DateLoader):
+    """Gives a date that Python cannot hold as Postgres writes it: `0044-03-15 BC`."""
+
+    def load(self, data: Buffer) -> Any:
+        try:
+            return super().load(data)
+        except psycopg.DataError:
+            return str(data, "ascii")
 
 
 class Rows:
@@ -119,6 +131,7 @@ def read_only(engine: sa.Engine) -> Iterator[sa.Connection]:
         # A role named like the private schema would otherwise see its tables and not the views.
         connection.exec_driver_sql("SET LOCAL search_path = public")
         connection.exec_driver_sql("SET LOCAL cursor_tuple_fraction = 1")
+        _driver(connection).adapters.register_loader("date", _DateLoader)
         volatile = _volatile_functions(connection)
 
         @sa.event.listens_for(connection, "before_cursor_execute")
@@ -144,12 +157,16 @@ def _select(connection: sa.Connection, sql: str, values: dict[str, object]) -> I
 
 def _report(connection: sa.Connection, sql: str, values: dict[str, object]) -> Iterator[Row]:
     """Run EXPLAIN or SHOW, which no cursor takes. The pipeline limits it to one statement."""
-    driver = cast(psycopg.Connection, connection.connection.driver_connection)
+    driver = _driver(connection)
     _check_text(sql, _volatile_functions(connection))
     with driver.pipeline():
         cursor = driver.execute(sql, values)
     yield tuple(cursor.description or ())
     yield from cursor
+
+
+def _driver(connection: sa.Connection) -> psycopg.Connection:
+    return cast(psycopg.Connection, connection.connection.driver_connection)
 
 
 def _for_driver(sql: str, parameters: Mapping[str, object]) -> str:

@@ -21,7 +21,7 @@ class StageStatus(Struct, frozen=True):
     """In its pending and running tasks, and expected from the stages before it."""
     jobs_per_second: float
     seconds_left: int | None
-    """At that rate. `None` while nothing moves."""
+    """For its jobs, at the pace of all stages together. `None` while that is not known."""
 
 
 class Worker(Struct, frozen=True):
@@ -57,6 +57,8 @@ class Status(Struct, frozen=True, kw_only=True):
     documents: int
     facts: dict[str, int]
     """By status."""
+    verified: int
+    """The facts that have a verdict. A failed call gave none."""
     covered: int
     """The supported facts that a sample of their own recipe states."""
     coverage: dict[str, Completeness]
@@ -72,6 +74,11 @@ class Status(Struct, frozen=True, kw_only=True):
     drops: list[Reason]
     failures: list[Reason]
     """Of tasks, and of segments and facts that the model gave no usable reply for."""
+
+    @property
+    def seconds_left(self) -> int | None:
+        times = [stage.seconds_left for stage in self.tasks if stage.jobs]
+        return sum(filter(None, times)) if times and None not in times else None
 
 
 _WORKERS = """
@@ -99,31 +106,44 @@ def count_failures(connection: Connection, document_ids: list[int], recipes: lis
 def status(connection: Connection) -> Status:
     found = totals.read(connection)
     failed_tasks = [Reason(*row) for row in run(connection, _FAILED_TASKS)]
-    recipes = by_recipe(found)
+    workers = [Worker(*row) for row in run(connection, _WORKERS)]
+    facts, recipes = found.of("facts", "status"), by_recipe(found)
+    judged = facts.total() - facts["pending"] - facts["rejected"]
     owners = (own for own in recipes.values() if own.of("facts", "status"))
     return Status(
         documents=found.of("documents", "all").total(),
-        facts=dict(found.of("facts", "status")),
+        facts=dict(facts),
+        verified=judged - found.of("failures", "verify").total(),
         covered=sum(completeness(own).covered for own in owners),
         coverage={recipe: completeness(own) for recipe, own in recipes.items()},
         samples=dict(found.of("samples", "format")),
         tokens=dict(found.of("tokens", "format")),
-        tasks=_stages(found, throughput.rates(connection)),
-        workers=[Worker(*row) for row in run(connection, _WORKERS)],
+        tasks=_stages(found, throughput.rates(connection), workers),
+        workers=workers,
         usage=[Usage(*row) for row in run(connection, _USAGE, stages=list(TASK_STAGES))],
         drops=_most_first(_reasons(found, "drops")),
         failures=_most_first(_reasons(found, "failures") + failed_tasks),
     )
 
 
-def _stages(found: Totals, rates: dict[TaskStage, float]) -> list[StageStatus]:
+def _stages(
+    found: Totals, rates: dict[TaskStage, float], workers: list[Worker]
+) -> list[StageStatus]:
+    """Workers move from stage to stage, so one stage's own rate says little of its time left.
+
+    The stages' rates count only finished tasks. A worker's own rate also counts those under way.
+    """
+    embedding = rates.get("embed", 0.0)
+    pace = max(sum(rates.values()), sum(worker.jobs_per_second for worker in workers)) - embedding
+    if not throughput.is_foreseeable(found):
+        pace = 0
     stages = []
     for stage, jobs in throughput.outlook(found).items():
-        tasks, rate = found.of("tasks", stage), round(rates.get(stage, 0.0), 3)
+        tasks, rate = found.of("tasks", stage), embedding if stage == "embed" else pace
         if tasks or jobs:
             states = tasks["pending"], tasks["running"], tasks["failed"]
-            seconds = round(jobs / rate) if rate else None
-            stages.append(StageStatus(stage, *states, jobs, rate, seconds))
+            seconds = round(jobs / rate) if rate >= 0.001 else None
+            stages.append(StageStatus(stage, *states, jobs, round(rates.get(stage, 0), 3), seconds))
     return stages
 
 

@@ -22,6 +22,15 @@ class VerdictRow(Struct, frozen=True):
     pin_id: int
 
 
+class AuditRow(Struct, frozen=True):
+    """What the judge of `afcs audit` said of a fact or a sample."""
+
+    fact_id: int | None
+    sample_id: int | None
+    verdict: str
+    judge: str
+
+
 class SourceText(Struct, frozen=True):
     """A segment that a sample was written from, in a recipe that has no facts."""
 
@@ -52,6 +61,7 @@ class Trace(Struct, frozen=True, kw_only=True):
     samples: list[SampleRow]
     facts: list[FactRow]
     verdicts: list[VerdictRow]
+    audits: list[AuditRow]
     texts: list[SourceText]
     documents: list[DocumentRow]
     pins: list[PinRow]
@@ -90,6 +100,11 @@ _VERDICTS = """
     JOIN afcs.segments s ON s.id = f.segment_id
     JOIN afcs.verdicts v ON v.fact_id = f.id
     WHERE f.id = ANY(%(ids)s) ORDER BY f.id, latest DESC, v.context
+"""
+_AUDITS = """
+    SELECT fact_id, sample_id, verdict, judge FROM afcs.audits
+    WHERE document_id = ANY(%(documents)s) AND kind <> 'source_fact'
+      AND (fact_id = ANY(%(facts)s) OR sample_id = ANY(%(samples)s))
 """
 _PINS = """
     SELECT id, recipe, model, verifier, prompts, options
@@ -135,16 +150,19 @@ def _trace(
     connection: Connection, samples: list[SampleRow], facts: list[FactRow], texts: list[SourceText]
 ) -> Trace:
     rows: list[SampleRow | FactRow] = [*samples, *facts]
-    verdicts = [VerdictRow(*row) for row in run(connection, _VERDICTS, ids=[f.id for f in facts])]
+    owners = [row.document_id for row in rows]
+    ids = {"facts": [fact.id for fact in facts], "samples": [sample.id for sample in samples]}
+    verdicts = [VerdictRow(*row) for row in run(connection, _VERDICTS, ids=ids["facts"])]
     pin_ids = {row.pin_id for row in rows} | {verdict.pin_id for verdict in verdicts}
     release_ids = {id for sample in samples for id in sample.release_ids}
-    visited = column(connection, _ON_PATHS, ids=[sample.id for sample in samples])
+    visited = column(connection, _ON_PATHS, ids=ids["samples"])
     return Trace(
         samples=samples,
         facts=facts,
         verdicts=verdicts,
+        audits=[AuditRow(*row) for row in run(connection, _AUDITS, documents=owners, **ids)],
         texts=texts,
-        documents=history.documents(connection, {*visited, *(row.document_id for row in rows)}),
+        documents=history.documents(connection, {*visited, *owners}),
         pins=[PinRow(*row) for row in run(connection, _PINS, ids=list(pin_ids))],
         releases=[ReleaseRow(*row) for row in run(connection, _RELEASES, ids=list(release_ids))],
     )

@@ -7,6 +7,7 @@ const one = (selector) => document.querySelector(selector);
 const chosen = () => one("[data-panel][aria-current]");
 let opening = new AbortController();
 let noticeTimer;
+let isWriting = false;
 
 function tell(text) {
   one("#notice").textContent = text;
@@ -42,10 +43,18 @@ async function open(link) {
   markChosen();
 }
 
-function replaceMain(page) {
-  const scrolled = one("#panel")?.scrollTop;
-  one("main").replaceChildren(...page.querySelector("main").childNodes);
-  one("#panel")?.scrollTo(0, scrolled);
+// Replaces only the nodes that differ, which keeps a selection and what was scrolled.
+function patch(shown, fresh) {
+  if (shown.isEqualNode(fresh)) return;
+  const isAlike = shown.cloneNode().isEqualNode(fresh.cloneNode());
+  if (!isAlike || shown.childNodes.length !== fresh.childNodes.length) return shown.replaceWith(fresh);
+  const children = [...fresh.childNodes];
+  [...shown.childNodes].forEach((child, at) => patch(child, children[at]));
+}
+
+async function renew() {
+  const page = await load(location.href);
+  patch(one("main"), page.querySelector("main"));
   markChosen();
 }
 
@@ -87,24 +96,41 @@ document.addEventListener("click", async (event) => {
   if (isFromKeyboard) one("#panel").focus();
 });
 
+// A write changes the button under the pointer, so the rest of a double click, or of a key that is
+// held down, would do something else.
+for (const type of ["click", "keydown"]) {
+  document.addEventListener(type, (event) => {
+    const isRepeat = event.detail > 1 || (event.repeat && event.key === "Enter");
+    if (isRepeat && event.target.closest("form[method=post]")) event.preventDefault();
+  });
+}
+
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter: button } = event;
   if (form.method !== "post") return;
   event.preventDefault();
+  if (isWriting) return;
+  isWriting = true;
   try {
-    const body = new URLSearchParams(new FormData(form));
-    replaceMain(await load(form.action, { method: "POST", body }));
+    const body = new URLSearchParams([...new FormData(form), ["tell", "1"]]);
+    const told = await load(form.action, { method: "POST", body });
+    await renew();
     document.getElementById(button.id)?.focus({ preventScroll: true });
-    tell(button.dataset.done);
+    tell(told.body.textContent);
   } catch (error) {
     complain(error);
+  } finally {
+    isWriting = false;
   }
 });
 
+addEventListener("pageshow", (event) => {
+  if (event.persisted) renew().catch(complain);
+  else one("mark.wanted")?.scrollIntoView({ block: "start", inline: "center" });
+});
+
 async function refresh() {
-  if (!document.hidden && getSelection().isCollapsed) {
-    await load(location.href).then(replaceMain, complain);
-  }
+  if (!document.hidden) await renew().catch(complain);
   setTimeout(refresh, REFRESH_MS);
 }
 

@@ -49,3 +49,9 @@ def test_a_name_must_fit_one_document(put, afcs):
     afcs("remove", "b")
     for wrong in (("--id", 2), (), ("a", "--id", 1), ("--id", 2**63)):
         afcs("show", *wrong, status=2)
+
+
+def test_a_title_may_be_in_any_case_and_a_part_of_one_is_completed(put, afcs):
+    put(biography(1), drain=False)
+    assert "1501" in afcs("show", "ada brook").stdout
+    assert "'Ada Brook'" in afcs("show", "brook", status=2).stderr

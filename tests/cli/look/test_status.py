@@ -61,7 +61,26 @@ def test_a_steady_worker_shows_its_rate_however_long_it_has_run(store, put, age)
         note(store, worker, jobs=5)
     [stage] = store.status().tasks
     assert stage.jobs_per_second == pytest.approx(0.5, rel=0.15)
-    assert stage.seconds_left == round(stage.jobs / stage.jobs_per_second)
+
+
+def test_the_time_left_goes_by_the_pace_of_all_stages(store, afcs):
+    """A stage that has only just begun has a tiny rate of its own."""
+    jobs = {"extract": (300, 0), "verify": (300, 0), "generate": (1, 60)}
+    counts = {
+        ("afcs", "jobs", stage, name): count
+        for stage, both in jobs.items()
+        for name, count in zip(("done", "left"), both, strict=True)
+    }
+    worker = add_worker(store, age=60)
+    with store.database.begin() as connection:
+        totals.add(connection, counts)
+        throughput.note(connection, worker, {("afcs", s): done for s, (done, _) in jobs.items()})
+    assert 3 <= store.status().seconds_left <= 8
+    assert re.search(r"Time left  about \d s", afcs("status").stdout)
+    with store.database.begin() as connection:
+        totals.add(connection, {("afcs", "jobs", "verify", "done"): -300})
+        totals.add(connection, {("afcs", "jobs", "verify", "left"): 9})
+    assert store.status().seconds_left is None
 
 
 def test_a_dead_worker_is_neither_listed_nor_counted_on(store, put, afcs):

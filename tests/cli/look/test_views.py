@@ -33,6 +33,60 @@ def test_changes_can_be_narrowed_by_time_and_title(store, put, afcs):
     assert afcs("changes", "--since", "2019-12-01").stdout.count("Vera") == 2
 
 
+def test_a_fact_that_waits_for_its_verdict_has_not_changed(store, put):
+    edited = ARTICLE.replace("employs 310", "employs 320")
+    put(ARTICLE)
+    put(edited, drain=False)
+    assert "pending" in dict(store.status().facts)
+    assert changes(store) == {("retired", "310", None)}
+    put(ARTICLE)
+    assert changes(store) == {("retired", "310", None), ("added", None, "310")}
+
+
+def test_a_fact_that_goes_while_it_waits_is_retired_by_that_edit(store, put):
+    put(ARTICLE)
+    put(ARTICLE.replace("employs 310", "employs 320"), drain=False)
+    put(ARTICLE.replace("The Tarn Survey began in 1971. ", ""))
+    assert ("retired", "1971", None) in changes(store)
+
+
+def test_a_new_title_heading_or_header_is_a_rename(store, put, select):
+    put(ARTICLE, drain=False)
+    edited = ARTICLE.replace("## Career", "## Work").replace("| Role |", "| Part |")
+    put(f"{edited}\n## Later\n\nThe Lorn Mine shut.", title="Ada Quill", drain=False)
+    assert select("SELECT change, predicate, old_value, new_value FROM changes") == [
+        ("renamed", "title", "Ada Brook", "Ada Quill"),
+        ("renamed", "heading", "Career", "Work"),
+        ("renamed", "header", "| Year | Film | Role |", "| Year | Film | Part |"),
+    ]
+    store.remove("Ada Quill")
+    assert len(select("SELECT change FROM changes")) == 3
+
+
+def test_facts_as_of_a_time_are_those_that_the_store_then_held(store, put, select, afcs):
+    def held(rows):
+        named = (dict(zip(rows.columns, row, strict=True)) for row in rows)
+        return {(r["id"], r["title"], r["evidence"]) for r in named if r["status"] == "supported"}
+
+    edited = ARTICLE.replace("310", "320").replace("Nora", "Vera")
+    steps = [
+        lambda: None,
+        lambda: put(ARTICLE),
+        lambda: put(edited),
+        lambda: put(edited, title="Ada Quill"),
+        lambda: put(ARTICLE.replace("Oslo", "Bergen"), drain=False),
+        lambda: put(ARTICLE),
+        lambda: store.remove("Ada Brook"),
+    ]
+    past = []
+    for step in steps:
+        step()
+        past.append((*select("SELECT now()"), held(store.facts())))
+    assert [held(store.facts(as_of=time)) for time, _ in past] == [facts for _, facts in past]
+    for title in ("Ada Brook", "Ada Quill"):
+        assert "Vera" in afcs("facts", "--as-of", past[2][0].isoformat(), "--title", title).stdout
+
+
 def test_facts_meet_every_condition(put, afcs):
     put(ARTICLE)
     result = afcs("facts", "--section-type", "infobox", "--value-type", "date")

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect
 
+from afcs_store.db.core import totals
 from afcs_store.workers import work
-from tests.standin.replies import extract, passage, rule_for, verify
+from tests.cli.look.changing import change
 from tests.stores import ARTICLE, biography, execute
 
 SCRIPT = "<script>alert(1)</script>"
@@ -40,24 +41,19 @@ def drain(store):
 
 
 @pytest.fixture
-def article(put, model, drain):
-    def tamper(body, reply):
-        rule, prompt = rule_for(body["messages"]), body["messages"][-1]["content"]
-        if rule is verify and "310" in prompt.partition("Claim:")[2]:
-            return "no"
-        return "none" if rule is extract and "900" in reply else reply
-
-    model.tamper = tamper
+def article(put, store, drain):
     put(ARTICLE, drain=False)
+    drain()
+    facts = "SELECT id FROM afcs.facts WHERE statement LIKE"
+    change(
+        store,
+        f"UPDATE afcs.verdicts SET status = 'unsupported' WHERE fact_id IN ({facts} '%%310%%')",
+    )
+    change(store, f"DELETE FROM afcs.facts WHERE id IN ({facts} '%%900%%')")
     drain()
 
 
-def test_text_stays_text_in_every_view(tab, url, store, model, drain, tmp_path):
-    def tamper(body, reply):
-        is_spoilt = rule_for(body["messages"]) is passage and "14" in reply
-        return f"Leeds had 777 {SCRIPT} towers. {reply}" if is_spoilt else reply
-
-    model.tamper = tamper
+def test_text_stays_text_in_every_view(tab, url, store, drain, tmp_path):
     for text in (HOSTILE, HOSTILE.replace("Red", "Blue")):
         record = {"id": 1, "title": SCRIPT + IMAGE, "url": "javascript:alert(3)", "text": text}
         (tmp_path / "hostile.jsonl").write_text(json.dumps(record))
@@ -66,6 +62,11 @@ def test_text_stays_text_in_every_view(tab, url, store, model, drain, tmp_path):
     [(fact,)] = store.sql("SELECT max(id) FROM facts WHERE statement LIKE '%<script>%'")
     [(sample,)] = store.sql("SELECT max(id) FROM samples WHERE text LIKE '%<script>%'")
     store.reject("samples", [sample])
+    change(store, "DELETE FROM afcs.verdicts WHERE fact_id = 1")
+    change(store, f"UPDATE afcs.samples SET dropped = '{SCRIPT}' WHERE id = {sample}")
+    with store.database.begin() as connection:
+        connection.exec_driver_sql("DELETE FROM afcs.totals WHERE measure = 'drops'")
+        totals.add(connection, {("afcs", "drops", "generate", SCRIPT): 1})
     execute(store, f"UPDATE afcs.tasks SET state = 'failed', error = '{SCRIPT}'")
 
     def check():
@@ -176,19 +177,82 @@ def test_the_overview_follows_the_work(tab, put, drain):
     tab.clock.install()
     tab.goto("")
     expect(tab.locator("#queue")).to_contain_text("1 pending")
+    tab.locator("h1").select_text()
     drain()
     tab.clock.run_for(5000)
     expect(tab.locator("#queue")).to_contain_text("No work is left")
+    assert tab.evaluate("getSelection().toString()") == "Overview"
     assert tab.locator("#coverage rect").first.bounding_box()["width"] > 100
 
 
-def test_it_follows_the_colour_scheme_and_fits_a_phone(tab, article):
-    tab.set_viewport_size({"width": 380, "height": 700})
+def test_a_double_click_or_a_held_key_writes_once(tab, article, store, select):
+    def settled(text):
+        expect(tab.locator("#notice")).to_have_text(text)
+        tab.wait_for_timeout(300)
+        return select("SELECT id FROM facts WHERE status = 'rejected' ORDER BY id")
+
+    def slow_double_click(button):
+        """The page has changed by the time of the second click."""
+        button.click()
+        expect(tab.locator("#notice")).not_to_be_empty()
+        tab.mouse.down(click_count=2)
+        tab.mouse.up(click_count=2)
+
+    tab.goto("facts/1")
+    slow_double_click(tab.locator("#reject-facts-1"))
+    assert settled("Rejected fact 1") == [1]
+    store.reject("facts", [2, 3])
+    tab.goto("problems/rejected")
+    slow_double_click(tab.locator("#reject-facts-3"))
+    assert settled("Restored fact 3") == [1, 2]
+    tab.goto("facts/2")
+    tab.locator("#reject-facts-2").focus()
+    tab.keyboard.down("Enter")
+    expect(tab.locator("#notice")).not_to_be_empty()
+    tab.keyboard.down("Enter")
+    assert settled("Restored fact 2") == [1]
+
+
+def test_back_shows_what_holds_now(tab, article):
+    tab.goto("search?q=1962")
+    tab.locator(".statement").first.click()
+    tab.locator("#panel .wanted button").click()
+    expect(tab.locator("#notice")).to_contain_text("Rejected")
+    tab.go_back()
+    expect(tab.locator("#hit-1 .pill")).to_have_text("rejected")
+
+
+@pytest.mark.parametrize("width", [1400, 380])
+def test_a_hit_in_a_wide_table_opens_with_its_fact_and_cell_in_sight(tab, put, drain, width):
+    rows = [[f"Ship{row}", *(f"{row}{n:02}7" for n in range(25))] for row in range(22, 30)]
+    lines = [["Name", *(f"Measure{n}" for n in range(25))], ["-"] * 26, *rows]
+    put(
+        "Ships sail.\n\n" * 30 + "".join(f"| {' | '.join(line)} |\n" for line in lines), drain=False
+    )
+    drain()
+    tab.set_viewport_size({"width": width, "height": 700})
+    tab.goto("search?q=28207")
+    tab.locator(".statement").first.click()
+    expect(tab.locator("#panel .wanted")).to_be_in_viewport(ratio=1)
+    cell = tab.locator("mark.wanted", has_text="28207")
+    expect(cell).to_be_in_viewport(ratio=1)
+    assert cell.evaluate(
+        """mark => { const { x, y, width, height } = mark.getBoundingClientRect()
+                     return document.elementFromPoint(x + width / 2, y + height / 2) === mark }"""
+    )
+
+
+def test_it_follows_the_colour_scheme_and_a_long_title_fits_any_width(tab, article, put):
+    put(ARTICLE.replace("Career", "C" * 200), title="Brook " + "W" * 300, drain=False)
+    paths = ("", "documents", "facts/1/evidence", "facts/1", "search?q=Brook", "edits", "problems")
+    overflowing = """() => [...document.querySelectorAll("html, .card, .item, .top nav")]
+        .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.className)"""
     backgrounds = set()
-    for scheme in ("light", "dark"):
+    for scheme, width in (("light", 360), ("dark", 1400)):
         tab.emulate_media(color_scheme=scheme)
-        for path in ("", "documents", "facts/1/evidence", "facts/1", "search?q=Brook", "problems"):
+        tab.set_viewport_size({"width": width, "height": 700})
+        for path in paths:
             tab.goto(path)
-            assert tab.evaluate("document.documentElement.scrollWidth") <= 380, path
+            assert tab.evaluate(overflowing) == [], (path, width)
         backgrounds.add(tab.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2

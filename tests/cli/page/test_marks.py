@@ -4,13 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afcs_store.cli.page import marks
-from afcs_store.cli.page.rendering import percent, short
 
 STATUSES = st.sampled_from(["supported", "unsupported", "pending", "rejected", "not_found"])
 
 
 def segment(text, *spans):
-    facts = [SimpleNamespace(char_start=a + 9, char_end=b + 9, status=s) for a, b, s in spans]
+    facts = [SimpleNamespace(id=a, char_start=a + 9, char_end=b + 9, status=s) for a, b, s in spans]
     return SimpleNamespace(text=text, char_start=9, facts=facts)
 
 
@@ -36,8 +35,3 @@ def test_an_edit_marks_whole_numbers_and_nothing_in_new_text():
         [("Has ", ""), ("1,200", "differs"), (" men.", "")]
     ]
     assert marks.differences(["All new."], []) == [[("All new.", "")]]
-
-
-def test_only_everything_is_a_hundred_percent():
-    assert [percent(99_999, 100_000), percent(7, 7), percent(0, 0)] == ["99.9%", "100%", "–"]
-    assert [short(999_999), short(313_000_000)] == ["999,999", "313.0M"]

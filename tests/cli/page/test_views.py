@@ -1,10 +1,15 @@
+import re
+
 import pytest
 
 from afcs_store import Store
 from afcs_store.cli.page import views
-from afcs_store.db.read import articles, browsing
+from afcs_store.cli.page.rendering import address
+from afcs_store.db.core import totals
+from afcs_store.db.read import articles
+from afcs_store.db.read.coverage import percent
 from afcs_store.workers import work
-from tests.standin.replies import extract, passage, rule_for, verify
+from tests.cli.look.changing import change
 from tests.stores import ARTICLE, biographies, biography, execute, write_records
 
 
@@ -59,7 +64,8 @@ def test_the_overview_agrees_with_the_views(ask, put, select):
     [(facts, samples)] = select("SELECT (SELECT count(*) FROM facts), count(*) FROM samples")
     [spent] = select("SELECT sum(prompt_tokens + output_tokens) FROM usage")
     reply = ask("")
-    assert reply.texts(".figures dt + dd") == ["2", f"{facts}", "100%", f"{samples}", f"{spent:,}"]
+    share = percent(facts, facts + 4)  # the second document is not read yet
+    assert reply.texts(".figures dt + dd") == ["2", f"{facts}", share, f"{samples}", f"{spent:,}"]
     assert reply.texts("#coverage th") == ["Infobox", "List", "Prose", "Table"]
     assert reply.texts("#queue .legend li") == ["0 running", "1 pending", "0 failed"]
 
@@ -70,7 +76,24 @@ def test_paging_passes_every_document_once_even_with_equal_titles(ask, store, tm
     replies = pages(ask, "documents")
     links = [link for reply in replies for link in reply.links("td a")]
     assert (len(replies), len(links), len(set(links))) == (2, 2 * views.ROWS, 2 * views.ROWS)
-    assert ask("documents?title=T").links("td a") == []
+    assert "the 50 shortest" in ask("documents?title=same").text
+
+
+def test_a_title_is_found_by_any_of_its_words_in_any_case(ask, put):
+    for id, title in enumerate(["Émile Brook", "Brook Street", "The Who", "AC/DC", "東京都"]):
+        put(biography(id), title=title, id=str(id), drain=id == 0)
+    for words, titles in {
+        "brook": ["Émile Brook", "Brook Street"],
+        "BRO emi": ["Émile Brook"],
+        "the who": ["The Who"],
+        "dc": ["AC/DC"],
+        "京都": ["東京都"],
+        "' & \\ !": [],
+    }.items():
+        assert ask(address("documents", title=words)).texts("td a") == titles, words
+    assert ask("search?q=Leeds&title=emile").texts(".statement")
+    [first, _] = ask("search?q=Leeds&title=brook").links("#titles [data-step]")
+    assert ask(first).texts(".statement")
 
 
 def test_a_long_article_comes_in_pages_that_hold_each_segment_once(ask, put, store):
@@ -101,32 +124,109 @@ def test_each_edit_shows_its_text_and_its_facts(ask, put, monkeypatch):
     assert ask("edits?document=2").texts(".edit") == []
 
 
+def test_a_rename_is_shown_among_the_edits(ask, put):
+    put(ARTICLE, drain=False)
+    put(ARTICLE.replace("## Career", "## Work"), drain=False)
+    assert ask("edits").texts(".changes td") == ["renamed", "heading", "Career", "Work"]
+
+
 @pytest.fixture
-def troubled(put, model):
-    def tamper(body, reply):
-        rule, prompt = rule_for(body["messages"]), body["messages"][-1]["content"]
-        claim = prompt.partition("Claim:")[2]
-        if rule is verify and ("310" in claim or "1971" in claim):
-            return "no" if "310" in claim else "banana"
-        if rule is passage and "Oslo" in reply:
-            return f"Oslo had 777 towers. {reply}"
-        return "none" if rule is extract and "maps" in prompt.splitlines()[-1] else reply
-
-    model.tamper = tamper
+def troubled(put, store):
+    """Two refused facts, a verdict that failed, and two lines that extraction dropped."""
     put(ARTICLE)
+    refuse = """
+        UPDATE afcs.verdicts SET status = '{}', reason = '{}', failed = {}
+        WHERE fact_id = (SELECT min(id) FROM afcs.facts WHERE statement LIKE '%%{}%%')
+    """
+    for values in (
+        ("unsupported", "contradicted: one", False, 310),
+        ("unsupported", "contradicted: two", False, 45),
+        ("not_found", "no usable reply", True, 1971),
+    ):
+        change(store, refuse.format(*values))
+    change(store, "DELETE FROM afcs.facts WHERE statement LIKE '%%900%%'")
+    change(
+        store,
+        """
+        INSERT INTO afcs.drops (document_id, segment_id, recipe, stage, reason, text)
+        SELECT 1, id, 'afcs', 'extract', 'invented number', 'It holds ' || n FROM afcs.segments,
+            generate_series(776, 777) n WHERE text LIKE '%%900%%'
+        """,
+    )
+    drops = {("verify", "contradicted"): 2, ("extract", "invented number"): 2, ("verify", "old"): 1}
+    with store.database.begin() as connection:
+        connection.exec_driver_sql("DELETE FROM afcs.totals WHERE measure = 'drops'")
+        totals.add(connection, {("afcs", "drops", *key): count for key, count in drops.items()})
+    work(store)
 
 
-def test_each_reason_leads_to_its_examples(ask, troubled, monkeypatch):
-    monkeypatch.setattr(browsing, "SEARCHED_IDS", 7)
+def followed(ask, link):
+    reply = ask(link)
+    return ask(reply.headers["Location"]) if reply.status == 303 else reply
+
+
+def test_each_link_under_problems_leads_to_examples_and_each_of_those_to_its_text(
+    ask, troubled, monkeypatch
+):
+    links = ask("problems").links("#failures a, #drops a")
     monkeypatch.setattr(views, "ROWS", 1)
-    problems = ask("problems")
-    [failure] = problems.links("#failures a")
-    assert "1971" in ask(failure).texts(".written")[0]
-    counts = problems.texts("#drops tr:has(a) .number")
-    found = [texts(pages(ask, link), ".written") for link in problems.links("#drops a")]
-    assert [len(examples) for examples in found] == list(map(int, counts))
-    for word in ("310", "777"):
-        assert any(word in text for examples in found for text in examples)
+    lists = [pages(ask, link) for link in links]
+    assert [len(replies) for replies in lists] == [1, 2, 2]
+    for reply in (reply for replies in lists for reply in replies):
+        [text], [link] = reply.texts(".written"), reply.links(".item a")
+        assert text in followed(ask, link).texts("#panel")[0]
+
+
+def test_a_list_that_is_cut_says_so(ask, troubled, store, monkeypatch):
+    monkeypatch.setattr(views, "ROWS", 1)
+    monkeypatch.setattr(views, "MOST_HITS", 2)
+    change(store, "UPDATE afcs.verdicts SET failed = true, reason = 'x' WHERE reason IS NOT NULL")
+    assert "the 1 most common of 3 reasons" in ask("problems").texts("#drops")[0]
+    assert ask("problems/failures?stage=verify&reason=x").texts("#cut")
+    assert ask("search?q=Brook&hits=2").texts("#cut")
+    assert not ask("search?q=Leeds&hits=2").texts("#cut")
+
+
+def test_dropped_facts_are_told_from_no_fact(ask, troubled, afcs):
+    assert ask("documents/1").texts(".segment.dropped") == ["The Museum holds 900 maps."]
+    assert "facts dropped by a check: invented number" in afcs("show", "Ada Brook").stdout
+
+
+def test_the_overview_shows_open_failures_and_no_verdict_for_them(ask, troubled, select):
+    [facts] = select("SELECT count(*) FROM facts")
+    reply = ask("")
+    assert not re.search("no work (is )?left", reply.text.lower())
+    assert reply.texts("#queue .alert") == ["1 failure"]
+    assert reply.texts("#progress .number")[:2] == [str(facts), str(facts - 1)]
+
+
+def test_an_audits_verdicts_are_counted_listed_and_shown_on_their_rows(ask, put, store, afcs):
+    put(biography(1))
+    execute(
+        store,
+        """
+        INSERT INTO afcs.audits (document_id, recipe, judge, item, kind, verdict, fact_id, text)
+        VALUES (1, 'afcs', 'big', 1, 'fact', 'untrue', 1, 'Bad.'),
+               (1, 'afcs', 'big', 2, 'source_fact', 'missed', NULL, 'Left out.')
+        """,
+    )
+    untrue, missed = map(ask, ask("problems").links("#audit a"))
+    assert missed.texts(".written") == ["Left out."]
+    assert followed(ask, untrue.links(".item a")[0]).texts(".wanted .pill.untrue") == ["untrue"]
+    assert "untrue, by big" in afcs("trace", "--fact", 1).stdout
+
+
+def test_undoing_says_so_if_the_row_stays_out(ask, url, put, store, select):
+    def undo(view, id):
+        form = {"view": view, "id": id, "undo": 1, "tell": 1}
+        return ask("reject", form, Origin=url.removesuffix("/the-key/")).text.strip()
+
+    put(biography(1))
+    [sample] = select("SELECT min(sample_id) FROM sample_facts WHERE fact_id = 1")
+    store.reject("samples", [sample])
+    store.reject("facts", [1])
+    assert undo("samples", sample) == f"Sample {sample} is no longer rejected, but it is retired"
+    assert undo("facts", 1) == "Restored fact 1"
 
 
 def test_a_failed_task_leads_to_its_document(ask, put, store):
@@ -161,3 +261,6 @@ def test_a_recipe_that_borrows_facts_shows_them(ask, store, tmp_path):
     work(store)
     assert ask("documents/1?recipe=mine").texts(".key") == ask("documents/1").texts(".key")
     assert "supported" in ask("documents/1?recipe=mine").texts(".key")[0]
+    [facts] = store.status().facts.values()
+    assert ask("documents").texts("td.number:not(.muted)") == [str(facts), "100.0%"]
+    assert ask("").texts("#progress .number") == [str(facts)] * 4

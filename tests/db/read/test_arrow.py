@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from afcs_store.errors import UsageError
-from tests.stores import ARTICLE
+from tests.stores import ARTICLE, execute
 
 VALUES = {
     "true": (pa.bool_(), True),
@@ -66,3 +66,16 @@ def test_what_does_not_fit_names_its_column(store):
         store.sql("SELECT ARRAY[[1], [2]] AS grid").arrow()
     with pytest.raises(UsageError, match="size of 1 or more"), store.sql("SELECT 1") as rows:
         rows.batches(0)
+
+
+def test_typed_values_are_typed_columns_even_before_christ(store, put, afcs):
+    put("Ada Brook won 14 medals in Leeds.")
+    execute(store, "UPDATE afcs.facts SET value_date = '0044-03-15 BC'")
+    table = store.facts().arrow()
+    names = ("value_number", "value_date", "is_approximate", "row_index")
+    types = [table.schema.field(name).type for name in names]
+    assert types == [pa.float64(), pa.date32(), pa.bool_(), pa.int32()]
+    [(days,)] = store.sql("SELECT DISTINCT value_date - DATE '1970-01-01' FROM facts")
+    assert set(table["value_date"].cast(pa.int32()).to_pylist()) == {days}
+    assert '"value_date":"0044-03-15 BC"' in afcs("facts", "--json").stdout
+    assert "0044-03-15 BC" in afcs("search", "medals", "--csv").stdout

@@ -1,6 +1,6 @@
 import pytest
 
-from afcs_store.db.read import browsing
+from afcs_store.db.read import problems
 from afcs_store.workers import work
 from tests.stores import biographies, write_records
 
@@ -14,8 +14,8 @@ def test_each_failure_that_status_counts_has_its_examples(store, model, select, 
     work(store, stages=[stage])
     store.remove("0")
     [counted] = store.status().failures
-    found = browsing.failed(store.database, stage, counted.reason, 1000)
+    found = problems.failed(store.database, stage, counted.reason, 1000)
     assert sorted(each.text for each in found) == sorted(select("SELECT text FROM failures"))
     assert len(found) == counted.count
-    assert len(browsing.failed(store.database, stage, counted.reason, 2)) == 2
-    assert browsing.failed(store.database, stage, "another reason", 2) == []
+    assert len(problems.failed(store.database, stage, counted.reason, 2)) == 2
+    assert problems.failed(store.database, stage, "another reason", 2) == []
