@@ -26,6 +26,7 @@ KEYS: dict[On, tuple[str, ...]] = {
 
 _SEPARATORS = ",\t;|"
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,17})(?:\.\d+)?(?:[eE][-+]?\d\d?)?", re.ASCII)
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _WHOLE = re.compile(r"^([0-9]+)\.0$")
 _WIKIPEDIA = ("", "m", "zero", "wikipedia")
 """What follows a language's code in the name of its Wikipedia's desktop or mobile site."""
@@ -92,6 +93,11 @@ def _cells(lines: Iterator[str], separator: str, key: str, skipped: int) -> Iter
             raise AfcsError(
                 f"line {skipped + rows.line_num} has {len(row)} fields, not {len(header)}; "
                 f"quote text with {separator!r} in it"
+            )
+        if separator == ";" and (unclear := next(filter(_GROUPED.fullmatch, row), None)):
+            raise AfcsError(
+                f"line {skipped + rows.line_num} has {unclear}, whose point may mark thousands; "
+                "save the file with commas between its fields, and no thousands marks"
             )
         cells = zip(names, map(str.strip, row), strict=False)
         yield {key.strip(): None} | {n: c if n == key.strip() else _typed(c) for n, c in cells}

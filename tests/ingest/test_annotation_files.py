@@ -75,6 +75,7 @@ def test_page_views_are_summed_over_sites_files_and_redirects(store, select):
         ("a.csv", "title,views\n1984,1\nOrle, Osk,2\n", "line 3 has 3 fields"),
         ("a.csv", "title,views\n1984,1\n1984,2\n", "Two rows for '1984'"),
         ("a.csv", "title,views,views\n1984,1,2\n", "two columns"),
+        ("a.csv", "title;views\n1984;5.200\n", "line 2 has 5.200"),
         ("a.txt", "title,views\n1984,1\n", "line 1 is no count of page views"),
         ("a.parquet", "title,views\n", "a.parquet: could not be read"),
     ],
