@@ -145,8 +145,9 @@ class Store:
         recipe: str | None = None,
         where: str | None = None,
         limit: int | None = None,
+        as_of: datetime | None = None,
     ) -> Rows:
-        """The rows of the `facts` view that meet every condition given."""
+        """The rows of `facts` that meet every condition given, or of `fact_history` at a time."""
         from afcs_store.db.core import declarations
         from afcs_store.db.read import lookups
 
@@ -154,7 +155,7 @@ class Store:
             [recipe] = declarations.fact_owners(self.database, [recipe])
         kinds = {"section_type": section_type, "value_type": value_type}
         equal = kinds | {"title": title, "status": status, "recipe": recipe}
-        return lookups.facts(self.database, equal, where, limit)
+        return lookups.facts(self.database, equal, where, limit, as_of)
 
     def search(
         self,
