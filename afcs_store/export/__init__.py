@@ -20,7 +20,6 @@ def export(
     database: "Database",
     folder: str | os.PathLike[str],
     progress: Progress | None = None,
-    *positional: Any,
     **given: Any,
 ) -> Manifest:
     """Write a release to a folder or URL, in place of any release that was there.
@@ -29,11 +28,10 @@ def export(
     or adds to. With `fresh=True`, the one that it replaces is ignored.
     """
     from afcs_store.export.job import prepare  # Arrow is slow to import
-    from afcs_store.export.release import write_release
 
-    if isinstance(progress, ExportOptions):
-        given, progress = progress.changes(), positional[0]
     job = prepare(database, os.fspath(folder), given)
+    from afcs_store.export.release import write_release  # while the tokenizer loads
+
     return write_release(database, job, progress or (lambda done, total: None))
 
 
@@ -43,8 +41,4 @@ def check_export(
     """Raise what `export` would about the options and files, and return what it would replace."""
     from afcs_store.export.job import prepare
 
-    if isinstance(folder, ExportOptions):
-        from afcs_store.export.files.place import place_named
-
-        return place_named(str(database)).check()
     return prepare(database, os.fspath(folder), given).place.manifest()

@@ -13,8 +13,7 @@ from afcs_store.db.write import releases
 from afcs_store.errors import UsageError
 from afcs_store.export.files.manifest import File, Manifest, Vocabulary
 from afcs_store.export.formats import format_named
-from afcs_store.export.options import ExportOptions, flag
-from afcs_store.export.select.recipes import chooses_recipes
+from afcs_store.export.options import ExportOptions, chooses_recipes, flag
 from afcs_store.export.tokenizer import END_OF_TURN
 
 SIZE = ("tokens", "share", "of", "base", "realizations", "document_share", "repeat", "probe")

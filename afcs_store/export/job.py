@@ -88,7 +88,8 @@ def prepare(database: Database, folder: str, given: Mapping[str, Any]) -> Job:
     kept = keep(database, given, kept_from, chain[0] if chain else None)
     try:
         chain = chain or find_chain(database, kept.options.get("since"))
-        options = ExportOptions(**kept.options | given | {"since": chain[0].id if chain else None})
+        given["since"] = chain[0].id if chain else None
+        options = ExportOptions(**kept.options | given)
         return _load(place, options, kept, chain)
     except UsageError as error:
         if not kept.note:

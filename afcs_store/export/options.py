@@ -1,6 +1,7 @@
 """What a user can ask of an export, and which of those requests go together."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any, Literal, get_args
 
@@ -107,6 +108,12 @@ class ExportOptions(Struct, frozen=True, kw_only=True):
         total = round(sum(self.mix.values()), 6)
         if total > 1 or (total < 1 and self.mix.keys() >= set(WRITTEN_FORMATS)):
             yield f"The shares of --mix add up to {total}. Make them add up to 1."
+
+
+def chooses_recipes(where: str | None) -> bool:
+    """Whether a condition names these columns, outside its strings and comments."""
+    code = re.sub(r"'[^']*'|--.*", " ", where or "")
+    return re.search(r"\b(?:recipe|style)\b", code, re.IGNORECASE) is not None
 
 
 def flag(field: str) -> str:

@@ -1,13 +1,15 @@
 """Turn texts into token ids, each text followed by one end-of-text token and holding no other."""
 
-import json
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from hashlib import sha256
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import fastokens
+import msgspec
 import numpy as np
 import pyarrow as pa
 import tokenizers
@@ -33,13 +35,19 @@ GPT2_SPLIT = {
     "invert": False,
 }
 
-Encode = Callable[[list[str]], tuple[NDArray[np.uint32], NDArray[np.int64]]]
-"""Texts to their ids back to back, and the offsets between which each text's ids lie."""
+Spec = dict[str, Any]
+"""The content of a `tokenizer.json`."""
+Encoded = tuple[NDArray[np.uint32], NDArray[np.int64]]
+"""Some texts' ids back to back, and the offsets between which each text's ids lie."""
+Encode = Callable[[list[str]], Encoded]
 
 
 class Tokenizer(Struct, frozen=True):
     vocabulary: Vocabulary
-    encode: Encode
+    encoder: Future[Encode]
+
+    def encode(self, texts: list[str]) -> Encoded:
+        return self.encoder.result()(texts)
 
     def tokenize(self, samples: pa.Table) -> pa.Table:
         """Add `input_ids`, and let `tokens` count them."""
@@ -72,12 +80,13 @@ def load_tokenizer(name: str, eos_token: str | None = None) -> Tokenizer:
             f"Cannot load the tokenizer {name}: {cause}. "
             "Give a tokenizer.json, a folder with one, or a Hugging Face model that has one."
         ) from error
-    ids = reference.get_vocab()
-    added = {token.content for token in reference.get_added_tokens_decoder().values()}
+    spec: Spec = msgspec.json.decode(reference.to_str())
+    added = {token["content"] for token in spec["added_tokens"]}
     if declared is None or declared in END_OF_TURN:
         declared = next(filter(added.__contains__, END_OF_TEXT), declared)
     eos_token = eos_token or declared
-    if eos_token not in ids:
+    eos_id = reference.token_to_id(eos_token) if eos_token else None
+    if eos_token is None or eos_id is None:
         lack = f"no token {eos_token}" if eos_token else "no end-of-text token"
         raise UsageError(
             f"The tokenizer {name} has {lack} to put between samples. "
@@ -86,11 +95,22 @@ def load_tokenizer(name: str, eos_token: str | None = None) -> Tokenizer:
     vocabulary = Vocabulary(
         name=public_name(name),
         sha256=sha256(source).hexdigest(),
-        size=max(ids.values()) + 1,
+        size=_size(spec),
         eos_token=eos_token,
-        eos_id=ids[eos_token],
+        eos_id=eos_id,
     )
-    return Tokenizer(vocabulary, _fastest(_for_plain_text(reference, eos_token)))
+    # fastokens builds its tables without the GIL, so the export reads its samples meanwhile.
+    thread = ThreadPoolExecutor(1)
+    encoder = thread.submit(_fastest, _for_plain_text(spec, eos_token), reference)
+    thread.shutdown(wait=False)
+    return Tokenizer(vocabulary, encoder)
+
+
+def _size(spec: Spec) -> int:
+    """One more than the highest id. A Unigram model lists its pieces in the order of their ids."""
+    pieces = spec["model"]["vocab"]
+    ids = pieces.values() if isinstance(pieces, dict) else range(len(pieces))
+    return int(max(chain(ids, (token["id"] for token in spec["added_tokens"])))) + 1
 
 
 def _find(name: str, file: str) -> Path:
@@ -108,16 +128,15 @@ def _declared_eos(name: str) -> str | None:
     from huggingface_hub.errors import EntryNotFoundError
 
     try:
-        config = json.loads(_find(name, "tokenizer_config.json").read_bytes())
+        config = msgspec.json.decode(_find(name, "tokenizer_config.json").read_bytes())
     except (FileNotFoundError, EntryNotFoundError):
         return None
     token: str | dict[str, str] | None = config.get("eos_token")
     return token["content"] if isinstance(token, dict) else token
 
 
-def _for_plain_text(tokenizer: tokenizers.Tokenizer, eos_token: str) -> str:
-    """The tokenizer's JSON, changed so that it neither cuts a text nor finds a control token."""
-    spec: dict[str, Any] = json.loads(tokenizer.to_str())
+def _for_plain_text(spec: Spec, eos_token: str) -> Spec:
+    """Change a tokenizer so that it neither cuts a text nor finds a control token."""
     spec |= dict.fromkeys(("truncation", "padding", "post_processor", "decoder"))
     model, added = spec["model"], spec["added_tokens"]
     for token in added:
@@ -130,50 +149,50 @@ def _for_plain_text(tokenizer: tokenizers.Tokenizer, eos_token: str) -> str:
         model["vocab"] = [(hidden.get(piece, piece), score) for piece, score in model["vocab"]]
         for token in added:
             token["content"] = hidden.get(token["content"], token["content"])
-    return json.dumps(spec)
+    return spec
 
 
-def _fastest(spec: str) -> Encode:
-    """fastokens where it reads this kind of tokenizer and gives the reference's ids."""
-    reference = _with_tokenizers(spec)
+def _fastest(spec: Spec, original: tokenizers.Tokenizer) -> Encode:
+    """fastokens where it reads this kind of tokenizer and gives the original's ids."""
     try:
         fast = _with_fastokens(spec)
-        agrees = np.array_equal(fast([PROBE])[0], reference([PROBE])[0])
+        probed = fast([PROBE])[0].tolist()
     except ValueError:
-        return reference
+        return _with_tokenizers(spec)
+    original.no_truncation()
+    original.no_padding()
+    if probed != original.encode(PROBE, add_special_tokens=False).ids:
+        return _with_tokenizers(spec)
+    slow = cache(lambda: _with_tokenizers(spec))
+    return lambda texts: (slow() if any(DISPUTED in text for text in texts) else fast)(texts)
 
-    def encode(texts: list[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-        return (reference if any(DISPUTED in text for text in texts) else fast)(texts)
 
-    return encode if agrees else reference
-
-
-def _with_tokenizers(spec: str) -> Encode:
-    tokenizer = tokenizers.Tokenizer.from_str(spec)
+def _with_tokenizers(spec: Spec) -> Encode:
+    tokenizer = tokenizers.Tokenizer.from_buffer(msgspec.json.encode(spec))
     tokenizer.encode_special_tokens = True
 
-    def encode(texts: list[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    def encode(texts: list[str]) -> Encoded:
         rows = [row.ids for row in tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
         return np.fromiter(chain.from_iterable(rows), np.uint32), np.cumsum([0, *map(len, rows)])
 
     return encode
 
 
-def _with_fastokens(spec: str) -> Encode:
-    tokenizer = fastokens.Tokenizer.from_json_str(_with_explicit_split(spec))
+def _with_fastokens(spec: Spec) -> Encode:
+    source = msgspec.json.encode(_with_explicit_split(spec)).decode()
+    tokenizer = fastokens.Tokenizer.from_json_str(source)
 
-    def encode(texts: list[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    def encode(texts: list[str]) -> Encoded:
         ids, offsets = tokenizer.encode_batch_flat(texts, split_special_tokens=True)
         return np.frombuffer(ids, "<u4"), np.frombuffer(offsets, "<i8")
 
     return encode
 
 
-def _with_explicit_split(source: str) -> str:
+def _with_explicit_split(spec: Spec) -> Spec:
     """Spell out the split that a last ByteLevel step implies. fastokens runs that 1.7x as fast."""
-    spec = json.loads(source)
     match spec["pre_tokenizer"]:
         case {"pretokenizers": [*steps, {"use_regex": True, "add_prefix_space": False} as last]}:
             steps += [GPT2_SPLIT, last | {"use_regex": False}]
-            spec["pre_tokenizer"]["pretokenizers"] = steps
-    return json.dumps(spec)
+            return spec | {"pre_tokenizer": spec["pre_tokenizer"] | {"pretokenizers": steps}}
+    return spec

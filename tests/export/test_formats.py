@@ -3,9 +3,11 @@
 import csv
 import gzip
 import struct
+from datetime import date
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from tokenizers import Tokenizer
 
@@ -59,6 +61,19 @@ def test_parquet_has_the_facts_that_its_samples_state(towns: Corpus, out: Path) 
     written = [tuple(fact[name] for name in names) for fact in rows(out / "facts/train")]
     assert written == towns.run(stored, ids=stated)
     assert written[0] == (2, "Town0", "Town0 has b.", "b", ["Life"], 3, 4)
+
+
+def test_parquet_has_typed_values(corpus: Corpus, out: Path) -> None:
+    corpus.add("A", [Sample("A text.", "a")])
+    corpus.run(
+        "UPDATE afcs.facts SET value_number = 2.5, value_unit = 'km', value_entity = 'Rome',"
+        " value_date = '0044-03-15 BC', value_date_end = '1970-01-03'"
+    )
+    export(corpus.engine, out, format="parquet")
+    facts = pq.read_table(out / "facts/train/part-00000.parquet")
+    assert str(facts["value_date"].to_numpy()[0]) == "-043-03-15"
+    names = ["value_number", "value_unit", "value_entity", "value_date_end"]
+    assert [facts[name][0].as_py() for name in names] == [2.5, "km", "Rome", date(1970, 1, 3)]
 
 
 def test_parquet_without_facts_has_one_config(towns: Corpus, out: Path) -> None:

@@ -55,7 +55,7 @@ def both(name: str) -> tuple[Tokenizer, tokenizers.Tokenizer]:
 @given(texts=st.lists(TEXTS, min_size=1, max_size=5))
 def test_the_fast_ids_are_the_reference_ids(name: str, texts: list[str]) -> None:
     tokenizer, reference = both(name)
-    assert "_fastest" in tokenizer.encode.__qualname__
+    assert "_fastest" in tokenizer.encoder.result().__qualname__
     expected = reference.encode_batch(texts, add_special_tokens=False)
     assert encode(tokenizer, texts) == [[*row.ids, tokenizer.vocabulary.eos_id] for row in expected]
 

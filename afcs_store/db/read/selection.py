@@ -113,14 +113,30 @@ FACTS = pa.schema(
         "section_path": pa.list_(pa.string()),
         "char_start": pa.int32(),
         "char_end": pa.int32(),
+        "value_number": pa.float64(),
+        "value_number_max": pa.float64(),
+        "value_unit": pa.string(),
+        "value_date": pa.date32(),
+        "value_date_end": pa.date32(),
+        "date_precision": pa.string(),
+        "is_approximate": pa.bool_(),
+        "subject_entity": pa.string(),
+        "value_entity": pa.string(),
+        "row_index": pa.int32(),
+        "column_index": pa.int16(),
     }
 )
 # Units are those of today's revision, so the facts of an edited document get no place.
+# Dates are read as days, since the driver has no date before the year 1.
 READ_FACTS = """
     SELECT f.id, s.document_id, f.recipe, f.subject, f.predicate, f.value, f.value_type,
            f.statement, substr(s.text, f.start + 1, f."end" - f.start),
            u.section_type, u.section_path,
-           u.char_start + s.start + f.start, u.char_start + s.start + f."end"
+           u.char_start + s.start + f.start, u.char_start + s.start + f."end",
+           f.value_number::float8, f.value_number_max::float8, f.value_unit,
+           f.value_date - DATE '1970-01-01', f.value_date_end - DATE '1970-01-01',
+           f.date_precision, f.is_approximate, f.subject_entity, f.value_entity,
+           CASE WHEN u.id IS NOT NULL THEN s.row_index END, f.column_index
     FROM afcs.facts f
     JOIN afcs.segments s ON s.id = f.segment_id
     LEFT JOIN afcs.units u ON u.id = s.unit_id AND s.document_id <> ALL(%(edited)s::bigint[])

@@ -1,7 +1,6 @@
 """Decide whose samples a release holds, so that it never mixes recipes unless it is asked to."""
 
 import logging
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -9,7 +8,7 @@ from msgspec.structs import replace
 from afcs_store.db.core.pins import recipes_with_samples
 from afcs_store.db.driver import Database
 from afcs_store.errors import UsageError
-from afcs_store.export.options import ExportOptions
+from afcs_store.export.options import ExportOptions, chooses_recipes
 from afcs_store.synthesis.recipes.registry import DEFAULT
 
 log = logging.getLogger(__name__)
@@ -34,9 +33,3 @@ def with_recipe(
     others = ", ".join(name for name in present if name not in chosen)
     log.warning("Exporting %s only. For %s, give --recipe.", ", ".join(chosen), others)
     return replace(options, recipe=chosen)
-
-
-def chooses_recipes(where: str | None) -> bool:
-    """Whether a condition names these columns, outside its strings and comments."""
-    code = re.sub(r"'[^']*'|--.*", " ", where or "")
-    return re.search(r"\b(?:recipe|style)\b", code, re.IGNORECASE) is not None

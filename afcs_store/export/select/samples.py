@@ -106,7 +106,7 @@ class Samples:
                 write_cited(cited)
                 write_matches(matches)
                 self.tally.contaminated |= id_set(matches["id"])
-                samples = self._drop(samples, np.isin(samples["id"], matches["id"]), "contaminated")
+                samples = self._drop(samples, _among(samples["id"], matches["id"]), "contaminated")
                 samples = self._drop(samples, _spans_splits(samples, cited), "in_both_splits")
                 if len(samples):
                     yield samples
@@ -162,7 +162,7 @@ class Samples:
         self.probe = choose_probe(candidates, released, options.probe, options.seed)
         asked = pa.array([each["question"] for each in self.probe], pa.string())
         for samples in candidates.drain():
-            yield self._drop(samples, np.asarray(pc.is_in(samples["question"], asked)), "probe")
+            yield self._drop(samples, _among(samples["question"], asked), "probe")
 
     def _within_budget(self, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
         waiting, ranked = Spool(self._scratch / "waiting"), Spool(self._scratch / "ranked")
@@ -210,6 +210,10 @@ def _for_release(documents: pa.Table, validation: float) -> pa.Table:
     )
 
 
+def _among(values: pa.ChunkedArray, others: pa.Array | pa.ChunkedArray) -> NDArray[np.bool_]:
+    return np.asarray(pc.is_in(values, others), np.bool_)
+
+
 def _fact_ids(samples: pa.Table) -> pa.Array:
     return pc.unique(pc.list_flatten(samples["fact_ids"]))
 
@@ -218,7 +222,7 @@ def _spans_splits(samples: pa.Table, cited: pa.Table) -> NDArray[np.bool_]:
     """Which samples draw on a document of the other split."""
     places = pc.index_in(cited["sample_id"], samples["id"].combine_chunks())
     is_other = pc.not_equal(samples["split"].take(places), cited["split"])
-    return np.isin(samples["id"], cited["sample_id"].filter(is_other))
+    return _among(samples["id"], cited["sample_id"].filter(is_other))
 
 
 def _in_pieces(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:

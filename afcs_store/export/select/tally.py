@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -54,17 +53,13 @@ class Tally:
         self.documents |= id_set(samples["document_id"])
         self.facts |= id_set(pc.list_flatten(samples["fact_ids"]))
         self.pins.update(pc.unique(samples["pin_id"]).to_pylist())
-        copies = samples["copy"].to_numpy()
-        for copy in np.unique(copies[copies > 0]).tolist():  # a sample's copies come in order
-            ids = id_set(samples["id"].filter(copies == copy))
+        # A sample's copies come in order.
+        for copy in sorted(filter(None, pc.unique(samples["copy"]).to_pylist())):
+            ids = id_set(samples["id"].filter(pc.equal(samples["copy"], copy)))
             self.repeated[copy - 1] -= ids
             self.repeated[copy] |= ids
-        sums = samples.group_by(GROUPS, use_threads=False).aggregate(
-            [("tokens", "count"), ("tokens", "sum")]
-        )
-        for row in sums.to_pylist():
-            for group, sizes in self.sizes.items():
-                size = sizes[row[group]]
-                sizes[row[group]] = Size(
-                    size.samples + row["tokens_count"], size.tokens + row["tokens_sum"]
-                )
+        for group, sizes in self.sizes.items():
+            for name in pc.unique(samples[group]).to_pylist():
+                tokens = samples["tokens"].filter(pc.equal(samples[group], name))
+                size = sizes[name]
+                sizes[name] = Size(size.samples + len(tokens), size.tokens + pc.sum(tokens).as_py())
