@@ -39,6 +39,20 @@ def test_ollama_is_told_not_to_think_and_lists_its_model_with_a_tag():
             assert model.concurrency == 16
 
 
+def test_a_prompt_that_ollama_has_cut_fails_its_call():
+    async def ollama(request, body):
+        usage = {"prompt_tokens": 2050, "completion_tokens": 1}
+        return web.json_response({"choices": [{"message": {"content": "No"}}], "usage": usage})
+
+    @run
+    async def _(server):
+        server.fault, server.listing = ollama, {"data": [{"id": "tiny", "owned_by": "library"}]}
+        async with connect(server.url) as model:
+            assert (await model.complete(ask("word " * 2000))).text == "No"
+            with pytest.raises(CallError, match="OLLAMA_CONTEXT_LENGTH"):
+                await model.complete(ask("word " * 4200))
+
+
 def test_a_user_who_turns_thinking_on_is_not_overruled():
     @run
     async def _(server):

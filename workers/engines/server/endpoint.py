@@ -9,7 +9,14 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from afcs_store.synthesis.model import CallError, EngineError, Message, Reply, Request
+from afcs_store.synthesis.model import (
+    CallError,
+    EngineError,
+    Message,
+    PromptTooLongError,
+    Reply,
+    Request,
+)
 from afcs_store.web import one_line
 from afcs_store.workers.engines.server.client import (
     BusyError,
@@ -27,8 +34,11 @@ SECONDS_BETWEEN_WARNINGS = 60.0
 GREETING = Request(messages=(Message("user", "Hello."),), max_tokens=1)
 CALLS = 1536
 """Half as many again as vLLM runs at once on an H100, so that a freed slot never waits."""
-CALLS_BY_OWNER = {"llamacpp": 16, "library": 16}
-"""llama.cpp and Ollama, by what they list as a model's owner. They run a few calls at a time."""
+FEW_CALLS = 16
+"""For llama.cpp and Ollama, which run a few at a time."""
+LLAMA_CPP, OLLAMA = "llamacpp", "library"
+"""What these servers list as a model's owner."""
+MOST_CHARACTERS_PER_TOKEN = 7
 
 Cause = Literal["load", "outage", "request"]
 
@@ -39,13 +49,17 @@ class Endpoint:
     def __init__(self, client: Client, model: str) -> None:
         self.url = client.url
         self.window = Window()
-        self.concurrency = CALLS
+        self._owner: str | None = None
         self._recovery: asyncio.Task[None] | None = None
         self._client = client
         self._model = model
         self._answered: Request | None = None
         self._examination: asyncio.Task[Cause] | None = None
         self._warned_at = -math.inf
+
+    @property
+    def concurrency(self) -> int:
+        return FEW_CALLS if self._owner in (LLAMA_CPP, OLLAMA) else CALLS
 
     def start(self, listing: list[Listed] | NoAnswerError) -> None:
         if isinstance(listing, NoAnswerError):
@@ -74,6 +88,13 @@ class Endpoint:
             self.window.in_flight -= 1
         self._answered = request
         self.window.answered()
+        # Ollama cuts a prompt that is too long to half of its context, and says so only in its log.
+        read = reply.prompt_tokens
+        if self._owner == OLLAMA and 1000 < read < len(request.text) / MOST_CHARACTERS_PER_TOKEN:
+            raise PromptTooLongError(
+                f"{self.url} read only {read:,} tokens of a longer prompt. "
+                "Start it with OLLAMA_CONTEXT_LENGTH=8192."
+            )
         return reply
 
     async def cause_of(self, failure: NoAnswerError, is_first: bool) -> Cause:
@@ -143,7 +164,7 @@ class Endpoint:
         owners = {model.id: model.owned_by for model in models}
         for name in (self._model, f"{self._model}:latest"):  # as Ollama lists a model with no tag
             if name in owners:
-                self.concurrency = CALLS_BY_OWNER.get(owners[name] or "", CALLS)
+                self._owner = owners[name]
                 return
         raise EngineError(
             f"{self.url} does not serve {self._model}; it has {names_of(models)}. "
