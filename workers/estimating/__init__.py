@@ -60,7 +60,8 @@ def estimate(
     size = SAMPLE if options.sample is None else options.sample
     if size < 1:
         raise UsageError("An estimate needs a sample of one document or more.")
-    found = read(list(map(os.fspath, sources)), replace(options, sample=None), settings)
+    names = [os.fspath(source) for source in sources]
+    found = read(names, replace(options, sample=None), settings)
     # Reading a dump takes long, so first find what would stop the pilot.
     WorkOptions.of({"concurrency": concurrency})
     run_blocking(Setup.of(settings, recipes=recipes)).scope(recipes)
