@@ -6,7 +6,6 @@ import time
 from afcs_store.db.core import ledgers
 from afcs_store.db.core.reconcile import changing
 from afcs_store.db.tables import metadata
-from afcs_store.synthesis.afcs.extract import unextracted
 
 ARTICLE = """\
 | Infobox | Ada Brook |
@@ -116,6 +115,6 @@ def assert_settled(store):
     ids = [id for (id,) in execute(store, "SELECT id FROM afcs.documents")]
     with store.database.begin() as connection, changing(connection, ids):
         for ledger in ledgers.load(connection, ids).values():
-            assert unextracted(ledger) == []
+            assert ledger.unextracted == []
     assert (after := dump(store)) == before, set(after) ^ set(before)
     assert list(store.sql("SELECT stage, error FROM tasks")) == []

@@ -67,8 +67,8 @@ class Trial:
         for claim, is_true in CLAIMS.items():
             with suppress(CallError):
                 verdict = await judge(self._session(), PREMISE, claim, threshold=0.5)
-                usable += verdict.score is not None
-                if verdict.score is not None and (verdict.status == "supported") != is_true:
+                usable += 1
+                if (verdict.status == "supported") != is_true:
                     return (
                         f"{verifier} misjudged a plain {str(is_true).lower()} claim. "
                         "Use a larger model, or --verifier nli."

@@ -90,7 +90,8 @@ class Setup:
         model = self.choice.model if recipe.prompts else NO_MODEL
         verifier = self.verifier if recipe.takes_nli else model
         engine_options = reply_options(self.settings) if recipe.prompts else {}
-        options = msgspec.to_builtins(recipe.options) | {"engine_options": engine_options}
+        options = msgspec.to_builtins(recipe.options)
+        options |= {"engine_options": engine_options, "version": recipe.version}
         return Pin(name, model, verifier, versions, options)
 
     @asynccontextmanager

@@ -228,6 +228,9 @@ plans = Table(
     Column("statement", Text),
     Column("question", Text),
     Column("fallback", Text),
+    Column("columns", ARRAY(SmallInteger)),  # null in a plan of release 0.1.0, which is not reused
+    Column("rows", ARRAY(Text)),
+    Column("codes", ARRAY(Text)),
 )
 
 facts = Table(
@@ -237,7 +240,7 @@ facts = Table(
     owner("segment_id", "segments", index=True),
     required("gist", BigInteger),
     Column("slot", BigInteger),
-    Column("antecedent", BigInteger),
+    Column("antecedent", BigInteger),  # only release 0.1.0 wrote it
     pin(),
     required("start", Integer),  # within the segment
     required("end", Integer),
@@ -285,6 +288,7 @@ verdicts = Table(
     required("context", LargeBinary, primary_key=True),  # cut to SHORT_HASH bytes
     required("status", Text),
     Column("reason", Text),
+    flag("wide"),  # it lapses when its premise changes
     Index("verdicts_failed", "fact_id", postgresql_where=text("failed")),
 )
 Index(
@@ -320,6 +324,7 @@ samples = Table(
     required("text", Text),
     Column("part", ARRAY(SmallInteger), nullable=False, server_default="{}"),
     flag("failed"),  # the model gave no usable reply
+    Column("rank", SmallInteger, nullable=False, server_default="0"),
     Index("samples_failed", "document_id", postgresql_where=text("failed")),
     Index("samples_rejected", "id", postgresql_where=text("rejected")),
     Index("samples_rejected_text", "hash", postgresql_where=text("rejected")),

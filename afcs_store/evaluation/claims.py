@@ -1,6 +1,7 @@
 """Puts a labelled claim through a recipe's verify stage, as a fact of its evidence."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,10 +13,11 @@ from afcs_store.document.text import normalise
 from afcs_store.evaluation.gold import Claim
 from afcs_store.evaluation.rates import Agreement
 from afcs_store.synthesis.afcs.verify import ask_verifier, verify
+from afcs_store.synthesis.failures import verifying
 from afcs_store.synthesis.ledger import Ledger, Place, places_of
 from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.recipe import Recipe
-from afcs_store.synthesis.records import Fact, Verdict, new_fact
+from afcs_store.synthesis.records import Fact, Result, Verdict, new_fact
 from afcs_store.synthesis.session import ModelSession
 from afcs_store.synthesis.terms import terms
 
@@ -40,14 +42,20 @@ async def decide(
     ledger, step = _ledger(claim), recipe.steps["verify"]
     if not ledger.facts:  # the claim or its evidence is empty
         return Decision(claim.id, False, 0.0)
+    job = next(step(ledger, recipe.options))
     if step is verify and not free_checks:
         assert isinstance(recipe.options, FactOptions)
-        [fact] = ledger.facts.values()
-        verdict = await ask_verifier(session, fact, ledger.place(fact), recipe.options)
-    else:
-        [job] = step(ledger, recipe.options)
-        verdict = next(result for result in await job(session) if isinstance(result, Verdict))
+        job = verifying(
+            [*ledger.facts.values()], ledger, partial(_unchecked, ledger, recipe.options)
+        )
+    verdict = next(result for result in await job(session) if isinstance(result, Verdict))
     return Decision(claim.id, verdict.status == "supported", verdict.score)
+
+
+async def _unchecked(ledger: Ledger, options: FactOptions, session: ModelSession) -> list[Result]:
+    """The verifier's own verdict, with no check by code before it."""
+    status, score, _ = (await ask_verifier(session, [ledger.facts[0]], ledger, options))[0]
+    return [Verdict(fact_id=0, context=b"", status=status, score=score)]
 
 
 def report(verifier: str, claims: Sequence[Claim], decisions: list[Decision]) -> VerifierReport:

@@ -1,28 +1,25 @@
 """Which samples are current. This is the decision that `reconcile` stores."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
-
-from rapidfuzz import fuzz
-from rapidfuzz.utils import default_process
 
 from afcs_store.hashing import digest
 from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.records import Sample
-from afcs_store.synthesis.terms import specifics
+from afcs_store.synthesis.terms import terms
 
-NEAR_DUPLICATE = 90
-"""The similarity, out of 100, from which two samples about the same things count as one."""
-
-Kind = bool
-"""Whether a sample is a question. Passages and questions cover a fact separately."""
+MOST_CELLS_SEARCHED = 50
 
 
-def row_parts(place: Place) -> list[str]:
+def row_parts(place: Place) -> tuple[str, ...]:
     """What a question can name to pick out a row: its labels, then each cell."""
-    return [" ".join(place.segment.labels), *place.cells]
+    return " ".join(place.segment.labels), *place.cells
+
+
+def parts_named(text: str, place: Place) -> tuple[int, ...]:
+    """The leading parts of a row whose words a text has."""
+    words, parts = terms(text), row_parts(place)[:MOST_CELLS_SEARCHED]
+    return tuple(at for at, part in enumerate(parts) if terms(part) and terms(part) <= words)
 
 
 class InputHashes:
@@ -69,62 +66,13 @@ class InputHashes:
         """The rows of a table that agree with this one in the given parts."""
 
         def key(row: Place) -> tuple[str, ...]:
-            parts = row_parts(row)
-            return tuple(parts[column] for column in columns if column < len(parts))
+            cells, labels = row.cells, " ".join(row.segment.labels)
+            return tuple(cells[at - 1] if at else labels for at in columns if at <= len(cells))
 
         index = (place.context_hash, columns)
         if index not in self._indexes:
             self._indexes[index] = grouped(self._tables[place.context_hash], key)
         return self._indexes[index][key(place)]
-
-
-@dataclass
-class Currency:
-    samples: list[Sample] = field(default_factory=list)
-    """The current ones, in document order."""
-    stated: Counter[tuple[Kind, int]] = field(default_factory=Counter)
-    """How many of them state each fact."""
-    tries: Counter[tuple[Kind, int]] = field(default_factory=Counter)
-    """How often each fact has been written about from today's text, well or badly."""
-
-
-def decide(ledger: Ledger, realizations: int, questions: int = 1) -> Currency:
-    """Keep each sample that still stands, unless earlier ones already say what it says."""
-    if (key := (decide, realizations, questions)) not in ledger.memo:
-        ledger.memo[key] = _decide(
-            ledger, {False: realizations, True: max(realizations, questions)}
-        )
-    currency: Currency = ledger.memo[key]
-    return currency
-
-
-def _decide(ledger: Ledger, wanted: dict[Kind, int]) -> Currency:
-    currency = Currency()
-    standing = standing_samples(ledger)
-    usable = usable_among(standing, ledger)
-    ambiguous = _ambiguous(usable)
-    for sample in standing:
-        kind = sample.format == "qa"
-        currency.tries.update({(kind, ledger.facts[id].dedup_key) for id in sample.written_from})
-    texts: set[bytes] = set()
-    kept: dict[tuple[Kind, int], list[Sample]] = {}
-    for sample in usable:
-        dedup_keys = {(sample.format == "qa", ledger.facts[id].dedup_key) for id in sample.states}
-        is_new = not dedup_keys or any(dedup_key not in kept for dedup_key in dedup_keys)
-        is_wanted = any(
-            currency.stated[dedup_key] < wanted[dedup_key[0]] for dedup_key in dedup_keys
-        )
-        if sample.hash in texts or sample.question in ambiguous:
-            continue
-        if is_new or (
-            is_wanted and not any(_is_near(sample, o) for g in dedup_keys for o in kept[g])
-        ):
-            currency.samples.append(sample)
-            currency.stated.update(dedup_keys)
-            texts.add(sample.hash)
-            for dedup_key in dedup_keys:
-                kept.setdefault(dedup_key, []).append(sample)
-    return currency
 
 
 def links(ledger: Ledger, samples: list[Sample]) -> set[tuple[int, int]]:
@@ -140,7 +88,7 @@ def links(ledger: Ledger, samples: list[Sample]) -> set[tuple[int, int]]:
 
 def standing_samples(ledger: Ledger) -> list[Sample]:
     """The samples whose text and facts are as they were, by position and then by age."""
-    input_hashes = InputHashes(ledger)
+    input_hashes = ledger.kept(InputHashes)
     supported = {fact.id for fact in ledger.supported}
     standing = [
         sample
@@ -154,17 +102,3 @@ def usable_among(samples: list[Sample], ledger: Ledger) -> list[Sample]:
     """Those that passed their checks, and whose text no user has rejected."""
     rejected = {sample.hash for sample in ledger.samples if sample.rejected}
     return [sample for sample in samples if not sample.dropped and sample.hash not in rejected]
-
-
-def _ambiguous(samples: list[Sample]) -> set[str | None]:
-    """The questions that have been given different answers."""
-    asked = grouped((s for s in samples if s.question), lambda s: default_process(s.question or ""))
-    clashes = (same for same in asked.values() if len({sample.answer for sample in same}) > 1)
-    return {sample.question for same in clashes for sample in same}
-
-
-def _is_near(sample: Sample, other: Sample) -> bool:
-    if sample.answer != other.answer or specifics(sample.text) != specifics(other.text):
-        return False
-    similarity = fuzz.ratio(sample.text, other.text, processor=default_process)
-    return similarity >= NEAR_DUPLICATE

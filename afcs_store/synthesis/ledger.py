@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -11,10 +11,14 @@ from msgspec import Struct
 from afcs_store.document.context import Context, contexts
 from afcs_store.document.rows import read_row
 from afcs_store.document.tree import Segment, Unit
-from afcs_store.synthesis.records import Fact, Plan, Sample
+from afcs_store.hashing import digest
+from afcs_store.synthesis.records import Fact, Plan, Sample, folded
 
 Item = TypeVar("Item")
 Key = TypeVar("Key")
+
+UNFIT = b"unfit"
+"""What a row is extracted under where its table's plan does not fit it. It is then read."""
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -23,6 +27,11 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     for item in items:
         groups[key(item)].append(item)
     return groups
+
+
+@lru_cache(10_000)
+def _cells(row: str) -> tuple[str, ...]:
+    return tuple(cell.text for cell in read_row(row))
 
 
 class Place(Struct, frozen=True):
@@ -39,11 +48,16 @@ class Place(Struct, frozen=True):
         return self.segment.start
 
     @property
-    def cells(self) -> list[str]:
+    def cells(self) -> tuple[str, ...]:
         """A row's cells, or else the whole text as the only cell."""
         if self.unit.section_type in ("table", "infobox"):
-            return [cell.text for cell in read_row(self.segment.text)]
-        return [self.segment.text]
+            return _cells(self.segment.text)
+        return (self.segment.text,)
+
+    @property
+    def plan_hash(self) -> bytes:
+        """What a row is extracted under where a plan worded it, so that it can still be read."""
+        return digest(self.context_hash, "plan")
 
     @property
     def topic(self) -> str:
@@ -62,8 +76,8 @@ class Place(Struct, frozen=True):
     def source(self) -> str:
         """All the text that a fact from here may draw on."""
         context, segment = self.context, self.segment
-        around = (context.lead_in, *context.header, *context.before, *segment.labels)
-        return "\n".join((self.topic, *around, segment.text))
+        around = (context.lead_in, *context.legend, *context.header, *context.before)
+        return "\n".join((self.topic, *around, *segment.labels, segment.text))
 
 
 def places_of(title: str, units: Iterable[Unit], ids: dict[bytes, int]) -> dict[int, Place]:
@@ -90,8 +104,11 @@ class Ledger:
     """Whether its extractions, plans and facts are another recipe's."""
     inputs: dict[str, Any] = field(default_factory=dict)
     """What each of the recipe's extensions has loaded, by its name."""
+    realizations: int = 0
+    """What `afcs topup` has asked for. The recipe's own setting wins where it is higher."""
+    unreadable: frozenset[int] = frozenset()
+    """The segments whose extraction has failed."""
     memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
-    """For decisions that both `reconcile` and a step need."""
 
     @cached_property
     def facts_by_segment(self) -> dict[int, list[Fact]]:
@@ -100,11 +117,61 @@ class Ledger:
     @cached_property
     def supported(self) -> list[Fact]:
         """What samples may state, in document order. The twin of a rejected fact is left out."""
-        rejected = {fact.dedup_key for fact in self.facts.values() if fact.status == "rejected"}
+        rejected = [fact for fact in self.facts.values() if fact.status == "rejected"]
         facts = (fact for id in self.places for fact in self.facts_by_segment[id])
-        return [
-            fact for fact in facts if fact.status == "supported" and fact.dedup_key not in rejected
-        ]
+        supported = [fact for fact in facts if fact.status == "supported"]
+        if not rejected:
+            return supported
+        keys, said = {f.dedup_key for f in rejected}, {folded(f.statement) for f in rejected}
+        return [f for f in supported if f.dedup_key not in keys and folded(f.statement) not in said]
+
+    @cached_property
+    def supported_by_segment(self) -> dict[int, list[Fact]]:
+        return grouped(self.supported, lambda fact: fact.segment_id)
+
+    @cached_property
+    def writable(self) -> list[Fact]:
+        """The supported facts of the units in which no call has failed.
+
+        The others wait for `afcs retry`, and then get the samples that they would have had.
+        """
+        failed = self.unreadable.union(f.segment_id for f in self.facts.values() if f.failed)
+        units = {self.places[id].unit.start for id in failed}
+        return [fact for fact in self.supported if self.place(fact).unit.start not in units]
+
+    @cached_property
+    def unextracted(self) -> list[Place]:
+        """New segments, and those with a fact that has lost support in a context not yet read."""
+        return list(filter(self._is_due, self.places.values()))
+
+    def kept(self, make: Callable[["Ledger"], Item]) -> Item:
+        """What `make` gives for this ledger, made once, for both `reconcile` and the steps."""
+        if make not in self.memo:
+            self.memo[make] = make(self)
+        made: Item = self.memo[make]
+        return made
+
+    def is_extracted(self, place: Place) -> bool:
+        """In today's context."""
+        contexts = self.extracted.get(place.id, ())
+        return place.context_hash in contexts or place.plan_hash in contexts
+
+    def is_planned(self, place: Place) -> bool:
+        """Whether a plan has had its turn with a row."""
+        contexts = self.extracted.get(place.id, ())
+        return UNFIT in contexts or place.plan_hash in contexts
+
+    def _is_due(self, place: Place) -> bool:
+        contexts = self.extracted.get(place.id, set())
+        if contexts <= {UNFIT}:
+            return not place.segment.hole
+        if place.context_hash in contexts:
+            return False
+        lost = [fact for fact in self.facts_by_segment[place.id] if fact.has_lost_support]
+        if lost and place.plan_hash in contexts:  # an earlier plan's facts have been replaced
+            plans = (self.plans.get(fact.slot or 0) for fact in lost)
+            return any(plan and plan.context == place.context_hash for plan in plans)
+        return bool(lost)
 
     def place(self, fact: Fact) -> Place:
         return self.places[fact.segment_id]

@@ -84,6 +84,10 @@ class CallError(AfcsError):
     """This one request cannot be answered. Others can."""
 
 
+class UnusableReplyError(CallError):
+    """The model answered, but with nothing that can be used."""
+
+
 class PromptTooLongError(CallError):
     """The prompt and its reply do not fit the model's context."""
 

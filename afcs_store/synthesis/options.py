@@ -4,6 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from afcs_store.synthesis.ledger import Place
+from afcs_store.synthesis.records import Fact
+
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1, le=20)]
 PassageFormat = Literal["summary", "rewrite", "continuation"]
@@ -24,20 +27,18 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class FactOptions(Options, frozen=True, kw_only=True):
     threshold: Share = 0.7
     """The score from which a fact is `supported`."""
-    passage_threshold: Share = 0.98
-    """The score that a sentence of a passage needs, where the verifier reads it."""
     realizations: Count = 1
-    """How many different passages should state each fact."""
-    tries: Count = 4
-    """How often a passage is asked for before a fact is left uncovered."""
+    """How often each fact gets all its samples, each time in other words and another order."""
+    tries: Count = 2
+    """How often a fact's question is asked for before it goes without."""
     passages: dict[PassageFormat, Annotated[float, Meta(ge=0)]] = field(
         default_factory=lambda: {"summary": 0.4, "rewrite": 0.35, "continuation": 0.25}
     )
-    """Weights of the formats, among those that suit the facts. Empty means questions only."""
-    question_share: Share = 0.3
-    """The share of facts read from sentences that are given a question."""
-    cell_question_share: Share = 0.08
-    """The same for facts from cells, fields and short items."""
+    """Weights of the formats that the model writes passages in. Empty means questions only."""
+    question_share: Share = 1.0
+    """The share of facts from prose that are given a question."""
+    cell_question_share: Share = 1.0
+    """The same for facts from tables, infoboxes and lists."""
     verify: bool = True
     """Whether facts are verified. If not, every extracted fact counts as `supported`."""
     extractor: Extractor = "own"
@@ -46,6 +47,11 @@ class FactOptions(Options, frozen=True, kw_only=True):
     """How many questions to write for each fact that gets any. Unset, the method decides."""
     fact_share: Share = 1.0
     """The share of supported facts that samples are written from."""
+
+    def asks_about(self, fact: Fact, place: Place) -> bool:
+        """Drawn by the fact's own hash, which no edit elsewhere changes."""
+        share = self.question_share if place.unit.is_prose else self.cell_question_share
+        return fact.dedup_key % 1000 < share * 1000
 
 
 class ExcerptOptions(Options, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ from msgspec import Struct
 from afcs_store.synthesis.currency import standing_samples
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.options import Options
-from afcs_store.synthesis.records import Result, Sample, Stage
+from afcs_store.synthesis.records import Fact, Result, Sample, Stage
 from afcs_store.synthesis.session import Embed, Job, ModelSession, Step
 from afcs_store.synthesis.templates import own_prompt
 
@@ -30,6 +30,10 @@ class Recipe(Struct, frozen=True):
     """The samples that an export holds."""
     standing: Choice = lambda ledger, _: standing_samples(ledger)
     """Those written from today's text, current or not. Each counts as a try."""
+    lapsed: Callable[[Ledger], list[Fact]] = lambda _: []
+    """The facts whose verdict no longer holds, although their context is the same."""
+    version: int = 1
+    """Raised when its method changes, so that stores go on under a new pin."""
     takes_nli: bool = False
     """Whether an NLI model can be its verifier."""
     extensions: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from afcs_store.hashing import number
 from afcs_store.synthesis.model import Message
-from afcs_store.synthesis.terms import ValueType, terms, tokens, value_type
+from afcs_store.synthesis.terms import ValueType, value_type
 
 Stage = Literal["extract", "verify", "generate"]
 Status = Literal["pending", "supported", "unsupported", "not_found", "rejected"]
@@ -27,13 +27,11 @@ class Fact(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     value_type: ValueType
     statement: str
     dedup_key: int = field(name="gist")
-    """Equal for twins: facts of one document that say the same thing."""
+    """Equal for twins: facts of one document whose parts differ only in case and spacing."""
     slot: int | None = None
     """The plan that worded it, for a fact from a cell or a short item."""
     plain: bool = False
-    """Worded from the headers alone, because its plan failed."""
-    antecedent: int | None = None
-    """Where the subject was read from a pronoun, a hash of who was last named."""
+    """Only a header and a cell, which no model has worded."""
     status: Status = "pending"
     was_supported: bool | None = None
     """In any other context than today's; `None` if it was verified in no other."""
@@ -41,13 +39,32 @@ class Fact(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     """Hashes of the premises that a verifier found to support it in other contexts."""
     score: float | None = None
     """Today's, or else its best in another context."""
+    wide_premise: int | None = None
+    """The hash of the premise of today's verdict, if that is wide."""
+    failed: bool = False
+    """Whether the call for today's verdict has failed."""
+    column: int | None = None
+    """The cell of its row that its value is from, counted from 0."""
+
+    @property
+    def has_lost_support(self) -> bool:
+        """Refused today, unless it has been refused in every other context too."""
+        is_refused = self.status in ("unsupported", "not_found") and not self.failed
+        return is_refused and self.was_supported is not False
+
+
+def folded(text: str) -> str:
+    return " ".join(text.casefold().split())
 
 
 def new_fact(
-    segment_id: int, evidence: tuple[int, int], triple: tuple[str, str, str], statement: str
+    segment_id: int,
+    evidence: tuple[int, int],
+    triple: tuple[str, str, str],
+    statement: str,
+    column: int | None = None,
 ) -> Fact:
     subject, predicate, value = triple
-    said = [token.term for token in tokens(value)] or [value]
     return Fact(
         segment_id=segment_id,
         start=evidence[0],
@@ -57,14 +74,9 @@ def new_fact(
         value=value,
         value_type=value_type(value),
         statement=statement,
-        dedup_key=number(said, sorted(terms(statement)), _ordered_specifics(statement, said)),
+        dedup_key=number(*map(folded, triple)),
+        column=column,
     )
-
-
-def _ordered_specifics(statement: str, value: list[str]) -> list[str]:
-    """Order tells "A beat B in 1990" from "B beat A in 1990", which have the same terms."""
-    found = tokens(statement)
-    return [t.term for t in found if (t.is_name or t.is_number) and t.term not in value]
 
 
 class Extraction(Struct, frozen=True):
@@ -76,19 +88,21 @@ class Extraction(Struct, frozen=True):
 
 
 class Plan(Struct, frozen=True, kw_only=True, array_like=True):
-    """How one slot is worded: a column in rows of one shape, an infobox field, or a list's items.
-
-    The patterns hold `{value}`, and `{0}`, `{1}`, ... for the cells that identify the row.
-    """
+    """How some columns of a table, or a list's items, are worded. See `afcs.patterns`."""
 
     slot: int
     context: bytes
-    key_columns: tuple[int, ...]
     label: str
     statement: str | None = None
-    question: str | None = None
+    columns: tuple[int, ...] = ()
+    """Those that it gives a fact for."""
+    key_columns: tuple[int, ...] = ()
+    """The others that it names."""
+    rows: tuple[str, ...] = ()
+    """The first cells of the rows that it is for. With none, it is for all other rows."""
+    codes: tuple[str, ...] = ()
     fallback: str | None = None
-    """Why the slot has plain wording instead."""
+    """Why there is no pattern, and the rows are read one by one."""
 
 
 class Verdict(Struct, frozen=True, kw_only=True):
@@ -98,7 +112,9 @@ class Verdict(Struct, frozen=True, kw_only=True):
     score: float | None = None
     reason: str | None = None
     premise: int | None = None
-    """A hash of the text that the verifier read."""
+    """A hash of the text that it rests on."""
+    wide: bool = False
+    """Whether it lapses when that text changes, even in the same context."""
     failed: bool = False
     """The verifier gave no usable reply. `afcs retry` asks again."""
 
@@ -118,7 +134,7 @@ class Sample(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     columns: tuple[int, ...] = ()
     """For a question about a row, the parts of the row that it names."""
     part: tuple[int, ...] = ()
-    """For a sample that is written from no facts, what tells it from the others of its excerpt."""
+    """What tells it from the others of its style that were written from the same."""
     input_hash: bytes = field(name="basis")
     written_from: tuple[int, ...]
     states: tuple[int, ...]
@@ -128,7 +144,9 @@ class Sample(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     rejected: bool = False
     current: bool = False
     style: str | None = None
-    """For a sample that is written from text and not from facts, the prompt that wrote it."""
+    """The prompt that wrote it, or its kind within the `afcs` recipe."""
+    rank: int = 0
+    """Of a fact's samples, a budget takes the lowest first."""
 
 
 def question_and_answer(question: str, answer: str) -> str:
@@ -154,6 +172,9 @@ class Drop(Struct, frozen=True):
     """Something that a model wrote and afcs did not keep, to be counted under its reason."""
 
     reason: str
+    segment_id: int | None = None
+    text: str = ""
+    """For a line that extraction dropped, what the model wrote."""
 
 
 class Call(Struct, frozen=True):

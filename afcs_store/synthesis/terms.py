@@ -229,3 +229,8 @@ def _follows_its_month(before: list[Token], number: Token) -> bool:
     has_day = len(before) > 1 and before[-2].is_number and len(before[-2].term) <= 2
     is_adjacent = number.start - before[-1].end <= 2
     return is_adjacent and not (has_day and before[-1].start - before[-2].end == 1)
+
+
+def under_heading(heading: str, text: str) -> str:
+    """A text that never names what it is about gets that above it, so that it reads alone."""
+    return text if holds(text, heading) else f"{heading}\n{text}".strip()

@@ -11,11 +11,11 @@ from dataclasses import replace
 
 import msgspec
 import sqlalchemy as sa
+from afcs_store.synthesis.afcs.entries import entries, entry_of
 
 from afcs_store.db import tables
 from afcs_store.db.core import ledgers
 from afcs_store.db.driver import Database, arrays, column, run
-from afcs_store.synthesis.afcs.entries import entries, entry_of
 from afcs_store.synthesis.currency import InputHashes
 from afcs_store.synthesis.ledger import Ledger
 

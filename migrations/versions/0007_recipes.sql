@@ -9,6 +9,7 @@ UPDATE afcs.pins SET options = (
         WHEN key = 'styles' THEN method IN ('wrap', 'nemotron-cc')
         WHEN key = 'excerpt_tokens' THEN method NOT IN ('raw', 'afcs', 'afcs-paper', 'entity')
         WHEN key = 'realizations' THEN method NOT IN ('raw', 'entigraph', 'sog')
+        WHEN key = 'passage_threshold' THEN method = 'afcs'
         WHEN key = 'tries' THEN method <> 'raw'
         ELSE method IN ('afcs', 'afcs-paper', 'entity')
     END
@@ -41,15 +42,16 @@ FROM afcs.samples s
 CROSS JOIN unnest(s.written_from) wanted (id)
 JOIN facts f ON f.id = wanted.id
 WHERE s.failed AND NOT s.superseded AND f.status = 'supported'
-  AND NOT EXISTS (
+  -- Release 0.1.0 tried again by itself, and its samples of facts have no style.
+  AND (s.style IS NOT NULL OR NOT EXISTS (
       SELECT FROM afcs.sample_facts sf JOIN afcs.samples other ON other.id = sf.sample_id
       WHERE sf.fact_id = f.id AND other.recipe = s.recipe
-  )
+  ))
 GROUP BY s.document_id, f.id, f.title, s.recipe, f.statement
 UNION ALL
 SELECT s.document_id, d.title, s.recipe, 'generate', opening.text, s.dropped
 FROM afcs.samples s
 JOIN afcs.segments opening ON opening.id = s.segment_ids[1]
 LEFT JOIN afcs.documents d ON d.id = s.document_id
-WHERE s.failed AND s.style IS NOT NULL AND NOT s.superseded
+WHERE s.failed AND s.written_from = '{}' AND NOT s.superseded
   AND NOT EXISTS (SELECT FROM afcs.segments WHERE id = ANY(s.segment_ids) AND unit_id IS NULL);

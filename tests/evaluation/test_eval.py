@@ -13,6 +13,7 @@ from afcs_store.workers import evaluate_verify
 from afcs_store.workers.evaluation import evaluate
 from afcs_store.workers.evaluation.scratch import run_recipe
 from tests.standin import paper, replies
+from tests.standin.afcs import verify
 
 BRIDGE = {"title": "Varn Bridge", "evidence": "It is old. The Varn Bridge opened in 1911."}
 CLAIMS = [
@@ -64,7 +65,7 @@ def test_a_claim_about_rows_is_checked_against_its_own_row(model, gold, kind, ev
     file = gold({"title": "Varn", "kind": kind, "evidence": evidence, "claim": "The span is 240."})
 
     assert evaluate_verify(file).decisions[0].supported
-    [prompt] = model.prompts(replies.verify)
+    [prompt] = model.prompts(verify)
     assert "Span: 240" in prompt
     assert "Corran" not in prompt
     assert "Pier" not in prompt

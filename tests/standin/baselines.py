@@ -74,6 +74,11 @@ def triples(prompt):
     return json.dumps([{name: each[name] for name in ("subj", "pred", "val")} for each in records])
 
 
+def one_question(prompt):
+    *words, last = prompt.partition("choices: ")[2].rstrip(".").split() or ["?"]
+    return f"Question: {' '.join(words)} what?\nAnswer: {last}"
+
+
 REPLIES = {
     "Paraphrase a text for a small child": retold("Look,"),
     "Paraphrase a text in the clear": retold("Records show"),
@@ -91,6 +96,8 @@ REPLIES = {
     "Weave some fragments": retold("And then"),
     "Compare the entities": retold("By contrast"),
     "Break a passage": listed,
+    "Pick out the informative": lambda prompt: listed(prompt) or prompt.splitlines()[-1],
+    "Turn a statement into one question": one_question,
     "Write up to 10 numbered": statement_questions,
     "Write one training sample from a piece": chunk_passage,
     "Ask one or two questions about a piece": chunk_questions,

@@ -1,4 +1,4 @@
-"""The stand-in's replies to the prompts of `afcs-paper`, and to the coverage judge."""
+"""The stand-in's replies to the prompts of `afcs-paper`."""
 
 import json
 import re
@@ -83,12 +83,6 @@ def passages(prompt):
     return json.dumps(samples)
 
 
-def judge(prompt):
-    """Covered if one paragraph of the text has every word of the fact."""
-    text, fact = prompt.partition("\nFact: ")[0], after(prompt, "\nFact: ")
-    return json.dumps({"covered": any(words(fact) <= words(each) for each in text.split("\n\n"))})
-
-
 REPLIES = {
     "Extract the atomic facts": prose,
     "Extract every numeric fact": prose,
@@ -97,5 +91,4 @@ REPLIES = {
     "Check one extracted record": verify,
     "Write one or two questions": questions,
     "Write exactly one training sample": passages,
-    "You judge whether a text covers": judge,
 }

@@ -5,7 +5,7 @@ from afcs_store.synthesis.templates import JOINER, load_prompts
 
 
 def last_message(premise, folder=None):
-    return load_prompts(folder)["verify"].render(premise=premise, claim="c")[-1].content
+    return load_prompts(folder)["verify"].render(source=premise, claims=["c"])[-1].content
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_a_control_token_in_an_article_is_split(token):
 
 @pytest.mark.parametrize("text", ["a < b and [1] > c", "{{ 7 * 7 }}", "x\n--- system\ny"])
 def test_other_text_goes_in_as_it_is_and_adds_no_turn(text):
-    assert last_message(text) == f"Source: {text}\nClaim: c"
+    assert last_message(text) == f"{text}\n\nClaim: c"
 
 
 def test_a_folder_overrides_one_prompt_and_its_version(tmp_path):

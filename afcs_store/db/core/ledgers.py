@@ -30,21 +30,23 @@ _SEGMENTS = """
 """
 # OFFSET 0 holds a join to the index, even in a young store that has no statistics yet.
 _EXTRACTIONS = """
-    SELECT s.document_id, e.recipe, e.segment_id, e.context
+    SELECT s.document_id, e.recipe, e.segment_id, e.context, e.error IS NOT NULL
     FROM afcs.segments s
     CROSS JOIN LATERAL (SELECT * FROM afcs.extractions WHERE segment_id = s.id OFFSET 0) e
     WHERE s.document_id = ANY(%(ids)s) AND s.unit_id IS NOT NULL
 """
 # After the key, the next three select the fields of their record in order.
 _PLANS = """
-    SELECT document_id, recipe, slot, context, key_columns, label, statement, question, fallback
-    FROM afcs.plans WHERE document_id = ANY(%(ids)s)
+    SELECT document_id, recipe, slot, context, label, statement, columns, key_columns, rows, codes,
+           fallback
+    FROM afcs.plans WHERE document_id = ANY(%(ids)s) AND columns IS NOT NULL
 """
 _FACTS = """
     SELECT s.document_id, f.recipe, f.id, f.segment_id, f.start, f."end", f.subject, f.predicate,
-           f.value, f.value_type, f.statement, f.gist, f.slot, f.plain, f.antecedent,
+           f.value, f.value_type, f.statement, f.gist, f.slot, f.plain,
            afcs.status(f.rejected, v.status), v.was_supported,
-           coalesce(array_remove(v.premises, NULL), '{}'), v.score
+           coalesce(array_remove(v.premises, NULL), '{}'), v.score, v.wide_premise,
+           coalesce(v.failed, false), f.column_index
     FROM (SELECT *, afcs.short(context) FROM afcs.segments) s
     JOIN LATERAL (SELECT * FROM afcs.facts WHERE segment_id = s.id OFFSET 0) f ON NOT f.superseded
     CROSS JOIN LATERAL (
@@ -52,7 +54,9 @@ _FACTS = """
                bool_or(status = 'supported') FILTER (WHERE context <> s.short) AS was_supported,
                array_agg(premise) FILTER (WHERE context <> s.short AND status = 'supported')
                    AS premises,
-               coalesce(max(score) FILTER (WHERE context = s.short), max(score)) AS score
+               coalesce(max(score) FILTER (WHERE context = s.short), max(score)) AS score,
+               max(premise) FILTER (WHERE context = s.short AND wide) AS wide_premise,
+               bool_or(failed) FILTER (WHERE context = s.short) AS failed
         FROM afcs.verdicts WHERE fact_id = f.id
     ) v
     WHERE s.document_id = ANY(%(ids)s) AND s.unit_id IS NOT NULL
@@ -63,7 +67,7 @@ _SAMPLES = """
     SELECT document_id, recipe, id, format, text, hash, tokens, question, answer, filled,
            segment_ids, columns, part, basis, written_from, states, dropped, failed,
            EXISTS (SELECT FROM afcs.samples WHERE rejected AND hash = s.hash OFFSET 0),
-           current, style
+           current, style, rank
     FROM afcs.samples s WHERE document_id = ANY(%(ids)s) AND NOT superseded
 """
 
@@ -83,7 +87,7 @@ def load(connection: Connection, document_ids: Iterable[int]) -> dict[Key, Ledge
         for recipe in recipes:
             key = (id, recipe)
             extracted: dict[int, set[bytes]] = {}
-            for _, _, segment_id, context in extractions[key]:
+            for _, _, segment_id, context, _ in extractions[key]:
                 extracted.setdefault(segment_id, set()).add(context)
             ledgers[key] = Ledger(
                 title,
@@ -93,6 +97,7 @@ def load(connection: Connection, document_ids: Iterable[int]) -> dict[Key, Ledge
                 {plan.slot: plan for plan in plans[key]},
                 {fact.id: fact for fact in facts[key]},
                 samples[key],
+                unreadable=frozenset(row[2] for row in extractions[key] if row[4]),
             )
     return _with_recipe_inputs(connection, ledgers)
 

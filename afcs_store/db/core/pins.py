@@ -40,7 +40,7 @@ def current(connection: Connection) -> dict[str, tuple[int, Pin]]:
 
 
 def check(connection: Connection, wanted: Pin) -> int | None:
-    """The id of the recipe's pin, if it has one. Raises if that is not the one wanted."""
+    """The id of the recipe's pin, if it has one to go on with. Raises if that differs."""
     id, pinned = current(connection).get(wanted.recipe, (None, wanted))
     if differences := _differences(pinned, wanted):
         raise AfcsError(
@@ -48,14 +48,15 @@ def check(connection: Connection, wanted: Pin) -> int | None:
             f"{'; '.join(differences)}. Use the pinned settings, or run `afcs work --repin` "
             "to use these for new work."
         )
-    return id
+    return None if _is_outdated(pinned, wanted) else id
 
 
 def hold(connection: Connection, wanted: Pin, *, replace: bool = False) -> int:
     """The id of the wanted pin, which is set if there is none or `replace` allows it."""
     connection.execute(text("LOCK afcs.pins IN EXCLUSIVE MODE"))  # workers start together
     _, pinned = current(connection).get(wanted.recipe, (None, wanted))
-    if replace and _differences(pinned, wanted):
+    is_replaced = replace if _differences(pinned, wanted) else _is_outdated(pinned, wanted)
+    if is_replaced:
         connection.execute(update(pins).where(pins.c.recipe == wanted.recipe).values(current=False))
     new = pins.insert().values(current=True, **msgspec.structs.asdict(wanted)).returning(pins.c.id)
     return check(connection, wanted) or int(connection.execute(new).scalar_one())
@@ -70,8 +71,15 @@ def recipes_with_samples(connection: Connection) -> list[str]:
     return column(connection, _WITH_SAMPLES)
 
 
+def _is_outdated(pinned: Pin, wanted: Pin) -> bool:
+    """Whether a release has changed the recipe's method since, and so its prompts and defaults."""
+    return bool(pinned.options.get("version", 1) < wanted.options.get("version", 1))
+
+
 def _differences(pinned: Pin, wanted: Pin) -> list[str]:
     """A setting that only one of them has came or went with a release, and is no difference."""
+    if _is_outdated(pinned, wanted):
+        pinned = msgspec.structs.replace(pinned, prompts=wanted.prompts, options=wanted.options)
     shared = [name for name in wanted.options if name in pinned.options and name != "prompts"]
 
     def parts(pin: Pin) -> dict[str, object]:

@@ -8,6 +8,8 @@ from afcs_store.db.core import declarations, extensions, ledgers, queue, tallies
 from afcs_store.db.driver import Connection, Database, arrays, copy, run
 from afcs_store.db.vectors import embeddings
 from afcs_store.synthesis.currency import links
+from afcs_store.synthesis.ledger import Ledger
+from afcs_store.synthesis.recipe import Recipe
 
 DOCUMENTS_PER_TRANSACTION = 100
 
@@ -21,6 +23,18 @@ _LINKS = """
 _UNLINK = """
     DELETE FROM afcs.sample_facts
     WHERE (sample_id, fact_id) IN (SELECT * FROM unnest(%(samples)s::bigint[], %(facts)s::bigint[]))
+"""
+# Under a context that no segment has, a verdict still tells which premise supported its fact.
+_SET_ASIDE = """
+    WITH lapsed AS (
+        SELECT f.id, f.segment_id, f.recipe, s.context
+        FROM afcs.facts f JOIN afcs.segments s ON s.id = f.segment_id WHERE f.id = ANY(%(ids)s)
+    ), verdicts AS (
+        UPDATE afcs.verdicts v SET context = afcs.short(uuid_send(gen_random_uuid()))
+        FROM lapsed WHERE v.fact_id = lapsed.id AND v.context = afcs.short(lapsed.context)
+    )
+    UPDATE afcs.extractions e SET context = uuid_send(gen_random_uuid()) FROM lapsed
+    WHERE (e.segment_id, e.recipe, e.context) = (lapsed.segment_id, lapsed.recipe, lapsed.context)
 """
 _FLIP = "UPDATE afcs.samples SET current = NOT current WHERE id = ANY(%(ids)s)"
 
@@ -61,6 +75,7 @@ def reconcile(connection: Connection, document_ids: list[int]) -> list[queue.Mis
         if affected := extension.propagate(connection, document_ids):
             document_ids = sorted({*document_ids, *affected})
             loaded |= ledgers.load(connection, affected)
+    loaded |= _without_lapsed_verdicts(connection, loaded, recipes)
     flipped: list[int] = []
     wanted_links: set[tuple[int, int]] = set()
     missing, counted = [], {}
@@ -85,3 +100,19 @@ def reconcile(connection: Connection, document_ids: list[int]) -> list[queue.Mis
     missing += embeddings.missing(connection, document_ids)
     queue.set_missing(connection, document_ids, missing)
     return missing
+
+
+def _without_lapsed_verdicts(
+    connection: Connection, loaded: dict[ledgers.Key, Ledger], recipes: Callable[[str], Recipe]
+) -> dict[ledgers.Key, Ledger]:
+    """Make the facts whose verdict has lapsed pending, and load their documents again."""
+    lapsed = [
+        (document_id, fact.id)
+        for (document_id, name), ledger in loaded.items()
+        if not ledger.is_borrowed
+        for fact in recipes(name).lapsed(ledger)
+    ]
+    if not lapsed:
+        return {}
+    run(connection, _SET_ASIDE, ids=[id for _, id in lapsed])
+    return ledgers.load(connection, {document_id for document_id, _ in lapsed})

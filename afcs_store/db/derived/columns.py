@@ -37,7 +37,9 @@ def derive(connection: Connection, facts: Sequence[Fact]) -> list[tuple[Fact, Ro
     for fact, mention, named in zip(facts, mentions, found, strict=True):
         language, is_row = segments[fact.segment_id][:2]
         typed = typed_value(fact.value, fact.predicate, language, fact.statement)
-        cell = column_of(mention.text, fact.value, fact.start, fact.end) if is_row else None
+        cell = fact.column
+        if cell is None and is_row:
+            cell = column_of(mention.text, fact.value, fact.start, fact.end)
         value_type = typed.value_type or fact.value_type
         derived.append((replace(fact, value_type=value_type), (*typed, *named, cell)))
     return derived

@@ -69,7 +69,7 @@ SAMPLES = pa.schema(
 # Links add a fact's twins to `states`, but are those of today's revision and of current samples.
 READ_SAMPLES = """
     SELECT s.id, s.document_id, s.pin_id, s.recipe, s.format, s.text, s.question, s.answer,
-           s.tokens, 0::smallint, s.hash,
+           s.tokens, s.rank, s.hash,
            CASE WHEN s.current AND s.document_id <> ALL(%(edited)s::bigint[])
                 THEN ARRAY(SELECT fact_id FROM afcs.sample_facts WHERE sample_id = s.id ORDER BY 1)
                 ELSE ARRAY(SELECT DISTINCT unnest(s.states) ORDER BY 1) END

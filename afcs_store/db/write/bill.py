@@ -10,6 +10,7 @@ import msgspec
 from afcs_store.db.core import declarations, extensions, ledgers, totals
 from afcs_store.db.core.tallies import has_facts
 from afcs_store.db.driver import Connection, arrays, run
+from afcs_store.synthesis.afcs.premises import premise
 from afcs_store.synthesis.ledger import Ledger, grouped
 from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.records import STAGES, Fact, Stage
@@ -202,6 +203,4 @@ def _without_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashab
 
 def _premise(fact: Fact, ledger: Ledger) -> Hashable:
     """What a fact's verdict rests on. While it stays the same, the verifier is seldom needed."""
-    place = ledger.place(fact)
-    stands_alone = place.unit.is_prose and fact.antecedent is None
-    return fact.id, place.topic if stands_alone else place.context_hash
+    return fact.id, premise(fact, ledger).hash

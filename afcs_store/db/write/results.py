@@ -52,7 +52,7 @@ _INHERITED = {
     "pin_id": "pin_id",
 }
 _KNOWN_FACTS = """
-    SELECT segment_id, recipe, subject, predicate, value, slot, plain, antecedent
+    SELECT segment_id, recipe, subject, predicate, value, slot, plain
     FROM afcs.facts WHERE segment_id = ANY(%(ids)s) AND NOT superseded AND NOT rejected
 """
 _ADD_USAGE = """
@@ -153,7 +153,7 @@ def _unknown(
     unknown = []
     for outcome, fact in found:
         identity = (fact.segment_id, outcome.claim.recipe, fact.subject, fact.predicate, fact.value)
-        reading = (*identity, fact.slot, fact.plain, fact.antecedent)
+        reading = (*identity, fact.slot, fact.plain)
         if reading not in known:
             known.add(reading)
             unknown.append((outcome, fact))

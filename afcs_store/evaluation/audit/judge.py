@@ -72,7 +72,7 @@ class Judge:
     async def _ask(self, prompt: str, max_tokens: int, **values: object) -> Answer:
         self._asked += 1
         async with self._slots:
-            answer = await self.session.ask(prompt, values, max_tokens=max_tokens)
+            answer = await self.session.try_asking(prompt, values, max_tokens=max_tokens)
         self._ended += 1
         if self._progress:
             self._progress(self._ended, self._asked)

@@ -85,7 +85,7 @@ def from_facts(ledger: Ledger, source: Source) -> Iterator[Reference]:
     cells: dict[int, tuple[_Table, int]] = {}
     for places in grouped(ledger.places.values(), lambda place: place.unit.start).values():
         if places[0].unit.section_type == "table":
-            table = _Table(places[0].unit.header, [place.cells for place in places], source)
+            table = _Table(places[0].unit.header, [list(place.cells) for place in places], source)
             cells |= {place.id: (table, number) for number, place in enumerate(places)}
     for fact in ledger.supported:
         is_listed = not ledger.place(fact).unit.is_prose

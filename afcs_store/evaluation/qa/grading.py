@@ -45,6 +45,6 @@ async def by_judge(session: ModelSession, question: Question, answer: str) -> Gr
     if not answer:
         return "not_attempted"
     values = {"question": question, "answer": " ".join(answer.split())}
-    reply = await session.ask("grade", values, max_tokens=8)
+    reply = await session.try_asking("grade", values, max_tokens=8)
     verdict = _VERDICT.match(reply.text.upper().replace("NOT ATTEMPTED", "NOT_ATTEMPTED"))
     return _GRADES[verdict[1]] if verdict else None

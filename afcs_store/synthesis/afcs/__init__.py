@@ -1,25 +1,15 @@
 """The default recipe. See docs/recipe.md."""
 
-from afcs_store.synthesis.afcs import extract, generate, verify
-from afcs_store.synthesis.currency import decide
-from afcs_store.synthesis.options import FactOptions
+from afcs_store.synthesis.afcs import extract, generate, premises, verify, writing
+from afcs_store.synthesis.afcs.options import AfcsOptions
 from afcs_store.synthesis.recipe import Recipe
 
 RECIPE = Recipe(
     {"extract": extract.extract, "verify": verify.verify, "generate": generate.generate},
-    (
-        "extract",
-        "extract_missed",
-        "plan",
-        "verify",
-        "summary",
-        "summary_rows",
-        "rewrite",
-        "restate",
-        "continuation",
-        "question",
-    ),
-    FactOptions(),
-    lambda ledger, options: decide(ledger, options.realizations, options.questions or 1).samples,
+    ("extract", "plan", "verify", "wordings", "passage"),
+    AfcsOptions(),
+    lambda ledger, _: ledger.kept(writing.progress).current,
+    lapsed=premises.lapsed,
     takes_nli=True,
+    version=2,
 )

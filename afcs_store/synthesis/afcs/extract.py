@@ -1,102 +1,94 @@
-"""The extract stage of the `afcs` recipe: prose is read, and rows are worded from plans."""
+"""The extract stage of the `afcs` recipe: long tables and lists are planned, and the rest read."""
 
-import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from afcs_store.synthesis.afcs.entries import Entry, entries, key_columns
-from afcs_store.synthesis.afcs.fact_checks import with_years
-from afcs_store.synthesis.afcs.plans import make_plan, plain_fact, planned_fact
-from afcs_store.synthesis.afcs.prose import Reading, Sentence, in_parts, read
-from afcs_store.synthesis.ledger import Ledger, Place, grouped
-from afcs_store.synthesis.options import FactOptions
-from afcs_store.synthesis.records import Drop, Extraction, Result
+from afcs_store.synthesis.afcs.options import AfcsOptions
+from afcs_store.synthesis.afcs.patterns import LETTERS
+from afcs_store.synthesis.afcs.plan import fill_row, make_plan
+from afcs_store.synthesis.afcs.read import read, without_known
+from afcs_store.synthesis.afcs.source import Source
+from afcs_store.synthesis.failures import extracting
+from afcs_store.synthesis.ledger import UNFIT, Ledger, Place, grouped
+from afcs_store.synthesis.records import Drop, Extraction, Plan, Result
 from afcs_store.synthesis.session import Job, ModelSession
-from afcs_store.synthesis.terms import share_known, terms
 
-ROWS_PER_JOB = 500
-
-
-def unextracted(ledger: Ledger) -> list[Place]:
-    """New segments, and those with a fact that has lost support in a context not yet read."""
-
-    def is_due(place: Place) -> bool:
-        if place.id not in ledger.extracted:
-            return not place.segment.hole
-        return place.context_hash not in ledger.extracted[place.id] and any(
-            fact.status in ("unsupported", "not_found") and fact.was_supported is not False
-            for fact in ledger.facts_by_segment[place.id]
-        )
-
-    return list(filter(is_due, ledger.places.values()))
+ROWS_WORTH_A_PLAN = {"table": 4, "list": 12}
+CHARACTERS_PER_CALL = 1200
+CELLS_PER_CALL = 30
 
 
-def extract(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
-    due = unextracted(ledger)
-    for place in due:
-        if place.unit.is_prose:
-            yield partial(_extract_sentence, place)
-    # One job a table at a time, so that its later rows find the plans of the first.
-    most = max(ROWS_PER_JOB, len(ledger.places) // 4)  # each round reads the whole ledger
-    for rows in grouped((p for p in due if not p.unit.is_prose), _table).values():
-        yield partial(_extract_rows, rows[:most], ledger)
+def extract(ledger: Ledger, options: AfcsOptions) -> Iterator[Job]:
+    due = ledger.unextracted
+    if not due:
+        return
+    source = ledger.kept(Source)
+    plans = grouped(ledger.plans.values(), lambda plan: plan.context)
+    planning: set[bytes] = set()
+    for places in grouped(due, lambda place: _table(place, source)).values():
+        context, least = places[0].context_hash, ROWS_WORTH_A_PLAN.get(places[0].unit.section_type)
+        rows = [place for place in places if least and not ledger.is_planned(place)]
+        if rows and any(plan.statement for plan in plans[context]):
+            yield extracting(rows, partial(_fill, rows, plans[context], set(), ledger))
+        elif least and len(rows) >= least and not plans[context] and _can_be_planned(rows):
+            if context not in planning:  # a like table waits for this one's plan
+                yield extracting(rows, partial(_plan, rows, ledger, options))
+            planning.add(context)
+        else:
+            rows = []
+        taken = {row.id for row in rows}
+        for chunk in chunks(place for place in places if place.id not in taken):
+            yield extracting(chunk, partial(_read, chunk, ledger))
 
 
-def _table(place: Place) -> tuple[bytes, str, int]:
-    return place.context_hash, place.unit.section_type, len(place.context.header)
+def chunks(places: Iterable[Place]) -> Iterator[list[Place]]:
+    """Neighbours, as many as one reply can deal with."""
+    chunk: list[Place] = []
+    cells = 0
+    for place in places:
+        is_far = chunk and place.segment.end - chunk[0].position > CHARACTERS_PER_CALL
+        if is_far or (chunk and cells + len(place.cells) > CELLS_PER_CALL):
+            yield chunk
+            chunk, cells = [], 0
+        chunk.append(place)
+        cells += len(place.cells)
+    if chunk:
+        yield chunk
 
 
-async def _extract_sentence(place: Place, session: ModelSession) -> list[Result]:
-    facts, drops, error = await _read(session, Sentence(place, 0, len(place.segment.text)))
-    return [Extraction(place.id, place.context_hash, error), *facts, *drops]
+def _table(place: Place, source: Source) -> object:
+    """Equal for the sentences of a run, and for the rows under one header."""
+    return source.run(place), place.context.header
 
 
-async def _extract_rows(rows: list[Place], ledger: Ledger, session: ModelSession) -> list[Result]:
-    key = _key(rows, ledger)
-    found = [entry for row in rows for entry in entries(row, key)]
-    slots = grouped((entry for entry in found if not entry.is_sentence), lambda entry: entry.slot)
-    long = [entry for entry in found if entry.is_sentence]
-    unplanned = [group for slot, group in slots.items() if slot not in ledger.plans]
-    new, readings = await asyncio.gather(
-        asyncio.gather(*(make_plan(session, group, key) for group in unplanned)),
-        asyncio.gather(*(_read(session, _sentence(entry)) for entry in long)),
-    )
-    plans = ledger.plans | {plan.slot: plan for plan in new}
-    facts = [planned_fact(entry, plans[entry.slot]) for entry in found if not entry.is_sentence]
-    for entry, reading in zip(long, readings, strict=True):
-        if share_known(entry.value, terms("\n".join(f.statement for f in reading.facts))) < 0.6:
-            facts.append(plain_fact(entry))
-    return [
-        *(Extraction(row.id, row.context_hash) for row in rows),
-        *new,
-        *(Drop(f"plain wording ({plan.fallback})") for plan in new if plan.fallback),
-        *with_years(facts),
-        *(fact for reading in readings for fact in reading.facts),
-        *(drop for reading in readings for drop in reading.drops),
-    ]
+def _can_be_planned(rows: Sequence[Place]) -> bool:
+    widths = {len(row.cells) for row in rows}
+    return len(widths) == 1 and max(widths) <= len(LETTERS)
 
 
-def _key(rows: list[Place], ledger: Ledger) -> tuple[int, ...]:
-    """The key that the table was planned with, so that a new row cannot change it."""
-    first = rows[0]
-    for key in {p.key_columns for p in ledger.plans.values() if p.context == first.context_hash}:
-        fits = max(key, default=-1) < len(first.cells)
-        if fits and any(e.slot in ledger.plans for row in rows for e in entries(row, key)):
-            return key
-    return key_columns(
-        [place for place in ledger.places.values() if _table(place) == _table(first)]
-    )
+async def _read(places: list[Place], ledger: Ledger, session: ModelSession) -> list[Result]:
+    found = await read(places, ledger.kept(Source), session)
+    known = [fact for place in places for fact in ledger.facts_by_segment[place.id]]
+    done = (Extraction(place.id, place.context_hash) for place in places)
+    return [*done, *without_known(found, known)]
 
 
-def _sentence(entry: Entry) -> Sentence:
-    about = ", ".join(filter(None, (*map(str, entry.anchors), entry.label)))
-    return Sentence(entry.place, entry.cell.start, entry.cell.end, f"{about}:" if about else "")
+async def _plan(
+    rows: list[Place], ledger: Ledger, options: AfcsOptions, session: ModelSession
+) -> list[Result]:
+    plans, exceptions = await make_plan(rows, ledger.kept(Source), options.threshold, session)
+    if reason := plans[0].fallback:
+        return [*plans, Drop(f"no plan ({reason})")]
+    return [*plans, *await _fill(rows, plans, exceptions, ledger, session)]
 
 
-async def _read(session: ModelSession, sentence: Sentence) -> Reading:
-    parts = await asyncio.gather(*(read(session, part) for part in in_parts(sentence)))
-    return Reading(
-        [fact for part in parts for fact in part.facts],
-        [drop for part in parts for drop in part.drops],
-        next((part.error for part in parts if part.error), None),
-    )
+async def _fill(
+    rows: list[Place], plans: list[Plan], exceptions: set[int], ledger: Ledger, _: ModelSession
+) -> list[Result]:
+    """A row that gets no fact here is read in the next round."""
+    results: list[Result] = []
+    for row in rows:
+        facts = None if row.id in exceptions else fill_row(plans, row)
+        results.append(Extraction(row.id, UNFIT if facts is None else row.plan_hash))
+        results += without_known(list(facts or ()), ledger.facts_by_segment[row.id])
+    return results

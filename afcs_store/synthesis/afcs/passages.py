@@ -1,131 +1,90 @@
-"""Passages that state a few neighbouring facts: summaries, rewrites and continuations."""
+"""Passages: verified statements that code joins, and the same facts in the model's own words."""
 
+from collections.abc import Iterator, Sequence
+from math import ceil
 from random import Random
 
-from afcs_store.document.sentences import sentences as split
-from afcs_store.hashing import digest, number
-from afcs_store.synthesis.afcs import plain
-from afcs_store.synthesis.afcs.entries import entry_of
-from afcs_store.synthesis.afcs.prose import MAX_CHARACTERS
-from afcs_store.synthesis.afcs.questions import TOP_P
-from afcs_store.synthesis.afcs.review import Brief, Review
-from afcs_store.synthesis.afcs.stating import under_heading
-from afcs_store.synthesis.currency import InputHashes
-from afcs_store.synthesis.ledger import Ledger, Place, grouped
-from afcs_store.synthesis.model import BYTES_PER_TOKEN
-from afcs_store.synthesis.options import FactOptions, PassageFormat
-from afcs_store.synthesis.records import Drop, Fact, Result, Sample
+from msgspec.structs import replace
+
+from afcs_store.document.sentences import sentences
+from afcs_store.hashing import number
+from afcs_store.synthesis.afcs import alignment
+from afcs_store.synthesis.afcs.options import AfcsOptions
+from afcs_store.synthesis.afcs.verifier import Claim, judge_all
+from afcs_store.synthesis.afcs.writing import new_sample
+from afcs_store.synthesis.ledger import Ledger, grouped
+from afcs_store.synthesis.model import tokens_in
+from afcs_store.synthesis.options import PassageFormat
+from afcs_store.synthesis.records import Fact, Result, Sample
 from afcs_store.synthesis.session import ModelSession
-from afcs_store.synthesis.terms import holds, terms
+from afcs_store.synthesis.terms import holds
 
-REGISTERS = ("simple", "formal", "conversational")
+FACTS_PER_PASSAGE = 6
 
 
-async def write_passage(
+def in_passages(facts: Sequence[Fact]) -> Iterator[list[Fact]]:
+    """Neighbours, splitting a segment's facts only where they are too many for one passage."""
+    passage: list[Fact] = []
+    for own in grouped(facts, lambda fact: fact.segment_id).values():
+        if passage and len(passage) + len(own) > FACTS_PER_PASSAGE:
+            yield passage
+            passage = []
+        if len(own) <= FACTS_PER_PASSAGE:
+            passage += own
+            continue
+        size = ceil(len(own) / ceil(len(own) / FACTS_PER_PASSAGE))
+        yield from (own[at : at + size] for at in range(0, len(own), size))
+    if passage:
+        yield passage
+
+
+def joined(
+    facts: list[Fact], turn: int, tries: int, ledger: Ledger, format: PassageFormat
+) -> Sample:
+    """In the document's order at first, and then in others. No word is put between statements."""
+    order = facts
+    if turn or tries:
+        order = Random(number(facts[0].dedup_key, turn, tries)).sample(facts, len(facts))
+        order = order[::-1] if order == facts else order
+    text = " ".join(dict.fromkeys(fact.statement for fact in order))
+    return new_sample(ledger, "statements", turn, format, text, facts, filled=True)
+
+
+async def write_fluently(
     facts: list[Fact],
-    variant: int,
+    turn: int,
+    format: PassageFormat,
     ledger: Ledger,
-    input_hashes: InputHashes,
-    options: FactOptions,
+    options: AfcsOptions,
     session: ModelSession,
 ) -> list[Result]:
-    places = list({fact.segment_id: ledger.place(fact) for fact in facts}.values())
-    brief = _brief(facts, places, variant, ledger, options)
-    budget = 40 + len(brief.original or " ".join(brief.facts)) * 2 // 3
-    answer = await session.ask(
-        brief.prompt,
-        brief._asdict(),
-        max_tokens=budget,
-        variant=variant,
-        top_p=TOP_P,
-        stop=("\n\n",),
-    )
-    written = " ".join(answer.text.split())
-    body = written if written.startswith(brief.opening) else f"{brief.opening} {written}"
-    sentences = [sentence for _, sentence in split(body, ledger.language)]
-
-    finished = sentences[:-1] if answer.fault else sentences
-    review = Review(brief, facts, places, ledger)
-    kept, fault = await review.sound_opening(finished, session, options.passage_threshold)
-    if kept and len(kept) < len(sentences):
-        body = body[: body.index(kept[-1]) + len(kept[-1])]
-    fault = answer.fault or fault
-    stated = [fact for fact in review.stated(kept) if fact.status == "supported"]
-    text = under_heading(brief.topic, body)
-    sample = Sample(
-        format=brief.format,
-        text=text if written else "",
-        hash=digest(text),
-        failed=not text,
-        tokens=max(answer.tokens + (len(text) - len(written)) // BYTES_PER_TOKEN, 1),
-        segment_ids=tuple(place.id for place in places),
-        input_hash=input_hashes.of(places),
-        written_from=tuple(fact.id for fact in facts),
-        states=tuple(fact.id for fact in stated),
-        dropped=None if kept else fault,
-    )
-    return [sample, Drop(f"passage shortened ({fault})")] if kept and fault else [sample]
+    """The writer and the verifier see only the statements, so the passage rests on nothing else."""
+    statements = [fact.statement for fact in facts]
+    said = " ".join(statements)
+    values: dict[str, object] = {"title": ledger.title, "format": format, "facts": statements}
+    budget = 60 + 2 * tokens_in(said)
+    answer = (await session.ask("passage", values, max_tokens=budget, variant=turn)).or_fail()
+    text = " ".join(answer.text.split())
+    if format == "continuation" and not text.startswith(statements[0]):
+        text = f"{statements[0]} {text}"
+    parts = [sentence for _, sentence in sentences(text, ledger.language)]
+    stated = tuple(fact.id for fact in facts if holds(text, fact.value))
+    fault = answer.fault or _fault(text, parts, facts, ledger.title)
+    if not fault:
+        source, claims = f"Article: {ledger.title}\n> {said}", [Claim(text, said, parts)]
+        [verdict] = await judge_all(session, source, claims, options.passage_threshold)
+        fault = None if verdict.status == "supported" else verdict.reason or "not supported"
+    sample = new_sample(ledger, "passage", turn, format, text, facts, dropped=fault)
+    return [sample if fault else replace(sample, states=stated)]
 
 
-def _brief(
-    facts: list[Fact], places: list[Place], variant: int, ledger: Ledger, options: FactOptions
-) -> Brief:
-    first, statements = places[0], _statements(facts)
-    if all(fact.slot is not None for fact in facts):
-        # Where free wording has failed, the writer is kept close to the plain one.
-        prompt = "restate" if variant >= options.realizations else "summary_rows"
-        return Brief("summary", prompt, first.heading, _rows(facts, ledger))
-    topic = ledger.title if first.unit.is_prose else first.heading
-    lots, original = Random(number(statements, variant)), _original(places, ledger)
-    match format := _format(options, lots, original, facts):
-        case "rewrite":
-            return Brief(
-                format, format, topic, statements, original, register=lots.choice(REGISTERS)
-            )
-        case "continuation":
-            return Brief(format, format, topic, statements[1:], opening=statements[0])
-        case _:
-            return Brief(format, format, topic, statements)
-
-
-def _rows(facts: list[Fact], ledger: Ledger) -> list[str]:
-    """Each row's cells in one line, which is far shorter than a statement for each cell.
-
-    A field or an item has few values, and reads better in the words of its plan.
-    """
-    lines = []
-    for row in grouped(facts, lambda fact: fact.segment_id).values():
-        is_table = ledger.place(row[0]).unit.section_type == "table"
-        cells = (fact for fact in row if fact.plain or is_table)
-        found = [entry for fact in cells if (entry := entry_of(fact, ledger))]
-        lines += [plain.line(found)] if found else []
-        lines += _statements([f for f in row if not any(holds(e.value, f.value) for e in found)])
-    return lines
-
-
-def _statements(facts: list[Fact]) -> list[str]:
-    """What to show the writer: not a fact that a fuller one contains, such as a date's year."""
-    distinct = {(fact.segment_id, terms(fact.statement)): fact.statement for fact in facts}
-    return [
-        statement
-        for (segment, said), statement in distinct.items()
-        if not any(segment == other and said < fuller for other, fuller in distinct)
-    ]
-
-
-def _original(places: list[Place], ledger: Ledger) -> str:
-    """The sentences to rewrite, unless a user has overruled something that they say."""
-    facts = (fact for place in places for fact in ledger.facts_by_segment[place.id])
-    if not places[0].unit.is_prose or any(fact.status == "rejected" for fact in facts):
-        return ""
-    text = " ".join(place.segment.text for place in places)
-    return text if len(text) <= MAX_CHARACTERS else ""
-
-
-def _format(options: FactOptions, lots: Random, original: str, facts: list[Fact]) -> PassageFormat:
-    weights = {format: weight for format, weight in options.passages.items() if weight}
-    if not original:
-        weights.pop("rewrite", None)
-    if len(_statements(facts)) < 2 or any(fact.plain for fact in facts):
-        weights.pop("continuation", None)
-    return lots.choices(list(weights), list(weights.values()))[0] if weights else "summary"
+def _fault(text: str, parts: list[str], facts: list[Fact], title: str) -> str | None:
+    said = " ".join(fact.statement for fact in facts)
+    if len(set(parts)) < len(parts) or any(alignment.is_looping(part, said) for part in parts):
+        return "loops"
+    if alignment.adds_number(text, (said, title)):
+        return "number not in source"
+    if not any(holds(text, fact.value) for fact in facts):
+        return "states none of its facts"
+    is_named = any(alignment.is_in(fact.subject, parts[0]) for fact in facts)
+    return None if is_named else "does not name its subject"

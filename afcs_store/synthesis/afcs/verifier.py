@@ -1,44 +1,116 @@
-"""Whether a premise supports a claim, asked of an NLI model or of the generating model."""
+"""Whether a source supports claims, asked of the generating model or of an NLI model."""
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from afcs_store.synthesis.afcs.lines import numbered
+from afcs_store.synthesis.afcs.source import spelled_out
+from afcs_store.synthesis.ledger import Place
+from afcs_store.synthesis.model import UnusableReplyError
 from afcs_store.synthesis.records import Status
-from afcs_store.synthesis.session import ModelSession
+from afcs_store.synthesis.session import ModelSession, together
 
-MAX_PREMISE = 3000
-_VERDICTS = ("yes", "no", "unknown")
+CLAIMS_PER_CALL = 30
+THINKING_TOKENS = 256
+
+_STATUSES: dict[str, Status] = {
+    "yes": "supported",
+    "no": "unsupported",
+    "unknown": "not_found",
+    "vague": "not_found",
+}
+
+
+class Claim(NamedTuple):
+    text: str
+    premise: str
+    """The least text that can support it, for an NLI model, which reads one pair at a time."""
+    parts: Sequence[str] = ()
+    """What an NLI model reads in place of `text`. Each part must be supported."""
 
 
 class Judgement(NamedTuple):
     status: Status
-    score: float | None
-    """The probability of support; `None` where the verifier gave no usable reply."""
+    score: float
+    """The probability of support, or 1 or 0 where the verifier gives none."""
+    reason: str | None = None
+
+
+def premise_of(places: Sequence[Place], before: Sequence[str] = ()) -> str:
+    context = places[-1].context
+    segments = (spelled_out(place).replace(" | ", "; ") for place in places)
+    parts = (f"{places[-1].topic}.", context.lead_in, *context.legend, *before, *segments)
+    return " ".join(filter(None, parts))
+
+
+async def judge_all(
+    session: ModelSession, source: str, claims: Sequence[Claim], threshold: float
+) -> list[Judgement]:
+    """Raises `CallError` where the verifier gives no usable reply."""
+    if session.uses_nli:
+        return await together(_entailed(session, claim, threshold) for claim in claims)
+    texts = [claim.text for claim in claims]
+    batches = (texts[at : at + CLAIMS_PER_CALL] for at in range(0, len(texts), CLAIMS_PER_CALL))
+    judged = await together(_ask_together(session, source, each, threshold) for each in batches)
+    return [judgement for batch in judged for judgement in batch]
 
 
 async def judge(session: ModelSession, premise: str, claim: str, threshold: float) -> Judgement:
-    premise = premise[-MAX_PREMISE:]
-    if scores := await session.entail(premise, claim):
-        yes, no = scores.entails, scores.contradicts
-    elif odds := await _ask(session, premise, claim, 1) or await _ask(session, premise, claim, 256):
-        yes, no = odds["yes"] / odds.total(), odds["no"] / odds.total()
-    else:
-        return Judgement("not_found", None)
-    if yes >= threshold:
-        return Judgement("supported", yes)
-    return Judgement("unsupported" if no > 1 - yes - no else "not_found", yes)
+    return (await judge_all(session, premise, [Claim(claim, premise)], threshold))[0]
 
 
-async def _ask(session: ModelSession, premise: str, claim: str, max_tokens: int) -> Counter[str]:
-    """The weight of each verdict in millionths. More than one token lets a model think first."""
-    values: dict[str, object] = {"premise": premise, "claim": claim}
-    answer = await session.ask("verify", values, max_tokens=max_tokens, probabilities=True)
-    word = re.sub(r"^\W+|\W.*", "", answer.text.lower(), flags=re.DOTALL)
-    if word not in _VERDICTS:
-        return Counter()
-    odds: Counter[str] = Counter()
-    for token, probability in answer.first_token.items():
-        if (verdict := token.strip().lower()) in _VERDICTS:
-            odds[verdict] += round(probability * 1e6)
-    return odds if max_tokens == 1 and odds[word] else Counter([word])
+async def _entailed(session: ModelSession, claim: Claim, threshold: float) -> Judgement:
+    parts = claim.parts or [claim.text]
+    scores = await together(session.entail(claim.premise, part) for part in parts)
+    worst = min(scores, key=lambda score: score.entails)
+    if worst.entails >= threshold:
+        return Judgement("supported", worst.entails)
+    is_contradicted = worst.contradicts > 1 - worst.entails - worst.contradicts
+    return Judgement("unsupported" if is_contradicted else "not_found", worst.entails)
+
+
+async def _ask_together(
+    session: ModelSession, source: str, claims: list[str], threshold: float
+) -> list[Judgement]:
+    """A claim that the reply leaves out is asked about alone."""
+    found: dict[int, Judgement] = {}
+    if len(claims) > 1:
+        values: dict[str, object] = {"source": source, "claims": claims}
+        answer = await session.ask("verify", values, max_tokens=16 + 8 * len(claims))
+        words = ((index, _verdict(line)) for index, line in numbered(answer, len(claims)))
+        found = {index: _judgement(Counter([word]), threshold) for index, word in words if word}
+    missing = [index for index in range(len(claims)) if index not in found]
+    alone = await together(_ask_alone(session, source, claims[at], threshold) for at in missing)
+    found.update(zip(missing, alone, strict=True))
+    return [found[index] for index in range(len(claims))]
+
+
+async def _ask_alone(session: ModelSession, source: str, claim: str, threshold: float) -> Judgement:
+    """One token is enough, and has a probability, unless the model thinks first."""
+    values: dict[str, object] = {"source": source, "claims": [claim]}
+    for most in (1, THINKING_TOKENS):
+        answer = await session.ask("verify", values, max_tokens=most, probabilities=most == 1)
+        odds: Counter[str] = Counter()
+        for token, probability in answer.first_token.items():
+            if verdict := _verdict(token):
+                odds[verdict] += round(probability * 1e6)
+        if word := _verdict(answer.text):
+            return _judgement(odds if odds[word] else Counter([word]), threshold)
+    raise UnusableReplyError(
+        f"no usable reply: {answer.text[:80]!r}" if answer.text else "empty reply"
+    )
+
+
+def _verdict(text: str) -> str | None:
+    word = re.sub(r"^[\W\d]+|\W.*", "", text.lower(), flags=re.DOTALL)
+    return word if word in _STATUSES else None
+
+
+def _judgement(odds: Counter[str], threshold: float) -> Judgement:
+    score = odds["yes"] / odds.total()
+    if odds["yes"] and score >= threshold:
+        return Judgement("supported", score)
+    word = max(("unknown", "no", "vague"), key=odds.__getitem__)
+    return Judgement(_STATUSES[word], score, "makes no sense alone" if word == "vague" else None)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from rapidfuzz.utils import default_process
 
 from afcs_store.document.sentences import sentences
-from afcs_store.synthesis.afcs.stating import under_heading
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
 from afcs_store.synthesis.records import Format
 from afcs_store.synthesis.session import Answer
+from afcs_store.synthesis.terms import under_heading
 
 SHORTEST_REPEAT = 20
 """In characters. A shorter sentence, such as "Answer: Yes.", can rightly come twice."""

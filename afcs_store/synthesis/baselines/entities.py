@@ -10,6 +10,7 @@ from rapidfuzz.utils import default_process
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.excerpts import Excerpt, cut
 from afcs_store.synthesis.baselines.orders import Attempt, Draft, Order
+from afcs_store.synthesis.failures import guarded
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.options import ExcerptOptions
 from afcs_store.synthesis.records import Listing, Result
@@ -43,7 +44,8 @@ class Lister(NamedTuple):
         failed = {sample.input_hash for sample in ledger.samples if sample.style == self.prompt}
         for excerpt, listing in self.listed(ledger, options):
             if listing is None and excerpt.input_hash not in failed:
-                yield partial(self._list, Order(self.prompt, excerpt, (), self._names), options)
+                order = Order(self.prompt, excerpt, (), self._names)
+                yield guarded(partial(self._list, order, options), order.failed)
 
     async def _list(
         self, order: Order, options: ExcerptOptions, session: ModelSession

@@ -1,12 +1,10 @@
 """Fact-QA (Mecklenburg et al. 2024): an excerpt's statements, then questions on each."""
 
-import asyncio
-
 from afcs_store.synthesis.baselines import cleanup
 from afcs_store.synthesis.baselines.orders import Attempt, Draft
 from afcs_store.synthesis.baselines.styles import Style, StyleOptions, in_styles
 from afcs_store.synthesis.records import Format, question_and_answer
-from afcs_store.synthesis.session import Answer
+from afcs_store.synthesis.session import Answer, together
 
 QUESTIONS = 10
 TOKENS_PER_PAIR = 60
@@ -16,7 +14,7 @@ _DECODING = {"temperature": 0.7, "top_p": 0.95}
 
 
 async def _from_statements(format: Format, answer: Answer, attempt: Attempt) -> list[Draft]:
-    asked = await asyncio.gather(*(_questions(each, attempt) for each in cleanup.items(answer)))
+    asked = await together(_questions(each, attempt) for each in cleanup.items(answer))
     return [draft for drafts in asked for draft in drafts] or [cleanup.unusable(format, answer)]
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from afcs_store.hashing import digest, number
 from afcs_store.synthesis.baselines.excerpts import Excerpt
 from afcs_store.synthesis.currency import InputHashes, usable_among
+from afcs_store.synthesis.failures import guarded
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.model import tokens_in
 from afcs_store.synthesis.options import ExcerptOptions, Options
@@ -73,7 +74,7 @@ class Order(NamedTuple):
     def sample(self, draft: Draft) -> Sample:
         return Sample(
             **draft._asdict(),
-            hash=digest(draft.question or draft.text),  # a repeated question is a duplicate
+            hash=digest(draft.text),
             tokens=tokens_in(draft.text),
             segment_ids=self.excerpt.segment_ids,
             part=self.part,
@@ -83,6 +84,9 @@ class Order(NamedTuple):
             style=self.style,
             failed=not draft.text,
         )
+
+    def failed(self, error: str) -> list[Result]:
+        return [self.sample(Draft("summary", "", error))]
 
 
 Method = Callable[[Ledger, Any], Iterator[Order]]
@@ -98,14 +102,15 @@ def recipe(
 
 
 def generate(method: Method, ledger: Ledger, options: Options) -> Iterator[Job]:
-    """An order whose samples have all been rejected is filled again, with other seeds."""
+    """An order whose samples have all been rejected is filled again, unless that gave the same."""
     tries = options.tries if isinstance(options, ExcerptOptions) else 1
-    done = {_key(sample) for sample in ledger.samples if not sample.rejected}
+    texts = Counter((_key(sample), sample.hash) for sample in ledger.samples)
+    done = {_key(s) for s in ledger.samples if not s.rejected or texts[_key(s), s.hash] > 1}
     rejections = Counter(_key(sample) for sample in ledger.samples if sample.rejected)
     for order in method(ledger, options):
         if order.key not in done:
             first = rejections[order.key] * tries
-            yield partial(_fill, order, range(first, first + tries))
+            yield guarded(partial(_fill, order, range(first, first + tries)), order.failed)
 
 
 def current(method: Method, ledger: Ledger, options: Options) -> list[Sample]:

@@ -13,6 +13,7 @@ RECIPE = Recipe(
     tuple(f"paper_{name}" for name in _PROMPTS),
     FactOptions(),
     filters.deduplicated,
+    version=2,
 )
 ENTITY = replace(RECIPE, options=FactOptions(extractor="triples"))
 """Its ablation, which takes plain triples only."""

@@ -69,8 +69,8 @@ def origin(places: Sequence[Place], span: str, value: str, statement: str) -> Pl
         quote = (is_quoted, is_quoted and span in text)
         named = len(terms(" ".join((*place.segment.labels, text))) & terms(statement))
         # Rows differ in a few characters, so the cells that a record names outweigh its quote.
-        signs = (*quote, named) if place.unit.is_prose else (named, *quote)
-        return has_value or is_quoted, has_value, *signs
+        signs = (*quote, has_value, named) if place.unit.is_prose else (has_value, named, *quote)
+        return has_value or is_quoted, *signs
 
     ranked = grouped(places, fit)
     best = max(ranked)

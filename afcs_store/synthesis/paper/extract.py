@@ -1,17 +1,17 @@
 """Extraction as published: a prompt for each kind of content, and JSON that quotes its evidence."""
 
-import asyncio
 from collections.abc import Iterator
 from functools import partial
 
 from afcs_store.document.tree import SectionType
-from afcs_store.synthesis.afcs.extract import unextracted
+from afcs_store.synthesis.failures import extracting
 from afcs_store.synthesis.ledger import Ledger, Place
+from afcs_store.synthesis.model import UnusableReplyError
 from afcs_store.synthesis.options import Extractor, FactOptions
 from afcs_store.synthesis.paper.chunks import chunks, origin, shown, values_in
 from afcs_store.synthesis.paper.replies import TEXT, array, objects, record
 from afcs_store.synthesis.records import Drop, Extraction, Fact, Result, new_fact
-from afcs_store.synthesis.session import Job, ModelSession
+from afcs_store.synthesis.session import Job, ModelSession, together
 from afcs_store.synthesis.terms import holds
 
 EXTRACTORS: dict[SectionType, tuple[str, ...]] = {
@@ -35,25 +35,21 @@ _REPEAT = Drop("repeated record")
 
 
 def extract(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
-    for chunk in chunks(unextracted(ledger)):
+    for chunk in chunks(ledger.unextracted):
         prompts = SINGLE_EXTRACTORS.get(options.extractor, EXTRACTORS[chunk[0].unit.section_type])
-        yield partial(_extract_chunk, chunk, prompts)
+        yield extracting(chunk, partial(_extract_chunk, chunk, prompts))
 
 
 async def _extract_chunk(
     places: list[Place], prompts: tuple[str, ...], session: ModelSession
 ) -> list[Result]:
-    readings = await asyncio.gather(*(_read(session, prompt, places) for prompt in prompts))
-    results = [result for found, _ in readings for result in found]
-    errors = [error for _, error in readings if error]
-    error = errors[0] if len(errors) == len(prompts) else None
-    return [*(Extraction(place.id, place.context_hash, error) for place in places), *results]
+    readings = await together(_read(session, prompt, places) for prompt in prompts)
+    results = (result for found in readings for result in found)
+    return [*(Extraction(place.id, place.context_hash) for place in places), *results]
 
 
-async def _read(
-    session: ModelSession, prompt: str, places: list[Place]
-) -> tuple[list[Result], str | None]:
-    """The facts and drops of one extractor, and why it gave nothing if it failed."""
+async def _read(session: ModelSession, prompt: str, places: list[Place]) -> list[Result]:
+    """The facts and drops of one extractor."""
     first, text = places[0], shown(places)
     values: dict[str, object] = {
         "topic": first.topic,
@@ -65,16 +61,17 @@ async def _read(
     answer = await session.ask(prompt, values, max_tokens=budget, schema=schema)
     results = _without_repeats([_fact(found, places) for found in objects(answer.text)])
     if not results:
-        is_empty_array = "[]" in "".join(answer.text.split())
-        return [], answer.fault or (None if is_empty_array else "malformed reply")
+        if answer.fault or "[]" not in "".join(answer.text.split()):
+            raise UnusableReplyError(answer.fault or "malformed reply")
+        return []
     if answer.fault:
         reached = {each.segment_id for each in results if isinstance(each, Fact)}
         last = max((i for i, place in enumerate(places) if place.id in reached), default=None)
         # A reply that loops to its cap has said all that it will; one cut in mid-flow has not.
         if last is not None and places[last + 1 :] and _REPEAT not in results:
-            results += (await _read(session, prompt, places[last + 1 :]))[0]
+            results += await _read(session, prompt, places[last + 1 :])
         results.append(Drop(answer.fault))
-    return results, None
+    return results
 
 
 def _fact(found: dict[str, str], places: list[Place]) -> Fact | Drop:

@@ -10,18 +10,17 @@ from msgspec.structs import replace
 
 from afcs_store.document.sentences import sentences as split
 from afcs_store.hashing import digest
-from afcs_store.synthesis.afcs.sample_checks import question_fault
-from afcs_store.synthesis.afcs.stating import states, under_heading
 from afcs_store.synthesis.currency import InputHashes, standing_samples
+from afcs_store.synthesis.failures import guarded
 from afcs_store.synthesis.ledger import Ledger, Place, grouped
-from afcs_store.synthesis.model import BYTES_PER_TOKEN
+from afcs_store.synthesis.model import UnusableReplyError, tokens_in
 from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.paper.chunks import shown
 from afcs_store.synthesis.paper.filters import QUESTIONS_PER_FACT, deduplicated, degeneration
 from afcs_store.synthesis.paper.replies import INTEGER, TEXT, Schema, array, objects, one_of, record
 from afcs_store.synthesis.records import Drop, Fact, Format, Result, Sample, question_and_answer
 from afcs_store.synthesis.session import Job, ModelSession
-from afcs_store.synthesis.terms import holds
+from afcs_store.synthesis.terms import holds, share_known, terms, under_heading
 
 FACTS_PER_BATCH = 4
 MAX_TOKENS = 1000
@@ -64,11 +63,12 @@ class Batch:
             format=format,
             text=text,
             hash=digest(text),
-            tokens=len(text) // BYTES_PER_TOKEN,
+            tokens=tokens_in(text),
             segment_ids=tuple(place.id for place in self.places),
             input_hash=self.input_hashes.of(self.places),
             written_from=(fact.id,),
             states=(),
+            style=WRITERS[format == "qa"].prompt,
         )
         return replace(sample, **fields)
 
@@ -77,7 +77,7 @@ def _question(found: dict[str, str], fact: Fact, batch: Batch) -> Sample | None:
     if not (question := found.get("question")):
         return None
     fault = degeneration([question])
-    is_stated = not (fault or question_fault(question, fact, batch.ledger.place(fact)))
+    is_stated = not (fault or holds(question, fact.value)) and _names(question, fact)
     return batch.sample(
         fact,
         "qa",
@@ -100,7 +100,7 @@ def _passage(found: dict[str, str], fact: Fact, batch: Batch) -> Sample | None:
     topic = ledger.title if place.unit.is_prose else place.topic
     sentences = [sentence for _, sentence in split(body, ledger.language)]
     nearby = [other for each in batch.places for other in ledger.facts_by_segment[each.id]]
-    stated = [other for other in nearby if states(topic, sentences, other, batch.facts)]
+    stated = [other for other in nearby if _states(f"{topic}\n{body}", other)]
     is_overruled = any(other.status == "rejected" for other in stated)
     fault = degeneration(sentences) or ("states a rejected fact" if is_overruled else None)
     supported = {other.id for other in ledger.supported}
@@ -112,6 +112,16 @@ def _passage(found: dict[str, str], fact: Fact, batch: Batch) -> Sample | None:
         states=() if fault else tuple(other.id for other in stated if other.id in supported),
         dropped=fault,
     )
+
+
+def _names(text: str, fact: Fact) -> bool:
+    return share_known(fact.subject, terms(text)) >= 0.5
+
+
+def _states(text: str, fact: Fact) -> bool:
+    """Whether a text has a fact's value, its subject and most of its other words."""
+    is_about = _names(text, fact) and share_known(fact.statement, terms(text)) >= 0.6
+    return is_about and holds(text, fact.value)
 
 
 class Writer(NamedTuple):
@@ -144,9 +154,9 @@ def generate(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
     tries: Counter[tuple[bool, int]] = Counter()
     for sample in standing_samples(ledger):
         dedup_key = ledger.facts[sample.written_from[0]].dedup_key
-        tries[sample.format == "qa", dedup_key] += 1 if sample.failed else TRIES
+        tries[sample.format == "qa", dedup_key] += TRIES if sample.text or sample.failed else 1
     distinct = [
-        twins[0] for twins in grouped(ledger.supported, lambda fact: fact.dedup_key).values()
+        twins[0] for twins in grouped(ledger.writable, lambda fact: fact.dedup_key).values()
     ]
     wanted = _tries_wanted(ledger, options)
     for is_question in WRITERS if any(options.passages.values()) else [True]:
@@ -155,12 +165,14 @@ def generate(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
             for f in distinct
             if tries[is_question, f.dedup_key] < wanted[is_question, f.dedup_key]
         )
+        due = (f for f in due if not is_question or options.asks_about(f, ledger.place(f)))
         for facts in grouped(due, lambda fact: _batch_key(ledger.place(fact))).values():
             for start in range(0, len(facts), FACTS_PER_BATCH):
                 batch = Batch(facts[start : start + FACTS_PER_BATCH], ledger, input_hashes)
-                yield partial(
+                write = partial(
                     _write, batch, is_question, tries[is_question, facts[start].dedup_key]
                 )
+                yield guarded(write, partial(_unwritten, batch, batch.facts, is_question, True))
 
 
 def _tries_wanted(ledger: Ledger, options: FactOptions) -> dict[tuple[bool, int], int]:
@@ -202,10 +214,16 @@ async def _write(
         sample = writer.read(found, fact, batch) if fact else None
         results.append(sample or Drop("malformed record" if fact else "invented id"))
     written = {each.written_from[0] for each in results if isinstance(each, Sample)}
+    if not written:
+        raise UnusableReplyError(answer.fault or "malformed reply")
+    missing = [fact for fact in batch.facts if fact.id not in written]
+    return results + _unwritten(
+        batch, missing, is_question, False, answer.fault or "omitted from reply"
+    )
+
+
+def _unwritten(
+    batch: Batch, facts: list[Fact], is_question: bool, failed: bool, reason: str
+) -> list[Result]:
     format: Format = "qa" if is_question else "summary"
-    fault = answer.fault or "omitted from reply"
-    missing = (fact for fact in batch.facts if fact.id not in written)
-    return [
-        *results,
-        *(batch.sample(fact, format, "", dropped=fault, failed=True) for fact in missing),
-    ]
+    return [batch.sample(fact, format, "", dropped=reason, failed=failed) for fact in facts]

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from afcs_store.synthesis.failures import verifying
 from afcs_store.synthesis.ledger import Ledger, Place
+from afcs_store.synthesis.model import UnusableReplyError
 from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.paper.chunks import shown
 from afcs_store.synthesis.paper.replies import TEXT, one_of, record
@@ -30,7 +32,7 @@ _VERDICT = re.compile(rf'"verdict"\s*:\s*"({"|".join(_STATUSES)})"')
 def verify(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
     for fact in ledger.facts.values():
         if fact.status == "pending":
-            yield partial(_verify_fact, fact, ledger.place(fact))
+            yield verifying([fact], ledger, partial(_verify_fact, fact, ledger.place(fact)))
 
 
 async def _verify_fact(fact: Fact, place: Place, session: ModelSession) -> list[Result]:
@@ -44,6 +46,6 @@ async def _verify_fact(fact: Fact, place: Place, session: ModelSession) -> list[
     answer = await session.ask("paper_verify", values, max_tokens=budget, schema=_SCHEMA)
     verdict = partial(Verdict, fact_id=fact.id, context=place.context_hash)
     if not (found := _VERDICT.search(answer.text)):
-        return [verdict(status="not_found", reason="no usable reply", failed=True)]
+        raise UnusableReplyError(f"no usable reply: {answer.text[:80]!r}")
     status = _STATUSES[found[1]]
     return [verdict(status=status, score=float(status == "supported"))]

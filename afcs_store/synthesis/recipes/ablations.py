@@ -7,7 +7,6 @@ from functools import partial
 from msgspec.structs import replace
 
 from afcs_store.hashing import number
-from afcs_store.synthesis.afcs.extract import unextracted
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.paper.extract import SINGLE_EXTRACTORS, extract
@@ -33,7 +32,11 @@ def adapted(recipe: Recipe, options: FactOptions) -> Recipe:
 def _trust(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
     async def accept(session: ModelSession) -> list[Result]:
         return [
-            Verdict(fact_id=fact.id, context=ledger.place(fact).context_hash, status="supported")
+            Verdict(
+                fact_id=fact.id,
+                context=ledger.place(fact).context_hash,
+                status="not_found" if fact.plain else "supported",
+            )
             for fact in pending
         ]
 
@@ -54,7 +57,7 @@ def _from_some_facts(generate: Step, ledger: Ledger, options: FactOptions) -> It
 
 def _after_the_fact_source(generate: Step, ledger: Ledger, options: FactOptions) -> Iterator[Job]:
     """The other recipe's last verdict reconciles the document, which queues this."""
-    if not _pending(ledger) and not unextracted(ledger):
+    if not _pending(ledger) and not ledger.unextracted:
         yield from generate(ledger, options)
 
 

@@ -8,7 +8,16 @@ from msgspec.structs import replace
 
 from afcs_store.errors import UsageError
 from afcs_store.synthesis import afcs, paper
-from afcs_store.synthesis.baselines import chunk, entigraph, fact_qa, nemotron, raw, sog, wrap
+from afcs_store.synthesis.baselines import (
+    chunk,
+    entigraph,
+    fact_qa,
+    fact_seeking,
+    nemotron,
+    raw,
+    sog,
+    wrap,
+)
 from afcs_store.synthesis.options import FactOptions, Options
 from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.recipes import ablations
@@ -23,6 +32,7 @@ RECIPES = {
     "wrap": wrap.RECIPE,
     "nemotron-cc": nemotron.RECIPE,
     "fact-qa": fact_qa.RECIPE,
+    "fact-seeking": fact_seeking.RECIPE,
     "chunk": chunk.CHUNK,
     "paragraph": chunk.PARAGRAPH,
     "entigraph": entigraph.RECIPE,

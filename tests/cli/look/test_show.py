@@ -1,6 +1,7 @@
 import json
 
-from tests.standin.replies import extract, rule_for
+from tests.standin.afcs import extract
+from tests.standin.replies import rule_for
 from tests.stores import ARTICLE, biography, execute
 
 

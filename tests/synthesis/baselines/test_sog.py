@@ -4,7 +4,7 @@ import pytest
 
 from afcs_store import Store
 from afcs_store.db.core import reconcile
-from afcs_store.db.write import documents
+from afcs_store.db.write import removals
 from afcs_store.workers import work
 from tests.stores import execute, wait_until, write_records
 
@@ -122,6 +122,6 @@ def test_writers_of_documents_on_each_others_paths_take_turns(
         wait_until(lambda: other.done() or execute(store, waiting))
         assert not other.done()
         assert put("It is on no path.", id="apart", recipes=["raw"], drain=False).new == 1
-        documents.remove(connection, [lakes])
+        removals.remove(connection, [lakes])
     assert other.result() == 1
     assert select("SELECT id FROM samples WHERE text ~ 'cold lakes'") == []

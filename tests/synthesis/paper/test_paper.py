@@ -119,7 +119,7 @@ def test_a_sample_that_states_no_fact_is_kept_but_a_repeated_span_is_not(put, se
 
 @pytest.mark.parametrize(
     ("rule", "calls", "failures"),
-    [(rules.prose, 1, 2), (rules.verify, 2, 2), (rules.questions, 2, 0), (rules.passages, 2, 0)],
+    [(rules.prose, 1, 2), (rules.verify, 2, 2), (rules.questions, 1, 2), (rules.passages, 1, 2)],
 )
 def test_work_ends_when_replies_are_no_json(
     put, store, select, model, reply, rule, calls, failures

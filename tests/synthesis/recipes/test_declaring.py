@@ -46,7 +46,7 @@ def test_the_store_holds_the_declaration_for_every_process(declare, afcs, put, m
     put(biography(2), drain=False)
     assert select("SELECT id FROM samples") == []
     afcs("work", "--drain", "--recipe", "pirate")
-    afcs("redo", "--stage", "generate", "--recipe", "pirate")
+    afcs("redo", "--yes", "--stage", "generate", "--recipe", "pirate")
     assert select("SELECT recipe, stage FROM tasks") == [("pirate", "generate")]
 
 

@@ -150,7 +150,7 @@ def test_redo_and_prune_reach_the_entities(store, put, model, select):
 
 def test_an_export_mixes_recipes_only_on_request(store, put, tmp_path, caplog):
     def recipes(folder="out", **options):
-        return list(store.export(tmp_path / folder, **options).recipes)
+        return list(store.export(tmp_path / folder, **options, fresh=True).recipes)
 
     put(biography(1), recipes=["wrap"])
     assert recipes("first") == ["wrap"]
@@ -164,7 +164,7 @@ def test_an_export_mixes_recipes_only_on_request(store, put, tmp_path, caplog):
     assert recipes(where="recipe <> 'afcs'") == ["raw", "wrap"]
     assert recipes(where="text NOT LIKE '% recipe %' -- any style") == ["afcs"]
     options = {"recipe": ("raw", "wrap"), "mix": {"source": 0.5}, "tokens": 4000, "repeat": True}
-    sizes = store.export(tmp_path / "out", **options).recipes
+    sizes = store.export(tmp_path / "out", **options, fresh=True).recipes
     assert sizes["raw"].tokens == pytest.approx(sizes["wrap"].tokens, rel=0.05)
 
 

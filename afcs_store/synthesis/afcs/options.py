@@ -1,0 +1,10 @@
+"""The settings that only the `afcs` recipe has."""
+
+from afcs_store.synthesis.options import FactOptions, Share
+
+
+class AfcsOptions(FactOptions, frozen=True, kw_only=True):
+    passage_threshold: Share = 0.98
+    """The score that a wording, question or fluent passage needs, where the verifier gives one."""
+    fluent_share: Share = 0.15
+    """The share of passages that the model also writes in its own words."""

@@ -1,0 +1,197 @@
+"""Planning: one call words the columns of a long table or list, and code fills in every row."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from afcs_store.hashing import number
+from afcs_store.synthesis.afcs import alignment, lines
+from afcs_store.synthesis.afcs.patterns import (
+    CODE,
+    INDEXES,
+    LETTERS,
+    PLACEHOLDER,
+    Pattern,
+    UnfitError,
+)
+from afcs_store.synthesis.afcs.source import Source
+from afcs_store.synthesis.afcs.verifier import Claim, judge_all, premise_of
+from afcs_store.synthesis.ledger import Place, grouped
+from afcs_store.synthesis.records import Fact, Plan
+from afcs_store.synthesis.session import ModelSession
+
+SHOWN_CHARACTERS = 5000
+MOST_CODES = 30
+"""A column with at most so many different short cells has them all listed."""
+TRIES = 2
+
+_COLUMNS = r"[A-Z]{1,2}(?: ?[-–,] ?[A-Z]{1,2})*"
+_ROWS = r"\d{1,6}(?: ?[-–,] ?\d{1,6})*"
+_PATTERN = re.compile(rf"(?:rows? ({_ROWS}),? )?({_COLUMNS}): (.+)")
+_SKIP = re.compile(rf"skip ({_COLUMNS})")
+_READ = re.compile(rf"read (?:rows? )?({_ROWS}|all)")
+
+
+class PlanError(Exception):
+    """What is wrong with a plan, in words that the model is shown."""
+
+
+class Planned(NamedTuple):
+    plans: list[Plan]
+    exceptions: set[int]
+    """The ids of the rows that the model wants to read one by one."""
+
+
+async def make_plan(
+    rows: Sequence[Place], source: Source, threshold: float, session: ModelSession
+) -> Planned:
+    """Patterns for rows under one header, or one `Plan` that says why they are read instead."""
+    shown = _sample(rows)
+    table, reply, fault = _show(rows, shown, source), "", ""
+    budget = min(300 + 70 * len(rows[0].cells), 2000)
+    for _ in range(TRIES):
+        values: dict[str, object] = {"table": table, "reply": reply, "fault": fault}
+        answer = (await session.ask("plan", values, max_tokens=budget)).or_fail()
+        try:
+            if answer.fault:
+                raise PlanError("cut off: use fewer patterns, each for several columns")
+            planned = _parse(answer.lines, shown)
+            await _check(planned, shown, source, threshold, session)
+        except PlanError as error:
+            reply, fault = answer.text, str(error)
+        else:
+            return planned if planned.plans else _fallback(rows[0], "rows are not alike")
+    return _fallback(rows[0], fault.partition(":")[0])
+
+
+def fill_row(plans: Sequence[Plan], place: Place) -> list[Fact] | None:
+    """A fact for each cell, by the first pattern that fits it. `None` if a cell fits none."""
+    cells, facts = place.cells, dict[int, Fact]()
+    own = [plan for plan in plans if cells[0] in plan.rows]
+    wanted = set()
+    for plan in own or (plan for plan in plans if not plan.rows):
+        for column in plan.columns:
+            if column < len(cells) and column not in facts and alignment.has_value(cells[column]):
+                wanted.add(column)
+                with suppress(UnfitError):
+                    facts[column] = _fact(plan, place, column)
+    return list(facts.values()) if facts and len(facts) == len(wanted) else None
+
+
+def _fact(plan: Plan, place: Place, column: int) -> Fact:
+    marked = Pattern.of(plan).fact(place, column)
+    if marked is None:
+        raise UnfitError
+    at = column if place.unit.section_type == "table" else None
+    return replace(alignment.fact_from(marked, place, at, plan.key_columns), slot=plan.slot)
+
+
+def _fallback(place: Place, reason: str) -> Planned:
+    context = place.context_hash
+    plan = Plan(slot=number(context, reason), context=context, label="", fallback=reason)
+    return Planned([plan], set())
+
+
+def _sample(rows: Sequence[Place]) -> list[Place]:
+    """As many rows as fit, spread evenly from the first to the last."""
+    size = sum(len(row.segment.text) for row in rows)
+    count = max(min(len(rows), len(rows) * SHOWN_CHARACTERS // size), 2)
+    return [rows[index * (len(rows) - 1) // (count - 1)] for index in range(count)]
+
+
+def _show(rows: Sequence[Place], shown: Sequence[Place], source: Source) -> str:
+    header, text = dict(enumerate(rows[0].context.header)), source.heading(rows[0])
+    for column in range(len(rows[0].cells)):
+        cells = dict.fromkeys(row.cells[column] for row in rows if column < len(row.cells))
+        is_coded = len(cells) <= MOST_CODES and all(len(cell) < 8 for cell in cells)
+        examples = list(filter(None, cells))[: None if is_coded and len(shown) < len(rows) else 1]
+        text.append(f"{LETTERS[column]} = {header.get(column) or '?'}, as in {'; '.join(examples)}")
+    text.append(f"{len(shown)} of {len(rows)} rows:")
+    for index, row in enumerate(shown, 1):
+        labels = f"(@0 = {', '.join(row.segment.labels)}) " if row.segment.labels else ""
+        text.append(f"{index} {labels}{row.segment.text}")
+    return "\n".join(text)
+
+
+def _parse(reply: list[str], shown: Sequence[Place]) -> Planned:
+    codes = [line for line in reply if CODE.fullmatch(line)]
+    plans, exceptions, accounted = [], set(), set()
+    for line in reply:
+        if line == "read all":
+            return Planned([], set())
+        if match := _PATTERN.fullmatch(line):
+            plans.append(_plan(match, codes, shown))
+            accounted |= {*plans[-1].columns, *plans[-1].key_columns}
+        elif match := _SKIP.fullmatch(line):
+            accounted |= set(_indexes(match[1]))
+        elif match := _READ.fullmatch(line):
+            exceptions |= {row.id for row in _rows(match[1], shown)}
+    filled = {at for row in shown for at, cell in enumerate(row.cells) if alignment.has_value(cell)}
+    if missing := sorted(filled - accounted):
+        raise PlanError(f"columns left out: {', '.join(LETTERS[at] for at in missing)}")
+    return Planned(list({plan.slot: plan for plan in plans}.values()), exceptions)
+
+
+def _plan(match: re.Match[str], codes: list[str], shown: Sequence[Place]) -> Plan:
+    place, text, columns = shown[0], match[3], tuple(_indexes(match[2]))
+    names = {each[1] for each in PLACEHOLDER.finditer(text)}
+    keys = {INDEXES[name] for name in names if name in INDEXES}
+    if lines.read_marks(text) is None:
+        raise PlanError(f"no [subject] or no {{value}}: {text}")
+    if not columns or max((*columns, *keys)) >= len(place.cells):
+        raise PlanError(f"no such column: {match[0]}")
+    if "*" not in names and not set(columns) <= keys:
+        raise PlanError(f"its own cell is missing: {match[0]}")
+    if len(columns) > 1 and not {"*", "^"} <= names:
+        raise PlanError(f"a pattern for several columns needs @* and @^: {match[0]}")
+    chosen = _rows(match[1], shown) if match[1] else []
+    rows = tuple(dict.fromkeys(row.cells[0] for row in chosen))
+    if sum(row.cells[0] in rows for row in shown) > len(chosen):
+        raise PlanError(f"other rows begin alike, so read these: {match[1]}")
+    names |= {LETTERS[column] for column in columns}
+    own_codes = tuple(code for code in codes if code[1:].partition(" ")[0] in names)
+    header = dict(enumerate(place.context.header))
+    return Plan(
+        slot=number(place.context_hash, text, columns, rows, own_codes),
+        context=place.context_hash,
+        label=", ".join(filter(None, map(header.get, columns))),
+        statement=text,
+        columns=columns,
+        key_columns=tuple(sorted(keys - set(columns))),
+        rows=rows,
+        codes=own_codes,
+    )
+
+
+def _indexes(ranges: str) -> Iterator[int]:
+    """From "B, D-F" or "2, 4-6", counted from 0."""
+    for part in ranges.split(","):
+        names = re.findall(r"\w+", part)
+        ends = [int(name) - 1 if name.isdigit() else INDEXES[name] for name in names]
+        yield from range(ends[0], ends[-1] + 1)
+
+
+def _rows(ranges: str, shown: Sequence[Place]) -> list[Place]:
+    return [shown[index] for index in sorted(set(_indexes(ranges))) if 0 <= index < len(shown)]
+
+
+async def _check(
+    planned: Planned, shown: list[Place], source: Source, threshold: float, session: ModelSession
+) -> None:
+    """Have the verifier read each pattern once, filled in."""
+    places = {row.id: row for row in shown if row.id not in planned.exceptions}
+    facts = (fact for row in places.values() for fact in fill_row(planned.plans, row) or ())
+    examples = [same[len(same) // 2] for same in grouped(facts, lambda fact: fact.slot).values()]
+    if not examples:
+        return
+    rows = [places[fact.segment_id] for fact in examples]
+    claims = [
+        Claim(fact.statement, premise_of([row])) for fact, row in zip(examples, rows, strict=True)
+    ]
+    verdicts = await judge_all(session, source.show(rows), claims, threshold)
+    refused = [c.text for c, v in zip(claims, verdicts, strict=True) if v.status != "supported"]
+    if refused:
+        raise PlanError(f"untrue or unclear when filled in: {' '.join(refused)}")

@@ -1,0 +1,179 @@
+"""Reading: the model writes the facts of a few segments, and is asked again for what it missed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from afcs_store.synthesis.afcs import alignment
+from afcs_store.synthesis.afcs.lines import NOTHING, Marked, numbered, read_marks
+from afcs_store.synthesis.afcs.source import Source, spelled_out
+from afcs_store.synthesis.ledger import Place, grouped
+from afcs_store.synthesis.model import PromptTooLongError, UnusableReplyError, tokens_in
+from afcs_store.synthesis.records import Drop, Fact, Result, folded
+from afcs_store.synthesis.session import Answer, ModelSession, together
+from afcs_store.synthesis.terms import terms
+
+MOST_TOKENS = 2000
+CONTINUATIONS = 8
+"""How often the reply about one segment may be cut off and continued."""
+SHOWN_AGAIN = 40
+"""How many of its earlier statements a follow-up call is shown."""
+
+
+@dataclass
+class Reading:
+    """What has been read from one segment so far."""
+
+    place: Place
+    facts: dict[int, Fact] = field(default_factory=dict)
+    """By their `dedup_key`."""
+    drops: list[Drop] = field(default_factory=list)
+    is_answered: bool = False
+    """Whether the model has said anything usable about it."""
+    is_closed: bool = False
+    """Whether the model has said that it holds no further fact."""
+
+    def add(self, line: str) -> None:
+        place = self.place
+        if line.lower().rstrip(".") in NOTHING:
+            self.is_answered = self.is_closed = True
+            return
+        marked = read_marks(line)
+        self.is_answered |= bool(marked or terms(line) & terms(place.source))
+        if marked is None:
+            self.drops.append(Drop("subject or value not marked", place.id, line))
+        elif alignment.is_looping(marked.statement, place.segment.text):
+            self.drops.append(Drop("loops", place.id, line))
+        elif place.unit.is_prose and not _is_from(marked, place):
+            self.drops.append(Drop("from another sentence", place.id, line))
+        else:
+            fact = alignment.fact_from(marked, place, self._column(marked))
+            self.facts.setdefault(fact.dedup_key, fact)
+
+    def missed(self) -> list[str]:
+        """The cells, or else the numbers, that no statement has."""
+        if self.is_closed:
+            return []
+        said = "\n".join(fact.statement for fact in self.facts.values())
+        if self.place.unit.section_type == "table":
+            return [self.place.cells[column] for column in self._unworded(said)]
+        if not self.facts:
+            return [self.place.cells[-1][:200]]
+        words = self.place.cells[-1].split()
+        return [word.strip(".,;()") for word in words if alignment.adds_number(word, [said])]
+
+    def unworded(self) -> list[Fact]:
+        """A record of each cell or field that the model neither worded nor passed over."""
+        place, cells = self.place, self.place.cells
+        if self.is_closed or place.unit.section_type not in ("table", "infobox"):
+            return []
+        if place.unit.section_type == "infobox":
+            is_missed = not self.facts and alignment.has_value(cells[-1])
+            return [_placeholder(place, cells[0], cells[-1], None)] if is_missed else []
+        said = "\n".join(fact.statement for fact in self.facts.values())
+        header = dict(enumerate(place.context.header))
+        return [_placeholder(place, header.get(c, ""), cells[c], c) for c in self._unworded(said)]
+
+    def _unworded(self, said: str) -> list[int]:
+        """A fact whose value is in no cell has spelled out a code, and accounts for one."""
+        columns = [fact.column for fact in self.facts.values()]
+        worded, words = set(columns), terms(said)
+        missing = [
+            column
+            for column, cell in enumerate(self.place.cells)
+            if alignment.has_value(cell) and column not in worded and not terms(cell) & words
+        ]
+        return missing[columns.count(None) :]
+
+    def _column(self, marked: Marked) -> int | None:
+        """Equal cells go to their facts from left to right."""
+        column, cells = alignment.column_of(marked.value, self.place), self.place.cells
+        taken = {fact.column for fact in self.facts.values()}
+        if column is None or column not in taken:
+            return column
+        equal = (c for c in range(column, len(cells)) if cells[c] == cells[column])
+        return next((c for c in equal if c not in taken), column)
+
+
+async def read(places: Sequence[Place], source: Source, session: ModelSession) -> list[Result]:
+    """The facts of neighbouring segments, and what was dropped."""
+    readings = list(map(Reading, places))
+    calls = [[each] for each in readings] if session.is_small else [readings]
+    await together(_read_all(call, source, session) for call in calls)
+    facts = (fact for each in readings for fact in (*each.facts.values(), *each.unworded()))
+    return [*facts, *(drop for each in readings for drop in each.drops)]
+
+
+async def _read_all(readings: list[Reading], source: Source, session: ModelSession) -> None:
+    await _read_to_the_end(readings, source, session)
+    incomplete = [each for each in readings if each.missed() or not each.is_answered]
+    if incomplete:
+        await _read_to_the_end(incomplete, source, session, follow_up=True)
+    if not any(each.is_answered for each in readings):
+        raise UnusableReplyError("malformed reply")
+
+
+async def _read_to_the_end(
+    readings: list[Reading], source: Source, session: ModelSession, follow_up: bool = False
+) -> None:
+    """A reply that is cut off is continued, from the segment in which it broke off."""
+    for turn in range(CONTINUATIONS + len(readings)):
+        answer = await _ask(readings, source, session, follow_up, turn)
+        lines = list(numbered(answer, len(readings)))
+        for index, own in grouped(lines, lambda line: line[0]).items():
+            for line in dict.fromkeys(line for _, line in own):
+                readings[index].add(line)
+        # A reply that repeats itself has said all that it will.
+        unfinished = answer.text.rpartition("\n")[2]
+        is_looping = len(set(lines)) < len(lines) or alignment.is_looping(unfinished, "")
+        if not answer.fault or is_looping or (session.is_small and turn):
+            return
+        readings = readings[max((index for index, _ in lines), default=0) :]
+    raise UnusableReplyError("cut off")
+
+
+async def _ask(
+    readings: list[Reading], source: Source, session: ModelSession, follow_up: bool, turn: int
+) -> Answer:
+    places = [each.place for each in readings]
+    size = sum(tokens_in(spelled_out(place)) + 6 * len(place.cells) for place in places)
+    budget = min((80 + 5 * size) << turn, MOST_TOKENS)
+    done = [fact.statement for each in readings for fact in each.facts.values()]
+    missed = {n: each.missed() for n, each in enumerate(readings, 1) if follow_up}
+
+    async def ask(narrow: bool) -> Answer:
+        values: dict[str, object] = {
+            "source": source.show(places, numbered=True, narrow=narrow),
+            "done": done[-SHOWN_AGAIN:],
+            "missed": {number: values for number, values in missed.items() if values},
+        }
+        return (await session.ask("extract", values, max_tokens=budget)).or_fail()
+
+    try:
+        return await ask(narrow=session.is_small)
+    except PromptTooLongError:
+        budget //= 2
+        return await ask(narrow=True)
+
+
+def _is_from(marked: Marked, place: Place) -> bool:
+    """A value can come from a pronoun, but then the predicate is the sentence's own."""
+    text = place.segment.text
+    return alignment.is_in(marked.value, text) or bool(terms(marked.predicate) & terms(text))
+
+
+def _placeholder(place: Place, label: str, value: str, column: int | None) -> Fact:
+    title, label = place.context.title, label or "has"
+    marked = Marked(f"{title}, {label}: {value}", title, label, value)
+    return replace(alignment.fact_from(marked, place, column), plain=True)
+
+
+def without_known(results: list[Result], known: Sequence[Fact]) -> list[Result]:
+    """Leave out the facts that give a value which their segment's supported facts give already."""
+
+    def key(fact: Fact) -> object:
+        return fact.segment_id, folded(fact.value)
+
+    keys = {key(fact) for fact in known if fact.status == "supported"}
+    return [each for each in results if not isinstance(each, Fact) or key(each) not in keys]

@@ -1,0 +1,124 @@
+"""The source as the model sees it: a stretch of a unit, under all that explains it."""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import groupby
+
+from afcs_store.document.rows import write_row
+from afcs_store.synthesis.ledger import Ledger, Place
+from afcs_store.synthesis.terms import terms
+
+BEFORE, AFTER = 1000, 400
+"""How many characters are shown around the segments that a call is about."""
+LONGEST_ABOUT = 500
+
+
+class Run:
+    """Segments that are read together: a section's prose, or one table, list or infobox."""
+
+    def __init__(self, places: list[Place]) -> None:
+        self.places = places
+        self.indexes = {place.id: index for index, place in enumerate(places)}
+
+    def around(self, places: Sequence[Place]) -> Iterator[Place]:
+        indexes = [self.indexes[place.id] for place in places if place.id in self.indexes]
+        first, last = min(indexes), max(indexes)
+        if self.places[last].position - self.places[first].position < 2 * BEFORE:
+            yield from self.places[first:last]
+        yield from self._within(range(first - 1, -1, -1), BEFORE, least=2)
+        yield from self._within(range(last + 1, len(self.places)), AFTER, least=0)
+
+    def nearest_with(self, term: str, place: Place) -> Place | None:
+        """The last segment before this one that has a term, or else the first after it."""
+        indexes = self._indexes_by_term.get(term)
+        if not indexes:
+            return None
+        return self.places[indexes[max(bisect(indexes, self.indexes[place.id]) - 1, 0)]]
+
+    def _within(self, indexes: range, room: int, least: int) -> Iterator[Place]:
+        for count, index in enumerate(indexes):
+            room -= len(self.places[index].segment.text)
+            if room < 0 and (count >= least or not self.places[index].unit.is_prose):
+                return
+            yield self.places[index]
+
+    @cached_property
+    def _indexes_by_term(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for index, place in enumerate(self.places):
+            for term in terms(place.segment.text):
+                found[term].append(index)
+        return found
+
+
+class Source:
+    """A document's segments in their runs."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.runs = [Run(list(run)) for _, run in groupby(ledger.places.values(), _run_key)]
+        self._run_of = {id: run for run in self.runs for id in run.indexes}
+        openings = (run.places[0] for run in self.runs if run.places[0].unit.is_prose)
+        self.about = next(openings, None)
+        """The first sentence, which says what the document is about."""
+
+    def run(self, place: Place) -> Run:
+        return self._run_of[place.id]
+
+    def suppliers(self, text: str, place: Place) -> list[Place]:
+        """The segments outside a place's context that a text takes words from."""
+        run, found = self.run(place), {}
+        for term in terms(text) - terms(place.source):
+            supplier = run.nearest_with(term, place)
+            if supplier is None and self.about and term in terms(self.about.segment.text):
+                supplier = self.about
+            if supplier:
+                found[supplier.position] = supplier
+        return [found[position] for position in sorted(found)]
+
+    def show(self, places: Sequence[Place], *, numbered: bool = False, narrow: bool = False) -> str:
+        """These segments of one run among their neighbours. `narrow` leaves the neighbours out."""
+        first, run = places[0], self.run(places[0])
+        numbers = {place.id: number for number, place in enumerate(places, 1) if numbered}
+        neighbours = () if narrow else run.around(places)
+        shown = {p.position: p for p in (*places, *neighbours) if p.id in run.indexes}
+        is_about_shown = narrow or (self.about and self.about.position in shown)
+        lines = self.heading(first, with_about=not is_about_shown)
+        if narrow and first.context.before:
+            lines.append(f"Before: {' '.join(first.context.before)}")
+        for _, place in sorted(shown.items()):
+            lines.append(f"{numbers.get(place.id, '>')} {spelled_out(place)}")
+        return "\n".join(lines)
+
+    def heading(self, place: Place, *, with_about: bool = True) -> list[str]:
+        context = place.context
+        about = self.about.segment.text if self.about and with_about else ""
+        kind = place.unit.section_type.capitalize()
+        parts = {
+            "Article": context.title,
+            "About": about[:LONGEST_ABOUT],
+            "Section": " > ".join(context.section_path),
+            "Introduced by": context.lead_in,
+            "Key": "; ".join(context.legend),
+        }
+        lines = [f"{name}: {text}" for name, text in parts.items() if text]
+        return lines if place.unit.is_prose else [*lines, f"{kind}: {context.caption}".strip()]
+
+
+def spelled_out(place: Place) -> str:
+    """A segment under its labels, with each cell after its header, so that none need be counted."""
+    text, cells, header = place.segment.text, place.cells, place.context.header
+    if place.unit.section_type == "infobox":
+        text = ": ".join(filter(None, cells))
+    elif any(header):
+        named = zip(header, cells, strict=False)
+        text = " | ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
+    elif place.unit.section_type == "table":
+        text = write_row(cells)
+    labels = " > ".join(place.segment.labels)
+    return f"({labels}) {text}" if labels else text
+
+
+def _run_key(place: Place) -> object:
+    return place.context.section_path if place.unit.is_prose else place.unit.start

@@ -1,0 +1,115 @@
+"""The kinds of sample that a fact gets, and which of them it has."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from afcs_store.hashing import digest
+from afcs_store.synthesis.currency import InputHashes, standing_samples, usable_among
+from afcs_store.synthesis.ledger import Ledger, grouped
+from afcs_store.synthesis.model import tokens_in
+from afcs_store.synthesis.records import Fact, Format, Result, Sample, folded
+
+Style = Literal["question", "statements", "reverse", "wording", "passage"]
+STYLES: tuple[Style, ...] = ("question", "statements", "reverse", "wording", "passage")
+"""The most useful first. Each realization of a fact has at most one sample of each."""
+
+Slot = tuple[str | None, int, int]
+"""A style, a realization and a fact."""
+
+
+@dataclass
+class Progress:
+    current: list[Sample] = field(default_factory=list)
+    filled: set[Slot] = field(default_factory=set)
+    tries: Counter[Slot] = field(default_factory=Counter)
+    failed: set[Slot] = field(default_factory=set)
+    """These wait for `afcs retry`."""
+
+    @cached_property
+    def by_fact(self) -> dict[int, list[Sample]]:
+        """The current samples, by the id of the first fact that they state."""
+        return grouped(filter(lambda sample: sample.states, self.current), lambda s: s.states[0])
+
+    def is_open(self, style: Style, turn: int, fact: Fact, tries: int) -> bool:
+        """A sample with no style is from release 0.1.0, and counts as a whole realization."""
+        own = slot(style, turn, fact)
+        if own in self.filled or own in self.failed or self.tries[own] >= tries:
+            return False
+        return all(turn >= self.tries[None, is_qa, fact.dedup_key] for is_qa in (False, True))
+
+
+def slot(style: str | None, turn: int, fact: Fact) -> Slot:
+    """Twins share their questions and wordings, but each is in a passage with its neighbours."""
+    return style, turn, fact.id if style in ("statements", "passage") else fact.dedup_key
+
+
+def progress(ledger: Ledger) -> Progress:
+    """Of the samples that still stand, the oldest in each slot is current."""
+    found, standing = Progress(), sorted(standing_samples(ledger), key=lambda sample: sample.id)
+
+    def slots(sample: Sample, ids: Sequence[int]) -> list[Slot]:
+        style, turn = sample.style, sample.part[0] if sample.style else sample.format == "qa"
+        return [slot(style, turn, ledger.facts[id]) for id in ids]
+
+    for sample in standing:
+        aimed_at = set(slots(sample, sample.states + (() if sample.style else sample.written_from)))
+        (found.failed if sample.failed and sample.style else found.tries).update(aimed_at)
+    usable = usable_among(standing, ledger)
+    ambiguous, texts = _ambiguous(usable), set()
+    for sample in usable:
+        own = slots(sample, sample.states)
+        is_wanted = not found.filled.issuperset(own) or (sample.style is None and sample.current)
+        if is_wanted and sample.hash not in texts and sample.question not in ambiguous:
+            found.current.append(sample)
+            found.filled.update(own)
+            texts.add(sample.hash)
+    return found
+
+
+def _ambiguous(samples: list[Sample]) -> set[str | None]:
+    """The questions that have been given different answers."""
+    asked = grouped((s for s in samples if s.question), lambda s: folded(s.question or ""))
+    clashes = (same for same in asked.values() if len({s.answer for s in same}) > 1)
+    return {sample.question for same in clashes for sample in same}
+
+
+def new_sample(
+    ledger: Ledger,
+    style: Style,
+    turn: int,
+    format: Format,
+    text: str,
+    facts: Sequence[Fact],
+    *,
+    drawn_on: Sequence[Fact] = (),
+    columns: tuple[int, ...] = (),
+    **fields: Any,
+) -> Sample:
+    """It states `facts`, and also retires with those that it only takes words from."""
+    sources = (*facts, *drawn_on)
+    places = list({fact.segment_id: ledger.place(fact) for fact in sources}.values())
+    return Sample(
+        format=format,
+        text=text,
+        hash=digest(text),
+        tokens=tokens_in(text),
+        segment_ids=tuple(place.id for place in places),
+        columns=columns,
+        part=(turn,),
+        input_hash=ledger.kept(InputHashes).of(places, columns),
+        written_from=tuple(fact.id for fact in sources),
+        states=tuple(fact.id for fact in facts),
+        style=style,
+        rank=1 + turn * len(STYLES) + STYLES.index(style),
+        **fields,
+    )
+
+
+def failure(
+    ledger: Ledger, style: Style, turn: int, facts: Sequence[Fact], error: str
+) -> list[Result]:
+    """The record of a call about these facts that has failed."""
+    return [new_sample(ledger, style, turn, "qa", "", facts, dropped=error, failed=True)]

@@ -1,0 +1,6 @@
+ALTER TABLE afcs.plans
+    ADD COLUMN columns SMALLINT[],
+    ADD COLUMN rows TEXT[],
+    ADD COLUMN codes TEXT[];
+ALTER TABLE afcs.verdicts ADD COLUMN wide BOOLEAN DEFAULT false NOT NULL;
+ALTER TABLE afcs.samples ADD COLUMN rank SMALLINT DEFAULT '0' NOT NULL;

@@ -1,0 +1,136 @@
+import pytest
+
+from tests.standin.afcs import extract, plan, verify, wordings
+
+SEASONS = """\
+| Season | L | Cup | Scorer | Goals |
+| --- | --- | --- | --- | --- |
+| 1987 | 1 | RU | Iain Moll | 14 |
+| 1988 | 2 | W | Ross Keir | 9 |
+| 1989 | 0 | W | Ross Keir | 21 |
+| 1990 | 5 | RU | Alan Roy | 1 |
+| Total | 8 | | | 45 |
+"""
+PLAN = """\
+B: [Harrow] had {@B <loss/losses>} in @A.
+C: In @A, [Harrow] were {@C} of the cup.
+@C W = winners
+@C RU = runners-up
+E: [@D] scored {@E} <goal/goals> for Harrow in @A.
+read 5"""
+TOTAL = "1 [Harrow] had {8} losses in all.\n1 [Harrow] scored {45} goals in total."
+SUPPORTED = "SELECT statement FROM facts WHERE status = 'supported' ORDER BY id"
+
+
+@pytest.fixture
+def planned(put, script, verdicts, select):
+    def planned(reply, text=SEASONS, refused=(), read=TOTAL):
+        script({plan: reply, extract: read, verify: verdicts(refused)})
+        put(text, title="Harrow")
+        return select(SUPPORTED)
+
+    return planned
+
+
+def test_code_fills_the_patterns_for_every_row_and_the_exceptions_are_read(planned, model, select):
+    facts = planned(PLAN)
+    assert facts[:3] == [
+        "Harrow had 1 loss in 1987.",
+        "In 1987, Harrow were runners-up of the cup.",
+        "Iain Moll scored 14 goals for Harrow in 1987.",
+    ]
+    assert "Harrow had 0 losses in 1989." in facts
+    assert facts[-2:] == ["Harrow had 8 losses in all.", "Harrow scored 45 goals in total."]
+    assert len(facts) == 14
+    assert len(model.prompts(plan)) == len(model.prompts(extract)) == 1
+    cell = "SELECT subject, evidence, row_index, column_index FROM facts WHERE value = '21'"
+    assert select(cell) == [("Ross Keir", "1989 | 0 | W | Ross Keir | 21", 2, 4)]
+
+
+def test_patterns_can_run_across_the_columns_and_take_parts_of_cells(planned):
+    rows = ("High °C (°F) | 6.1 (43) | 7 (45)", "Rain | 14 | 11", "Snow | 3 | 1", "Fog | 2 | —")
+    text = "| Month | Jan | Feb |\n| --- | --- | --- |\n" + "\n".join(f"| {r} |" for r in rows)
+    reply = (
+        "row 1, B-C: [Harrow] reaches {@*.1 °C} in @^.\n"
+        "B-C: [Harrow] has {@*} <day/days> of @A in @^.\n"
+        "@^ Jan = January\n@^ Feb = February\n@A Snow = snow"
+    )
+    facts = planned(reply, text)
+    assert facts[:2] == ["Harrow reaches 6.1 °C in January.", "Harrow reaches 7 °C in February."]
+    assert facts[5:] == [
+        "Harrow has 1 day of snow in February.",
+        "Harrow has 2 days of Fog in January.",
+    ]
+
+
+def test_a_row_with_a_gap_takes_the_next_pattern_or_is_read(planned, model):
+    text = SEASONS.replace("Alan Roy", "?")
+    facts = planned(f"{PLAN}\nE: [Harrow]'s top scorer had {{@E}} in @A.", text)
+    assert "Harrow's top scorer had 1 in 1990." in facts
+    assert not any("  " in fact or "?" in fact for fact in facts)
+
+
+def test_a_cell_cannot_move_the_marks_or_fill_a_placeholder(planned, select):
+    planned(PLAN, SEASONS.replace("Iain Moll", "{Iain} @B <a/b>"))
+    assert select("SELECT subject FROM facts WHERE value = '14'") == ["{Iain} @B <a/b>"]
+
+
+@pytest.mark.parametrize(
+    ("first", "fault"),
+    [
+        (PLAN.partition("\n")[2], "columns left out: B"),
+        (PLAN.replace("[Harrow] had", "Harrow had"), "no [subject] or no {value}"),
+        (PLAN.replace("in @A.", "in @Q.", 1), "no such column"),
+        (PLAN.replace("{@B <", "{@E <"), "its own cell is missing"),
+        (
+            PLAN.replace("had {@B", "never had {@B"),
+            "untrue or unclear when filled in: Harrow never",
+        ),
+    ],
+)
+def test_a_plan_is_asked_for_again_with_its_fault_named(planned, model, first, fault):
+    assert len(planned([first, PLAN], refused={"never": "no"})) == 14
+    assert f"without this fault: {fault}" in model.prompts(plan)[1]
+
+
+@pytest.mark.parametrize(("reply", "calls"), [("read all", 1), ("Sorry.", 2)])
+def test_the_rows_of_a_table_with_no_plan_are_read(put, script, model, select, reply, calls):
+    script({plan: reply})
+    put(SEASONS)
+    assert len(model.prompts(plan)) == calls
+    assert select("SELECT count(fallback) FROM plans") == [1]
+    assert len(select(SUPPORTED)) == 18
+
+
+def test_a_row_of_another_shape_is_verified_by_itself_and_then_read(planned, model):
+    """The plan has not seen that the last row is a total."""
+    facts = planned(
+        PLAN.removesuffix("read 5"), SEASONS.replace("| | 45", "| All | 45"), {"in Total": "vague"}
+    )
+    assert not any("in Total" in fact for fact in facts)
+    assert len(facts) == 14
+
+
+def test_a_long_table_costs_the_same_few_calls_as_a_short_one(put, model, select):
+    calls = []
+    for size in (20, 400):
+        rows = "".join(f"| Film {n} | {1000 + n} | Part {n} |\n" for n in range(2, size))
+        model.requests.clear()
+        put(f"| Film | Year | Role |\n| --- | --- | --- |\n{rows}", id=str(size))
+        calls.append([len(model.prompts(rule)) for rule in (plan, extract, wordings)])
+    assert calls == [[1, 0, 1]] * 2
+    assert select("SELECT count(*) FROM samples WHERE style = 'question'") == [2 * (18 + 398)]
+
+
+def test_a_row_that_repeats_a_key_has_the_other_row_verified_again(planned, put, select):
+    refused = {"1989": "vague"}
+    planned(PLAN)
+    put(
+        SEASONS.replace("| 1990", "| 1989 | 7 | RU | Tom Ash | 3 |\n| 1990"),
+        title="Harrow",
+        drain=False,
+    )
+    assert "Harrow had 0 losses in 1989." not in select(SUPPORTED)
+    assert "Harrow had 2 losses in 1988." in select(SUPPORTED)
+    text = SEASONS.replace("| 1990", "| 1989 | 7 | RU | Tom Ash | 3 |\n| 1990")
+    assert "Harrow had 0 losses in 1989." not in planned(PLAN, text, refused)
