@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from afcs_store.values.language import Language, any_of, whole
 from afcs_store.values.numerals import ORDINAL_ENDING, ORDINALS
-from afcs_store.values.typed import Day, Precision, Typed, day_of
+from afcs_store.values.typed import Day, Precision, Typed, day_of, last_day
 
 _YEARS = range(-4712, 3000)
 """Postgres has no earlier date, and a later one is more likely a code."""
@@ -44,11 +44,7 @@ class _Date(NamedTuple):
         if first not in _YEARS:
             raise ValueError
         start = day_of(first, self.month or 1, self.day or 1)
-        if self.day:
-            return start, start
-        if self.month and self.month < 12:
-            return start, day_of(first, self.month + 1) - 1
-        return start, day_of(first + self.years) - 1
+        return start, last_day(start, self.precision)
 
 
 def read_date(text: str, language: Language) -> Typed | None:
@@ -211,7 +207,7 @@ def _patterns(language: Language) -> _Patterns:
         rf"|(?P<decade>\d{{2,3}}0)(?:['’]?s\b|er\b|年代)"
         rf"|(?P<number>\d{{1,4}})(?!\d)(?:{ORDINAL_ENDING})?"
         rf"|(?P<ordinal>{any_of(ORDINALS)})"
-        rf"|{whole(words.filler)}|{any_of(language.date_fillers)}|[\s,،.-]"
+        rf"|{whole(words.filler)}|{any_of(language.date_fillers)}|[\s,،.·-]"
         r"|(?P<other>.)"
     )
     to = rf"[–~〜]| - |{whole(words.to)}(?!\.)|(?<=\d) and "

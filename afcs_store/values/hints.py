@@ -13,7 +13,13 @@ Kind = Literal["year", "count", "name", "event"]
 YEAR = re.compile(r"(?:1\d|20)\d\d")
 """A number that can be a year as well as a count."""
 
-_THOUSANDS = re.compile(r"(?<![\d,])(?:[×x] ?1,?000|['’]?000s?|1,?000s)(?![\d,])")
+_POWER = re.compile(
+    r"(?:[×x] ?|\b)10\^(\d\d?)\b|(?<![\d,])(?:[×x] ?1,?000|['’]?000s?|1,?000s)(?![\d,])"
+)
+_ALSO_A_WORD = re.compile(r"[A-Za-ln-z]|in|st|min|day|week|month|year")
+"""At the end of a header, W is more likely wins than watts."""
+_PER = ("per", "pro", "par", "por")
+_SEASON = re.compile(r"season|saison|temporada|stagione|year", re.IGNORECASE)
 _IN_A_NUMBER = re.compile(r"(?<=\d)[.,]?\d|(?<=\d[.,])\d")
 _PERCENT = re.compile(r"%|\bper ?cent(?:age)?\b|\bpct\b", re.IGNORECASE)
 _REACH = 24
@@ -28,6 +34,7 @@ class Hints(NamedTuple):
     is_approximate: bool = False
     is_score: bool = False
     is_duration: bool = False
+    is_season: bool = False
     is_after_when: bool = False
     """Whether a word such as "in" or "since" stands right before it."""
     is_last: bool = False
@@ -109,25 +116,37 @@ def _of_label(label: str, language: Language) -> Hints:
         scale=scale,
         unit=unit,
         is_score=is_under_a_year or bool(re.search(SCORES, label, re.IGNORECASE)),
+        is_season=bool(_SEASON.search(label)),
         is_duration=bool(re.search(DURATIONS, label, re.IGNORECASE)),
     )
 
 
 def _measure(label: str, language: Language) -> tuple[int | None, str | None]:
     """The scale and unit of "Area (km²)", "Revenue (US$ millions)" or "Mean °C (°F)"."""
-    head, _, aside = label.partition("(")
+    head, _, aside = label.replace("(s)", "").replace("US $", "US$").partition("(")
     aside = aside.partition(")")[0].replace(".", "").strip().removeprefix("in ")
     words = head.split()
     for last in (" ".join(words[-2:]), *words[1:][-1:]):
-        if last in language.units.values() and last not in ("in", "day", "week", "month", "year"):
-            return None, last
-    if not aside and words and read_scale(words[-1], language)[0]:
+        if last in language.units.values() and not _ALSO_A_WORD.fullmatch(last):
+            return None, "/" * (len(words) > 1 and words[-2] in _PER) + last
+    if not aside and words and words[-1].islower() and read_scale(words[-1], language)[0]:
         aside = words[-1]
-    scale = 3 if _THOUSANDS.search(aside) else None
+    scale, aside = _without_scale(aside, language)
+    return scale, _unit(aside, language) or ("%" if _PERCENT.search(label) else None)
+
+
+def _without_scale(aside: str, language: Language) -> tuple[int | None, str]:
+    if power := _POWER.search(aside):
+        return int(power[1] or 3), _POWER.sub("", aside).strip()
     if found := patterns(language).scale.search(aside):
         scale, rest = read_scale(aside[found.start() :], language)
-        aside = f"{aside[: found.start()]} {rest.removeprefix(' of')}".strip()
-    unit, rest = read_unit(f" {aside}", language)
-    if unit and rest.startswith(("/", " per ")):
-        return scale, unit + rest
-    return scale, unit if unit and not rest else "%" if _PERCENT.search(label) else None
+        return scale, f"{aside[: found.start()]} {rest.removeprefix(' of')}".strip()
+    return None, aside
+
+
+def _unit(aside: str, language: Language) -> str | None:
+    per = re.match("/ ?|per ", aside)
+    unit, rest = read_unit(f" {aside[per.end() if per else 0 :]}", language)
+    if unit and (not rest or rest.startswith(("/", " per "))):
+        return "/" * bool(per) + unit + rest
+    return None

@@ -17,6 +17,7 @@ LETTER = r"[^\W\d_\u2e80-\u9fff\uac00-\ud7af]"
 _ENGLISH = Locale("en")
 _PLURAL_FORMS = (1, 2, 5, 100)
 _SCALES = {"hundred": 2, "lakh": 5, "lakhs": 5, "crore": 7, "crores": 7, "mn": 6, "bn": 9}
+_SCALES |= {"mln": 6, "bln": 9}
 
 
 def whole(pattern: str) -> str:

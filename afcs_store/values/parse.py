@@ -33,11 +33,14 @@ _PLAIN = str.maketrans(
 _EXPONENT = re.compile(r"(?<=\d)[⁻⁰¹²³⁴-⁹]+")
 _SQUARE = re.compile(r"(?:\b|(?<=\d))(k?m|mi|ft)\^?([23])\b")
 _ASIDE = re.compile(
-    r"(?<!10\^)\^?\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\]|; \d+ (?:years?|months?|days?) ago"
-    r"|[▲▼△▽↑↓†‡§]|\*+(?= |$)|^(?:T-?|=|between |from )(?=[\d$€£])|(?<=\d)=$|(?<=[a-z]{2})=$",
+    r"(?<!10\^)\^?\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\]"  # in brackets
+    r"|; \d+ (?:years?|months?|days?) ago|, including .*"
+    r"|(?<=\d) (?:out )?of \d+$|(?<=\.\d)/(?:5|10)$"  # 21 of 50, 6.1/10
+    r"|[▲▼△▽↑↓†‡§]|\*+(?= |$)"  # a trend or a footnote
+    r"|^(?:T-?|=|between |from )(?=[\d$€£])|(?<=[\da-z])=$"  # a tie, or what opens a range
 )
 _DOUBT = re.compile(r" ?(?:±|\+/-) ?[\d.,]+|\?|(?<=\d)\+(?!\d)|\b(?:est|approx)\b\.?|頃|ごろ")
-_PLACE = re.compile(r"(?: · |[,;] | in | at )\D*$|^\D* · |(?<=\d{4}) {2,}\D*$")
+_PLACE = re.compile(r"(?: · |[,;] | in | at )\D*$|^\D* · (?=.*\d{3})|(?<=\d{4}) {2,}\D*$")
 _CIRCA = re.compile(r"(?:c|ca|circa|um|vers)\b", re.IGNORECASE)
 _BARE_YEARS = re.compile(r"(\d{1,4})(?: ?(?:[-–/]|to|and) ?\d{0,4})?")
 
@@ -89,6 +92,7 @@ def _date(text: str, around: Hints, language: Language) -> Typed | None:
     if bare := _BARE_YEARS.fullmatch(text):
         if not _is_year(bare[1], text != bare[1], around):
             return None
+        text = text.replace("-", "–") if around.is_season else text  # 2003-04 is no month
     elif not _marks_a_date(language).search(text):
         return None
     return read_date(text, language)
@@ -114,7 +118,7 @@ def _marks_a_date(language: Language) -> re.Pattern[str]:
 
 
 def _number(text: str, around: Hints, language: Language) -> Typed | None:
-    if around.kind == "name":
+    if around.kind == "name" or (around.is_score and "/" in text):
         return None
     if ordinal := read_ordinal(text):
         return Typed(ordinal)
@@ -134,7 +138,7 @@ def _may_be_a_year(text: str, found: Quantity, around: Hints, language: Language
     """As in 1912 under an unknown header, or in "1990 census"."""
     if found.scale or not YEAR.fullmatch(text.partition(" ")[0]):
         return False
-    return not (counts(found.unit, language) if found.unit else around.kind == "count")
+    return around.kind != "count" and not (found.unit and counts(found.unit, language))
 
 
 def _is_range(text: str, high: Quantity, around: Hints) -> bool:

@@ -48,7 +48,7 @@ ENGLISH = Words(
     r"|\bend\b|open|close|found|formation|establish|incept|release|launch|complet|construct|debut"
     r"|first|last|since|from|until|\bto\b|season|term|tenure|period|reign|active|election|edition"
     r"|census|class\b|draft|when|time|span|career|service|office|publica|premiere|independence"
-    r"|prev|next|left",
+    r"|final|prev|next|left",
 )
 
 DURATIONS = r"\blength\b|running time|runtime"
@@ -58,8 +58,8 @@ NAMES = (
     r"|id|ids|isbn|issn|oclc|fips|gnis|phone|telephone|address|coordinates|catalog|catalogue)\b"
 )
 """In a label whose values are names or identifiers, even if they are written in digits."""
-SCORES = r"score|result|record|\bagg|\bleg\b|\bsets?\b|\bw\W{1,3}l\b"
-"""In a label under which 21–25 is no range."""
+SCORES = r"score|result|record|\bagg|\bleg\b|\bsets?\b|\bw\W{1,3}l\b|\bcup\b|round|play-?off"
+"""In a label under which 21–25 is no range, and 1/4 no fraction."""
 
 OTHERS = {
     "de": Words(

@@ -1,7 +1,7 @@
 """Each case is `value | label | language | statement => what is read`, with `-` for nothing."""
 
 import time
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -10,8 +10,9 @@ from babel.numbers import format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afcs_store.values import UNTYPED, typed_value
+from afcs_store.values import typed_value
 from afcs_store.values.typed import day_of
+from benchmarks.values import described
 
 NUMBERS = """
 1,234,567 => 1234567
@@ -59,6 +60,8 @@ $5 per share => 5 $ per share
 3/4 => 0.75
 two-thirds => 0.666667
 12/30 => -
+21 of 50 => 21
+2, including Ada => 2
 1.5×10⁶ => 1500000
 6.02 × 10^23 => 602000000000000000000000
 10⁻³ => 0.001
@@ -183,6 +186,19 @@ IN_CONTEXT = """
 330 | is long | en | The bridge is 330 metres long. => 330 m
 1 | ranks | en | Of 1,500 km of roads, it ranks 1. => 1
 12.5 | Area (km²) => 12.5 km²
+120 | Area (ha x10³) => 120000 ha
+387 | Density per km² => 387 /km²
+Arbutus · 4AD · Columbia | Labels => -
+8 | Team record / W => 8
+2 | Term(s) => 2
+13 | Density (per km²) => 13 /km²
+154 | Cost (US $000) => 154000 USD
+2003-04 | Season => 2003-01-01..2004-12-31 year
+1592 aa | Length => 1592 aa
+6.1/10 => 6.1
+15,341 | Gore Hundred => 15341
+1/4 | Cup => -
+388 | GDP in bn => 388000000000
 12.5 | Share (%) => 12.5 %
 1.3 (34.3) | Mean daily °C (°F) => 1.3 °C
 5.2 | Revenue (US$ millions) => 5200000 USD
@@ -190,22 +206,6 @@ IN_CONTEXT = """
 5.2 | Population (millions) | en | Ormby has 5.2 million people. => 5200000
 5.2 billion | Revenue (millions) => 5200000000
 """
-
-
-def written(day):
-    cycles, rest = divmod(day, day_of(2400))
-    found = date(2000, 1, 1) + timedelta(rest)
-    year = found.year + 400 * cycles
-    return f"{year if year > 0 else f'{1 - year}BC'}-{found:%m-%d}"
-
-
-def described(typed):
-    if typed == UNTYPED:
-        return "-"
-    numbers = [f"{n.normalize():f}" for n in typed[:2] if n is not None]
-    days = [written(day) for day in typed[3:5] if day is not None]
-    parts = ("..".join(numbers + days), typed.value_unit, typed.date_precision)
-    return " ".join(filter(None, (*parts, "~" * typed.is_approximate)))
 
 
 @pytest.mark.parametrize("cases", [NUMBERS, DATES, IN_CONTEXT], ids=["numbers", "dates", "context"])

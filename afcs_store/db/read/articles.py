@@ -150,9 +150,10 @@ def article(
     with snapshot(database) as connection:
         document, recipe = _document(connection, document_id, recipe)
         units = run(connection, _UNITS, id=document_id, size=PAGE_CHARS)
-        page_of = dict(run(connection, _PAGES, id=document_id, size=PAGE_CHARS))
+        placed = run(connection, _PAGES, id=document_id, size=PAGE_CHARS)
+        page_of: dict[int, int] = dict(placed)
         pages = max(page_of.values(), default=1)
-        page = page_of.get(around, page and min(page, pages))
+        page = page_of.get(around or 0, page and min(page, pages))
         ids = [id for id in page_of if page in (None, page_of[id])]
         segments = _segments(connection, document_id, recipe, ids)
     of = grouped(segments, lambda segment: segment.unit_id)
