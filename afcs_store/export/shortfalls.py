@@ -52,8 +52,8 @@ def why_empty(database: Database, job: Job, tally: Tally) -> str:
         advice = "Model calls failed: `afcs status` says why, and `afcs retry` tries them again."
     elif measures & {"drops", "facts"}:
         advice = (
-            "All that the model wrote was dropped or rejected: `afcs coverage` says why. "
-            "To try another model or other prompts, run `afcs redo` and `afcs work --repin`."
+            "All that the model wrote was dropped or rejected: `afcs status` says why. To try "
+            "another model, run `afcs redo --stage extract` and `afcs work --repin --drain`."
         )
     else:
         advice = "No work is left, and no text has given any. Add documents with `afcs ingest`."

@@ -8,7 +8,7 @@ from afcs_store.export.files.remote import Remote
 
 Place = Folder | Remote
 
-URL = re.compile(r"([a-z][a-z0-9+]+):(//?)(.*)", re.IGNORECASE | re.DOTALL)
+URL = re.compile(r"([a-z][a-z0-9+:]+):(//?)(.*)", re.IGNORECASE | re.DOTALL)
 """One slash is enough, since a `Path` makes `s3:/bucket` of `s3://bucket`."""
 
 

@@ -24,6 +24,7 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 """Scripts that put no space between words. Each character counts as one."""
 WORD = re.compile(rf"[^\W_{UNSPACED}]+|[{UNSPACED}?]")
 ACCENT = re.compile(r"[\u0300-\u036f]")
+THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
 QUALIFIER = re.compile(r" \(.*\)$|, .*")
 CODE = re.compile(r"[A-Za-z]{1,3}")
 """An alias such as India's "IN", which says nothing where it is only a part of a text."""
@@ -167,16 +168,18 @@ def _parse(benchmark: str, question: Question) -> Item:
 
 
 def _words(text: str) -> Words:
-    return tuple(WORD.findall(_unaccented(text).casefold()))
+    return tuple(WORD.findall(_plain(text).casefold()))
 
 
 def _names(text: str) -> frozenset[str]:
     """The words that do not begin in lower case."""
-    words = WORD.findall(_unaccented(text))
+    words = WORD.findall(_plain(text))
     return frozenset(word.casefold() for word in words if not word[0].islower()) - {"?"}
 
 
-def _unaccented(text: str) -> str:
+def _plain(text: str) -> str:
+    """Without accents and without the commas in numbers."""
+    text = THOUSANDS.sub("", text)
     return text if text.isascii() else ACCENT.sub("", unicodedata.normalize("NFKD", text))
 
 

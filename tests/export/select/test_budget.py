@@ -17,6 +17,7 @@ from afcs_store.export.select.ranking import priorities
 from afcs_store.hashing import digest
 from tests.export.releases import ids, lines
 from tests.export.stores import Corpus, Sample, qa
+from tests.stores import ARTICLE
 
 
 def add(corpus: Corpus, title: str, facts: str, ways: int, format: str = "rewrite") -> None:
@@ -205,3 +206,11 @@ def test_the_cut_takes_the_longest_run_that_fits(
     (quota,) = allot([ranked[:2], ranked[2:]], ExportOptions(tokens=budget))
     fitting = np.cumsum([tokens[priority] for priority in sorted(tokens)]) <= budget
     assert [bool(quota.passes) or at < quota.cut for at in sorted(tokens)] == fitting.tolist()
+
+
+def test_the_default_recipe_under_a_budget(store, put, out: Path) -> None:
+    put(ARTICLE)
+    whole = store.export(out)
+    manifest = store.export(out, tokens=whole.tokens // 2)
+    assert manifest.facts == whole.facts
+    assert 0 < manifest.formats["qa"].tokens < manifest.tokens / 2

@@ -56,6 +56,23 @@ def test_the_same_fact_or_another_question_is_not(text: str) -> None:
     assert BENCHMARKS.asked_in(text) is None
 
 
+@pytest.mark.parametrize(
+    ("aliases", "answer", "is_match"),
+    [
+        (("1,204",), "1204 people", True),
+        (("31 March 2023",), "March 31, 2023", True),
+        (("Ada Marsh, Ivo Marek and Zoë Holt",), "Zoe Holt", True),
+        (("India", "IN"), "IN", True),
+        (("India", "IN"), "in 1990", False),
+        (("Ivo Marek",), "Ivo Holt", False),
+        (("The makers of Low Tide",), "Low Tide", False),
+    ],
+)
+def test_an_answer_matches_whole_or_in_part(aliases, answer: str, is_match: bool) -> None:
+    benchmarks = Benchmarks([("test", Question(SHORT, aliases))])
+    assert bool(benchmarks.reworded_by("Low Tide", "", answer)) == is_match
+
+
 def test_a_sample_s_own_question_needs_no_question_mark() -> None:
     assert BENCHMARKS.asked_in(f"{SHORT[:-1]}\nIvo Marek", SHORT[:-1])
 
