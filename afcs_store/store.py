@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from afcs_store.db.write.bill import Discard
     from afcs_store.db.write.prune import Pruned
     from afcs_store.db.write.rejections import View
+    from afcs_store.db.write.topup import TopUp
     from afcs_store.export import Manifest, Progress
     from afcs_store.export.origins import Origin
     from afcs_store.ingest import Ingest, IngestReport
@@ -253,6 +254,18 @@ class Store:
         ids, names = self._matching(where), self._known_or_all(recipes)
         with self.database.begin() as connection:
             return bill.of_redo(connection, _stage(stage), ids, names)
+
+    def topup(self, realizations: int, where: str | None = None) -> int:
+        """Have documents' facts worded this many times, and count the documents that had fewer."""
+        from afcs_store.db.write import topup
+
+        return topup.top_up(self.database, realizations, self._matching(where))
+
+    def topup_cost(self, realizations: int, where: str | None = None) -> TopUp:
+        """About what `topup` would cost."""
+        from afcs_store.db.write import topup
+
+        return topup.cost(self.database, realizations, self._matching(where))
 
     def remove(self, *names: str, where: str | None = None, undo: bool = False) -> int:
         """Keep documents out, by title, source id or condition, and return their number.

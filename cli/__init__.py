@@ -23,6 +23,7 @@ SECTIONS = {
         "estimate": "make.estimate",
         "annotate": "make.budget",
         "prioritize": "make.budget",
+        "topup": "make.budget",
     },
     "Look at it": {
         "status": "look.status",

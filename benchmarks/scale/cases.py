@@ -19,8 +19,10 @@ from afcs_store.db.core import queue
 from afcs_store.db.driver import Connection
 from afcs_store.db.write import results
 from benchmarks.scale import fill, throughput
+from benchmarks.scale.articles import Excerpt
 
 AFCS = Path(sys.executable).with_name("afcs")
+IN_RANGE = "value_date BETWEEN '1900-01-01' AND '1949-12-31'"
 PAGE = 50
 
 
@@ -34,8 +36,7 @@ class Probe(NamedTuple):
     sample_id: int
 
     def ingest(self, text: str, dry_run: bool = False) -> None:
-        record = {"id": self.source_id, "title": self.title, "text": text}
-        fill.ingest(self.store, [record], dry_run)
+        fill.ingest(self.store, [Excerpt(self.source_id, self.title, text)], dry_run)
 
 
 Steps = Iterator[Callable[[], object]]
@@ -50,7 +51,7 @@ def call(function: Callable[[Probe], object]) -> Case:
 
 
 def sql(query: str) -> Case:
-    return call(lambda p: list(p.store.sql(query, id=p.document_id)))
+    return call(lambda p: list(p.store.sql(query, id=p.document_id, title=p.title)))
 
 
 def facts(**conditions: str) -> Case:
@@ -116,6 +117,18 @@ CALLS: dict[str, Case] = {
     "Changes since now": call(lambda p: list(p.store.changes(since=datetime.now(UTC)))),
     "First page of facts from tables": facts(section_type="table"),
     "First page of dates from tables": facts(section_type="table", value_type="date"),
+    "First page of numbers above a million": facts(where="value_number > 1e6"),
+    "The same, in order": sql(
+        f"SELECT * FROM facts WHERE value_number > 1e6 ORDER BY value_number LIMIT {PAGE}"
+    ),
+    "First page of dates in a range": facts(where=IN_RANGE),
+    "The same, from tables and in order": sql(
+        f"SELECT * FROM facts WHERE {IN_RANGE} AND section_type = 'table'"
+        f" ORDER BY value_date LIMIT {PAGE}"
+    ),
+    "All facts about one entity": sql(
+        "SELECT * FROM facts WHERE subject_entity = :title OR value_entity = :title"
+    ),
     "First page of unsupported facts": facts(status="unsupported"),
     "First page of rejected facts (none)": facts(status="rejected"),
     "First page of pending facts (none)": facts(status="pending"),

@@ -11,7 +11,6 @@ from dataclasses import replace
 
 import msgspec
 import sqlalchemy as sa
-from afcs_store.synthesis.afcs.entries import entries, entry_of
 
 from afcs_store.db import tables
 from afcs_store.db.core import ledgers
@@ -31,21 +30,19 @@ WRITERS = 3
 _SETUP = (
     "CREATE SCHEMA seed",
     "CREATE UNLOGGED TABLE seed.hashes (old bytea PRIMARY KEY, new bytea)",
-    "CREATE UNLOGGED TABLE seed.slots (old bigint PRIMARY KEY, new bigint)",
 )
 _IN_BULK = (
     "SET LOCAL session_replication_role = replica",  # no foreign keys or triggers
     "SET LOCAL synchronous_commit = off",
 )
 _MAPS = (
-    "TRUNCATE seed.hashes, seed.slots",
+    "TRUNCATE seed.hashes",
     """
     INSERT INTO seed.hashes
     SELECT * FROM unnest(%(old)b::bytea[], %(new)b::bytea[])
     UNION ALL SELECT afcs.short(old), afcs.short(new)
     FROM unnest(%(old_contexts)b::bytea[], %(new_contexts)b::bytea[]) pairs (old, new)
     """,
-    "INSERT INTO seed.slots SELECT * FROM unnest(%(old_slots)b::bigint[], %(slots)b::bigint[])",
 )
 _MULTIPLY = (
     "UPDATE afcs.totals SET count = count * %(times)s",
@@ -73,6 +70,8 @@ _CHANGED = {
     ("documents", "source_id"): "source_id || ' ' || {copy}",
     # The text opens with its title, as a heading.
     ("documents", "text"): "overlay(text PLACING ' ' || {copy} FROM length(title) + 3 FOR 0)",
+    ("facts", "subject_entity"): "subject_entity || ' ' || {copy}",
+    ("facts", "value_entity"): "value_entity || ' ' || {copy}",
     ("units", "char_start"): "char_start + length(' ' || {copy})",
     ("units", "char_end"): "char_end + length(' ' || {copy})",
     ("samples", "question"): _QUESTION,
@@ -120,8 +119,6 @@ def _insert(table: sa.Table) -> str:
             return f"ARRAY(SELECT unnest({name}) + {{shift}})"
         if name in _HASHES:  # one of retired text has no new form
             return f"coalesce((SELECT new FROM seed.hashes WHERE old = {name}), {name})"
-        if name == "slot":
-            return "coalesce((SELECT new FROM seed.slots WHERE old = slot), slot)"
         return _CHANGED.get((table.name, name), f'"{name}"')
 
     names = table.c.keys()
@@ -133,7 +130,6 @@ def _maps(seed: Iterable[Ledger], copy: int) -> dict[str, list[object]]:
     """The new form of each hash that depends on the title."""
     contexts: dict[bytes, bytes] = {}
     hashes: dict[bytes, bytes] = {}
-    slots: dict[int, int] = {}
     for old in seed:
         new = _retitled(old, f"{old.title} {copy}")
         contexts |= {old.places[id].context_hash: new.places[id].context_hash for id in new.places}
@@ -144,15 +140,9 @@ def _maps(seed: Iterable[Ledger], copy: int) -> dict[str, list[object]]:
             ):
                 places = [new.places[id] for id in sample.segment_ids]
                 hashes[sample.input_hash] = input_hashes.of(places, sample.columns)
-        for fact in old.facts.values():
-            if fact.slot is not None and fact.slot not in slots and entry_of(fact, old):
-                key = old.plans[fact.slot].key_columns
-                both = (entries(each.place(fact), key) for each in (old, new))
-                slots |= {was.slot: now.slot for was, now in zip(*both, strict=True)}
     return {
         **arrays("old new", (hashes | contexts).items()),
         **arrays("old_contexts new_contexts", contexts.items()),
-        **arrays("old_slots slots", slots.items()),
     }
 
 

@@ -7,12 +7,9 @@ rest are copies of those. One document in twenty has been edited, and one in ele
 """
 
 import gc
-import json
 import re
 import sys
-import tempfile
 from collections.abc import Iterable
-from pathlib import Path
 
 from afcs_store import Store
 from afcs_store.cli import GC_THRESHOLD
@@ -31,7 +28,7 @@ def seed(url: str, facts: int) -> None:
     with Store(url) as store:
         ingest(store, records[:count])
         throughput.drain(url)
-        ingest(store, (each | {"text": edited(each["text"])} for each in records[:count:20]))
+        ingest(store, (each._replace(text=edited(each.text)) for each in records[:count:20]))
         throughput.drain(url)
         ingest(store, records[count:])
     _vacuum(url)
@@ -58,11 +55,8 @@ def edited(text: str) -> str:
     return changed if count else f"{text}\n\nThe Varn Institute studied it in 1987."
 
 
-def ingest(store: Store, records: Iterable[dict[str, str]], dry_run: bool = False) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "articles.jsonl")
-        path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
-        store.ingest(path, dry_run=dry_run)
+def ingest(store: Store, excerpts: Iterable[articles.Excerpt], dry_run: bool = False) -> None:
+    store.ingest_records((each.record() for each in excerpts), dry_run=dry_run)
 
 
 def _vacuum(url: str) -> None:

@@ -12,7 +12,9 @@ from afcs_store.cli.output import counted, json_option, print_result, printable,
 
 if TYPE_CHECKING:
     from afcs_store import Store
-    from afcs_store.ingest import IngestReport
+    from afcs_store.db.write.bill import Discard
+    from afcs_store.db.write.topup import TopUp
+    from afcs_store.ingest import Bill, IngestReport
 
 FILES_NAMED = 10
 
@@ -76,20 +78,22 @@ def describe(report: "IngestReport") -> str:
     if report.left_out:
         lines.append(f"Parts left out: {counted(report.left_out)}.")
     if isinstance(report, Bill):
-        tokens = (report.prompt_tokens or 0, report.output_tokens or 0)
         lines += [
             f"Would retire {report.facts_retired:,} facts and {report.samples_retired:,} samples, "
             f"and extract {report.segments_to_extract:,} segments.",
-            "The cost is unknown until this store has done some work."
-            if report.calls is None
-            else f"Would cost about {spending(report.calls, *tokens)}.",
+            cost_line(report),
             "Nothing was changed.",
         ]
     return "\n".join(lines)
 
 
-def spending(calls: int, prompt_tokens: int, output_tokens: int) -> str:
-    return f"{calls:,} calls, {prompt_tokens:,} prompt tokens and {output_tokens:,} output tokens"
+def cost_line(cost: "Bill | Discard | TopUp") -> str:
+    if cost.calls is None:
+        return "The cost is unknown until this store has done some work."
+    return (
+        f"Would cost about {cost.calls:,} calls, {cost.prompt_tokens:,} prompt tokens "
+        f"and {cost.output_tokens:,} output tokens."
+    )
 
 
 def _changes(report: "IngestReport") -> dict[str, int]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from afcs_store.cli.make.ingest import spending
+from afcs_store.cli.make.ingest import cost_line
 from afcs_store.cli.options import ID, recipe_option, stacked
 from afcs_store.cli.output import amount, json_option, print_result
 
@@ -66,10 +66,8 @@ def redo(
 def _discarding(stage: "Stage", cost: "Discard") -> str:
     facts, samples = amount(cost.facts, "fact"), amount(cost.samples, "sample")
     lost = {"extract": f"{facts} and {samples}", "verify": f"the verdicts on {facts}"}
-    return (
-        f"Would discard {lost.get(stage, samples)} in {amount(cost.documents, 'document')}.\n"
-        f"Would cost about {spending(cost.calls, cost.prompt_tokens, cost.output_tokens)}."
-    )
+    documents = amount(cost.documents, "document")
+    return f"Would discard {lost.get(stage, samples)} in {documents}.\n{cost_line(cost)}"
 
 
 @click.command()

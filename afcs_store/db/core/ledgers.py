@@ -18,7 +18,9 @@ Record = TypeVar("Record")
 Key = tuple[int, str]
 """A document's id and a recipe's name."""
 
-_DOCUMENTS = "SELECT id, title, language, recipes FROM afcs.documents WHERE id = ANY(%(ids)s)"
+_DOCUMENTS = """
+    SELECT id, title, language, recipes, realizations FROM afcs.documents WHERE id = ANY(%(ids)s)
+"""
 _UNITS = """
     SELECT document_id, id, section_type, section_path, char_start, char_end,
            caption, lead_in, header, legend
@@ -82,7 +84,7 @@ def load(connection: Connection, document_ids: Iterable[int]) -> dict[Key, Ledge
     facts = records(connection, _FACTS, ids, Fact)
     samples = records(connection, _SAMPLES, ids, Sample)
     ledgers = {}
-    for id, title, language, recipes in run(connection, _DOCUMENTS, ids=ids):
+    for id, title, language, recipes, realizations in run(connection, _DOCUMENTS, ids=ids):
         places = places_of(title, units[id], segment_ids[id])
         for recipe in recipes:
             key = (id, recipe)
@@ -97,6 +99,7 @@ def load(connection: Connection, document_ids: Iterable[int]) -> dict[Key, Ledge
                 {plan.slot: plan for plan in plans[key]},
                 {fact.id: fact for fact in facts[key]},
                 samples[key],
+                realizations=realizations,
                 unreadable=frozenset(row[2] for row in extractions[key] if row[4]),
             )
     return _with_recipe_inputs(connection, ledgers)

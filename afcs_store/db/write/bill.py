@@ -103,7 +103,7 @@ def estimate(connection: Connection, found: Effects) -> Cost | None:
             if due and not (done and own.of("jobs", stage)["done"]):
                 return None
             rows.append((name, stage, due / (done or 1)))
-    return _spent(connection, rows)
+    return spent(connection, rows)
 
 
 def of_redo(
@@ -131,13 +131,13 @@ def of_redo(
         rows += [(name, each, shares[each]) for each in stages]
     documents, facts, samples = held
     facts = 0 if stage == "generate" else facts
-    return Discard(documents, facts, samples, *_spent(connection, rows))
+    return Discard(documents, facts, samples, *spent(connection, rows))
 
 
-def _spent(connection: Connection, shares: Iterable[tuple[str, Stage, float]]) -> Cost:
+def spent(connection: Connection, shares: Iterable[tuple[str, Stage, float]]) -> Cost:
     """The sum of some shares of what each recipe has spent on a stage."""
-    [spent] = run(connection, _SPENT, **arrays("recipes stages shares", shares))
-    return Cost(*(round(amount or 0) for amount in spent))
+    [amounts] = run(connection, _SPENT, **arrays("recipes stages shares", shares))
+    return Cost(*(round(amount or 0) for amount in amounts))
 
 
 def _work_on_facts(

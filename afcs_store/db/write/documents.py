@@ -117,6 +117,7 @@ _RESERVE = """
     ON CONFLICT DO NOTHING
 """
 _TEXTS = "SELECT id, text FROM afcs.documents WHERE id = ANY(%(ids)s)"
+_FORGET_PLANS = "DELETE FROM afcs.plans WHERE document_id = ANY(%(ids)s)"
 _WRITTEN = """
     title language first_language url revision_id revised_at license markup text links wikidata_id
     categories metadata redirect_to file fingerprint removed removed_by absent_at recipes
@@ -192,6 +193,8 @@ def write(
 ) -> None:
     """Make locked documents hold what has come in."""
     update(connection, tables.documents, _WRITTEN, [_row(*pair, recipes) for pair in pairs])
+    if translated := [old.id for old, new in pairs if _changes_language(old, new)]:
+        run(connection, _FORGET_PLANS, ids=translated)  # their patterns are in the old language
     known = [stored.id for stored, _ in pairs if not stored.is_blank]
     with rejections.holding(connection, known):
         edited = write_layouts(connection, [_layout(*pair) for pair in pairs])
@@ -227,6 +230,11 @@ def _rerouted(stored: Stored, incoming: Incoming) -> Iterator[entities.Rerouted]
 def _is_reread(stored: Stored, incoming: Incoming) -> bool:
     """Whether this is the stored revision again, as another reader or release reads it."""
     return stored.revision_id is not None and stored.revision_id == incoming.document.revision_id
+
+
+def _changes_language(stored: Stored, incoming: Incoming) -> bool:
+    has_text = not (stored.removed or incoming.is_removal)
+    return has_text and _primary(stored.language) != _primary(incoming.document.language)
 
 
 def _in_language(document: Document, stored: Stored) -> Document:
