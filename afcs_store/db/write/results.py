@@ -96,6 +96,7 @@ def _store_results(connection: Connection, outcomes: list[Outcome]) -> Counter[t
         tables.extractions: _each(Extraction, outcomes),
         tables.plans: _each(Plan, outcomes),
         tables.listings: _each(Listing, outcomes),
+        tables.drops: _each(Drop, outcomes),
         tables.facts: [(o, fact) for (o, _), (fact, _) in zip(facts, derived, strict=True)],
         tables.verdicts: [
             (o, replace(v, context=v.context[:short])) for o, v in _each(Verdict, outcomes)
