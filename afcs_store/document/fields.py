@@ -9,14 +9,22 @@ from afcs_store.document.rows import LINE_BREAK
 _OWN_LABEL = re.compile(
     rf"(In office|In role|Assumed office|Reign)(?:{LINE_BREAK}| )(.+)|([^\W\d][^:·⟦]{{1,30}}): (.+)"
 )
+_EDIT_LINK = " [±]"
 _BULLET = re.compile(r"[•·] ?|[-–] ")
 _DATING = re.compile(r"\(?(?:\w+ )?[12]\d{3}(?:[–/-]\d+)?\)?(?: \(?(?:est\w*\.?|census)\)?)?")
 _DATE = re.compile(r"(?:[\w.]+,? ){0,2}\d{3,4}(?: [A-Z]{2,3})?(?: \(.*\))?")
 _POINTER = re.compile(
-    r"(?:see|click|view|show) [\w ]{1,40}|(?:(?:full|complete) )?list(?: of [^·,;]*)?|here|link"
+    r"\(?(?:see|click|view|show) [\w ]{1,40}\)?|here|link"
+    r"|(?:(?:full|complete) )?list(?: of [^·,;]*)?"
     r"|(?:\w+ ){0,3}(?:web ?site|home ?page|official site|(?:disco|filmo|biblio)graphy)"
+    r"|(?:(?:awards|records|impact|nominations|and|songs|recorded|concerts|\w+graphy)[ ·]*){2,8}"
     r"|footnotes.{0,15}|succeeded by",
     re.IGNORECASE,
+)
+_NARROW_HEADING = re.compile(r"Area\b|Population|Government|GDP|Dimensions|\w+ release\(s\)")
+_STANDS_ALONE = re.compile(
+    r"(?:\w+ )?[Ee]levation|Time zone|Demonym|\w+ [Cc]odes?\b|Postcode|Currency|Website|HDI|GDP"
+    r"|Area$|Population$|Repository|Written in|Engine|Operating system|Platform|Type of"
 )
 _ADDRESS_LABEL = re.compile(
     r"(?:official )?(?:web ?site|home ?page|site (?:web|internet)|url)", re.I
@@ -63,7 +71,8 @@ class Fields:
         """The last field, if its value may only date the bulleted figures below it."""
 
     def open_group(self, group: tuple[str, ...]) -> None:
-        self.group, self.parent, self._has_bullets, self._dating = group, "", False, None
+        self.group = tuple(name.removesuffix(_EDIT_LINK) for name in group)
+        self.parent, self._has_bullets, self._dating = "", False, None
 
     def add(self, label: str, value: str, marked: str = "") -> None:
         dating, self._dating = self._dating, None
@@ -75,8 +84,8 @@ class Fields:
             labels = (*self.group, self.parent) if self.parent else self.group
             self._has_bullets = not self.parent
         else:
-            if self._has_bullets and label:
-                self.open_group(())  # The heading was only for the bulleted labels under it.
+            if label and (self._has_bullets or self._has_run_on(label)):
+                self.open_group(())  # The heading was only for the fields before this one.
             labels, self.parent = self.group, label
         if _only_points(label, value):
             self.left_out.append(LeftOut("link text in an infobox"))
@@ -84,6 +93,11 @@ class Fields:
             self.rows.append(field(label, value, labels, marked))
             if label and not bullet and _DATING.fullmatch(value):
                 self._dating = self.rows[-1]
+
+    def _has_run_on(self, label: str) -> bool:
+        """Some formats lose the bullets and rules that show where a heading ends."""
+        is_narrow = bool(self.group) and _NARROW_HEADING.match(self.group[-1]) is not None
+        return is_narrow and _STANDS_ALONE.match(label) is not None
 
     def blocks(self, title: str) -> list[Block]:
         return [*self.left_out, Infobox(title, tuple(self.rows))]

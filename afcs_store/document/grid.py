@@ -13,9 +13,9 @@ from afcs_store.document.blocks import Block, Key, LeftOut, Paragraph, Row, Tabl
 from afcs_store.document.holes import first_hole, hole_names, without_holes
 from afcs_store.document.keys import row_keys
 from afcs_store.document.limits import Allowance
-from afcs_store.document.marks import if_marked
+from afcs_store.document.marks import ICON, if_marked
 from afcs_store.document.rows import LINE_BREAK, UNREAD
-from afcs_store.document.text import names
+from afcs_store.document.text import names, normalise
 
 STACKED = " / "
 """What stands between the levels of a stacked header."""
@@ -28,6 +28,9 @@ _FIGURE = re.compile(r"[-−+–(]?[$€£]?[0-9][0-9,.:–\- ]*%?\)?")
 _YEAR = re.compile(r"(?:1[0-9]|20)[0-9][0-9](?:[–-][0-9]+)?")
 _AMOUNT = re.compile(r"[0-9][,.][0-9]")
 _DITTO_MARKS = names("""", 〃, ″, ”, “, „, », -"-, —"—, –"–, do., ditto, Ditto""")
+_OF_PICTURES = re.compile(
+    r"(?i:flag|symbol|emblem|seal|(?:coat of )?arms|logo|image|picture|photo|portrait|ribbon|map)s?"
+)
 _TOTAL = re.compile(r"(?:\w+ )?totals?\b", re.IGNORECASE)
 
 
@@ -54,6 +57,7 @@ def table_blocks(lines: Sequence[Line], allowance: Allowance, caption: str = "")
     keys = _keys(lines)
     lines, left_out = _without_captions(lines)
     grid = [line for line in _expand(lines, allowance) if _says_something(line)]
+    _empty_picture_columns(grid)
     grid = _without_idle_columns(grid)
     yield from left_out
     if holes := _confine_holes(grid):
@@ -97,6 +101,15 @@ def _without_captions(lines: Sequence[Line]) -> tuple[Sequence[Line], list[LeftO
             [replace(b, text="", marked="") if b in beside else b for b in line] for line in lines
         ]
     return lines, [LeftOut("picture")] * len(beside)
+
+
+def _empty_picture_columns(grid: list[list[Box]]) -> None:
+    """Under a header such as "Flag", an icon is itself the value, and its name is none."""
+    top = next((line for line in grid if not _is_full_width(line)), [])
+    for column in (at for at, box in enumerate(top) if _OF_PICTURES.fullmatch(box.text)):
+        for line in grid:
+            if ICON in line[column].marked and not normalise(line[column].marked):
+                line[column] = Box("")
 
 
 def _confine_holes(grid: list[list[Box]]) -> list[LeftOut]:
@@ -192,7 +205,7 @@ def _find_header(grid: list[list[Box]]) -> None:
     if _runs_through_years(top) and not _runs_through_years(below[0]):
         headers = [at for at in rows if grid[at][0].text == top[0].text]
     else:
-        headers = rows[:1] if _names_figures(top, below) else []
+        headers = rows[:1] if _names_figures(top, below) or _has_empty_corner(top, below) else []
     for at in headers:
         grid[at] = [replace(box, is_header=True) for box in grid[at]]
 
@@ -201,6 +214,13 @@ def _runs_through_years(line: Line) -> bool:
     years = [box.text for box in line[1:] if box.text]
     in_order = sorted(set(years)) in (years, years[::-1])
     return len(years) > 1 and in_order and all(map(_YEAR.fullmatch, years))
+
+
+def _has_empty_corner(top: Line, below: Sequence[Line]) -> bool:
+    """Whether only the first cell is empty, where the names of rows and of columns meet."""
+    texts = [box.text for box in top]
+    is_named = len(top) > 2 and all(texts[1:]) and len(set(texts)) == len(texts)
+    return is_named and not texts[0] and len(below) > 1 and all(line[0].text for line in below)
 
 
 def _names_figures(top: Line, below: Sequence[Line]) -> bool:

@@ -76,8 +76,8 @@ def with_legends(blocks: Iterable[Block]) -> list[Block]:
     for at, block in enumerate(explained):
         if isinstance(block, Key) and at not in used:
             explained[at] = LeftOut("key that no table uses")
-        elif isinstance(block, Table) and at in used and _is_only_a_key(block, used[at]):
-            explained[at] = LeftOut("key table, moved to a legend")
+        elif isinstance(block, Table) and block.keys and _is_only_a_key(block, used.get(at, set())):
+            explained[at] = LeftOut("key table")
     return [block for block in explained if not isinstance(block, Key)]
 
 
@@ -150,8 +150,12 @@ def _notes_in(text: str) -> list[str]:
 def _is_only_a_key(table: Table, used: set[Key]) -> bool:
     """A table of codes under a header of its own states facts as well, so it stays."""
     is_named = any(map(NAMES_A_KEY.match, (table.caption, *table.header)))
-    has_codes = any(key.symbol[:1].isalpha() and not key.colour for key in table.keys)
-    return is_named or (2 * len(used) >= len(table.keys) and not (has_codes and any(table.header)))
+    has_codes = any(key.symbol[:1].isalnum() and not key.colour for key in table.keys)
+    has_symbols = all(key.symbol and not key.symbol[0].isalnum() for key in table.keys)
+    if has_symbols and (is_named or not any(table.header)):
+        return True
+    is_in_use = 2 * len(used) >= len(table.keys) and not (has_codes and any(table.header))
+    return is_in_use or (is_named and bool(used))
 
 
 def _notes_under(page: Sequence[Block], at: int) -> list[Paragraph]:
@@ -211,7 +215,9 @@ def _link_lines(table: Table) -> Iterator[str]:
 
 
 def _is_code(cell: str) -> bool:
-    return len(cell) <= _LONGEST_CODE and (cell.isupper() or (len(cell) < 3 and cell.isalpha()))
+    return len(cell) <= _LONGEST_CODE and (
+        cell.isupper() or (len(cell) < 3 and cell.isascii() and cell.isalpha())
+    )
 
 
 def _lines(pairs: Iterable[tuple[str, str]]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from afcs_store.document.blocks import Block, LeftOut, Paragraph, Quotation
 from afcs_store.document.fields import Fields, is_bulleted, named_cells
 from afcs_store.document.quotations import speaker_in
 from afcs_store.document.rows import LINE_BREAK
-from afcs_store.document.text import join_lines, normalise
+from afcs_store.document.text import join_lines, normalise, superscript
 from afcs_store.errors import AfcsError
 from afcs_store.sources.markdown.lines import Dialect, read_lines
 from afcs_store.sources.page import Page, markup
@@ -28,6 +28,16 @@ _TEX_OPENINGS = (r"{\displaystyle ", r"{\textstyle ")
 _TEX_BRACES = re.compile(r"(\{\\(?:display|text)style |\\[{}]|[{}])")
 _INTRODUCES = re.compile(r" \S+ \S+ \S+ \S+[:：]$")
 _SENTENCES = re.compile(r"[^$=]{40,}[.!?。…][\"”’»」]?")
+_SUBLABEL = re.compile(r"• ?[a-z]")
+"""It means nothing without the label above it, which FineWiki drops if that has no value."""
+_INNER_TABLE = "\\| ---"
+"""FineWiki writes an inner table once into the cell that held it, and once by itself."""
+_FLAT_POWER = re.compile(
+    r"(m(?:(?<=[0-9]\sm)|(?<=/m)|(?<=[\s/(][kcm]m))(?=[23]\b)"
+    r"|[x×](?:(?<=[a-z] .)|(?<=\(.)|(?<=\.[0-9].)"
+    r"|(?<=\.[0-9][0-9].))10)(−?[1-9][0-9]?)\b"
+)
+"""FineWiki writes km² as `km2` and 6.02×10²³ as `6.02×1023`. These two forms leave no doubt."""
 _LISTEN = "ⓘ"
 _SIDEBAR = re.compile(r"(?:This article is )?part of a series", re.IGNORECASE)
 _NAVIGATION_LABELS = frozenset({"Related articles", "Related topics", "See also", "v t e"})
@@ -79,7 +89,11 @@ def page_of(fields: Mapping[str, Any], place: str) -> Page:
 def blocks(page: Page) -> Iterator[Block]:
     lines = page.body.split("\n")
     # The first line is the display title, which can hold HTML.
-    body = (line for line in lines[lines[0].startswith("# ") :] if not _FOOTNOTE.match(line))
+    body = (
+        line
+        for line in lines[lines[0].startswith("# ") :]
+        if not _FOOTNOTE.match(line) and _INNER_TABLE not in line
+    )
     yield from _infoboxes(page)
     yield from without_back_matter(_with_quotations(read_lines(body, _DIALECT)))
 
@@ -119,6 +133,7 @@ def _plain(text: str) -> str:
         text = _CITATION.sub("", text)
     if "style " in text:
         text = _with_dollars(text)
+    text = _FLAT_POWER.sub(lambda power: power[1] + superscript(power[2]), text)
     return normalise(text.replace(_LISTEN, ""))
 
 
@@ -154,8 +169,8 @@ def _infoboxes(page: Page) -> Iterator[Block]:
             # They stand at the foot of a page, so no infobox follows one.
             yield from [LeftOut("navigation box")] * (len(bands) - position)
             break
-        if _SIDEBAR.match(name):
-            yield LeftOut("navigation box")
+        if _SIDEBAR.match(name) or name == "Signature" or (position > 0 and not name):
+            yield LeftOut("box that is no infobox")
             continue
         names_page = position == 0 and title.split(" (")[0].casefold() in name.casefold()
         fields.open_group(() if names_page or not name else (name,))
@@ -180,10 +195,12 @@ def _add_band(fields: Fields, band: _Band) -> None:
         label = _label(raw_label)
         if label in ("Years", "Year") and isinstance(values, str) and LINE_BREAK in values:
             columns = values.split(LINE_BREAK)
+        elif "| " in label or (isinstance(values, str) and values.startswith("| ")):
+            fields.left_out.append(LeftOut("table inside an infobox"))
         elif isinstance(values, list) and not label[:1].isdigit():
             merged = merged or not is_bulleted(label)
             fields.left_out.append(LeftOut("infobox field with merged labels"))
-        elif merged or len(label) > _LONGEST_LABEL:
+        elif merged or len(label) > _LONGEST_LABEL or _SUBLABEL.match(label):
             fields.left_out.append(LeftOut("infobox field of unknown group"))
         else:
             for value in [values] if isinstance(values, str) else values:
@@ -198,6 +215,6 @@ def _label(text: str) -> str:
 def _value(text: str, columns: list[str]) -> str:
     text = _plain(text).removeprefix("See list ")
     if text.startswith("- "):
-        return join_lines(text[2:].split(" - "))
+        return join_lines(text.lstrip("- ").split(" - "))
     parts = text.split(LINE_BREAK)
     return named_cells(columns, parts) if len(parts) == len(columns) else join_lines(parts)

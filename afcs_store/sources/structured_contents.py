@@ -22,6 +22,9 @@ from afcs_store.sources.record import Skip
 FIELDS = frozenset({"name", "identifier", "is_part_of"})
 
 _LONGEST_LABEL = 45
+_TOOLTIP = re.compile(r"Tooltip (?<=\STooltip ).*")
+"""Words for screen readers, which the page does not show."""
+_NAME = re.compile(r"[A-Z]\S*(?: [^\d\s]+){1,4}")
 _LEAD = "Abstract"
 
 
@@ -139,10 +142,18 @@ def _marked(part: _Part) -> str:
 def _table(table: _Table, allowance: Allowance) -> Iterator[Block]:
     headers = table.headers or []
     cells = [*headers, *(table.rows or []), *(table.footers or [])]
-    rows = [[normalise(cell.value or "") for cell in row] for row in cells]
+    rows = [[normalise(_TOOLTIP.sub("", cell.value or "")) for cell in row] for row in cells]
     varied = [row for row in rows if len(set(row) - {""}) > 1] or rows
     used = max((at + 1 for row in varied for at, text in enumerate(row) if text), default=0)
     lines = [_boxes(row, number < len(headers), used) for number, row in enumerate(rows)]
+    # A card for each of several people runs down a column, under a title and the person's name.
+    if (
+        not headers
+        and len(lines) > 2
+        and len(lines[0]) == 1
+        and all(map(_NAME.fullmatch, rows[1][:used]))
+    ):
+        lines[1] = _boxes(rows[1], True, used)
     return table_blocks(lines, allowance)
 
 

@@ -13,6 +13,11 @@ from afcs_store.document.text import normalise
         ("en", ["Songs, Vol. 2 aired at 8 p.m. Eastern.", "Why Not? and Hey! followed."]),
         ("en", ["it rained.", "It stopped."]),
         ("de", ["Er kam am 3. Mai an.", "Sie ging."]),
+        ("en", ["It is 4 ft.", "Brenn is 9 m.", "It leaks (see below.)", "Vale knew."]),
+        ("en", ["Go Home! (Spanish: ¡A casa!) is a film.", "It ran."]),
+        ("de", ["Im 12. und 13. Jahrhundert kam der 1. FC Orle.", "Es waren 98.", "Er ging."]),
+        ("fr", ["Il vit MM. Orme et M. Vale.", "Ils partent."]),
+        ("ja", ["彼は「行く。明日だ。」と言った。", "『あ！い』は本だ。"]),
         ("zh", ["北京是首都。", "它很大。"]),
         ("zh", ["北京是首都。", "2020年有2189万人。"]),
         ("ja", ["東京は首都です。", "大きい。"]),
@@ -21,6 +26,12 @@ from afcs_store.document.text import normalise
 def test_sentences_follow_the_language(language: str, expected: list[str]) -> None:
     paragraph = ("" if language in ("zh", "ja") else " ").join(expected)
     assert [text for _, text in sentences(paragraph, language)] == expected
+
+
+def test_no_sentence_ends_inside_the_pages_title() -> None:
+    text = "Stop! The Dam is a film. It ran."
+    found = [sentence for _, sentence in sentences(text, "en", "Stop! The Dam (film)")]
+    assert found == ["Stop! The Dam is a film.", "It ran."]
 
 
 @settings(derandomize=True, database=None)

@@ -5,8 +5,31 @@ from typing import Any
 
 from afcs_store.document.rows import read_row
 from afcs_store.document.tree import Document
-from afcs_store.sources import ReadOptions, read
+from afcs_store.sources import ReadOptions, finewiki, markdown, read
+from afcs_store.sources import html as html_reader
+from afcs_store.sources import wikitext as wikitext_reader
+from afcs_store.sources.page import Identity, Page
 from afcs_store.sources.record import Fault, Parsed, Record, Skip
+
+MARKUPS = {
+    "html": html_reader.blocks,
+    "wikitext": wikitext_reader.blocks,
+    "markdown": markdown.blocks,
+    "finewiki": finewiki.blocks,
+}
+
+
+def parsed_as(markup: str, source: str, language: str = "en") -> Parsed:
+    identity = Identity(source_id="1", title="Orle", language=language)
+    return Page(identity, "test", MARKUPS[markup], source).parsed()
+
+
+def html(source: str) -> Document:
+    return parsed_as("html", source).document
+
+
+def wikitext(source: str) -> Document:
+    return parsed_as("wikitext", source).document
 
 
 def results(*sources: Path | str, **options: Any) -> list[Document | Skip | Fault]:

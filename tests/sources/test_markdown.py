@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from afcs_store.document.tree import Document
 from afcs_store.sources.markdown import parse_markdown, title_of
-from tests.sources.reading import rows, texts
+from tests.sources.reading import documents, rows, texts, written
 
 
 def parsed(text: str) -> Document:
@@ -69,3 +71,52 @@ def test_an_html_table_is_read_as_a_table() -> None:
 @pytest.mark.parametrize("text", ["# *Orle*\nA.", "Orle\n====\nA.", '---\ntitle: "Orle"\n---\nA.'])
 def test_the_title_is_found_and_is_no_section(text: str) -> None:
     assert (title_of(text), parsed(text).text) == ("Orle", "# Orle\n\nA.")
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "import Tabs from '@theme/Tabs';\n\n<Tabs\n  id='a'>\n<Tab>\n\n"
+        "Oil it <Mark c='r'>daily</Mark>.\n\n</Tab>",
+        "export const a = {\n  b: 1\n}\n\n{/* draft */}\n:::tip[Care]\nOil it daily.\n:::",
+        '??? warning "Care"\n\n    Oil it daily.',
+        "```{note}\nOil it daily.\n```",
+        "> [!NOTE]\n> Oil it daily.",
+        "{{< hint >}}\nOil [it] daily.\n{{< /hint >}}\n\n[It]: https://example.org",
+        "Oil\n[it](https://example.org/" + "long/" * 40 + ")\ndaily.",
+    ],
+)
+def test_a_sites_markup_is_no_text(markdown: str) -> None:
+    assert texts(parsed(markdown)) == ["Oil it daily."]
+
+
+def test_formulas_are_kept_as_written_and_prices_are_none() -> None:
+    found = texts(parsed("It is $a*b*\\{c\\}$ or *$5* to *$9*.\n\n$$\nx_1\n- y_1\n$$"))
+    assert found == ["It is $a*b*\\{c\\}$ or $5 to $9.", "$x_1 - y_1$"]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---\n# a comment\ntitle: >\n  Orle\nlang: no\nlicence: MIT\n"
+        "url: https://a.example/b\ntags: [x]\n---",
+        "+++\ntitle = 'Orle'\nlanguage = 'no'\nlicense = 'MIT'\n"
+        "url = 'https://a.example/b'\ntags = ['x']\n+++",
+    ],
+)
+def test_front_matter_describes_the_document(tmp_path: Path, front: str, newline: str) -> None:
+    path = written(tmp_path / "a.mdx", f"{front}\nText.".replace("\n", newline))
+    (found,) = documents(path, language="de", license="CC0-1.0")
+    assert (found.text, found.language, found.license) == ("# Orle\n\nText.", "no", "MIT")
+    assert (found.url, found.metadata) == ("https://a.example/b", {"tags": ["x"]})
+
+
+def test_front_matter_that_is_not_quite_yaml_still_gives_its_title() -> None:
+    assert title_of("---\ntitle: Orle: a river\n---\nText.") == "Orle: a river"
+
+
+def test_a_legend_is_read_back_from_the_canonical_text() -> None:
+    text = "# Orle\n\nTable: Dams\nKey: H: Height\n| Dam | H |\n| --- | --- |\n| Mill | 4 |"
+    document = parsed(text)
+    assert (document.text, document.units[0].legend) == (text, ("H: Height",))

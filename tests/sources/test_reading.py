@@ -1,7 +1,9 @@
 import io
 import json
+import math
 import pickle
 import tarfile
+from datetime import date, datetime
 from pathlib import Path
 
 import fsspec
@@ -15,10 +17,10 @@ from pyarrow import parquet
 from afcs_store.cli.make.parse import parse
 from afcs_store.document.tree import Document
 from afcs_store.errors import UsageError
-from afcs_store.sources import ReadOptions, read
+from afcs_store.sources import ReadOptions, read, records_of
 from afcs_store.sources.io import json_lines
 from afcs_store.sources.record import Fault, Parsed, Record, Skip
-from tests.sources.reading import documents, results, texts, written
+from tests.sources.reading import documents, results, rows, texts, written
 
 ROW = {"id": "7", "title": "Orle", "text": "It is slow, and wide."}
 LINE = json.dumps(ROW) + "\n"
@@ -183,3 +185,73 @@ def test_parse_prints_outlines_and_exits_with_1_after_a_fault() -> None:
     )
     assert outline["text"][segment["char_start"] : segment["char_end"]] == "| 1 | 2 |"
     assert result.exit_code == 1 and "standard input, line 1" in result.stderr
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_file_can_hold_an_array_or_one_object(tmp_path: Path, indent: int | None) -> None:
+    good, fault = results(
+        written(tmp_path / "a.json", "\ufeff\n" + json.dumps([ROW, 5], indent=indent))
+    )
+    assert [good] == documents(written(tmp_path / "b.json", json.dumps(ROW, indent=indent)))
+    assert "a.json, item 2: is no JSON object" in str(fault)
+
+
+def test_html_is_read_in_its_declared_charset_and_never_guessed(tmp_path: Path) -> None:
+    page = '<meta charset="windows-1251"><p>Река.'
+    assert texts(documents(written(tmp_path / "a.html", page.encode("cp1251")))[0]) == ["Река."]
+    assert "not UTF-8" in str(results(written(tmp_path / "b.html", "Река.".encode("cp1251"))))
+
+
+def test_each_file_that_is_not_read_is_named(tmp_path: Path, monkeypatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.md", "b.pdf", "c.RST"):
+        written(tmp_path / name, "Text.")
+    *passed_over, found = read([str(tmp_path)], ReadOptions(sample=1))
+    assert passed_over == [
+        Skip(".pdf file", file="b.pdf"),
+        Skip(".rst file", file="c.RST"),
+    ]
+    assert (found.folder, found.address) == (str(tmp_path), str(tmp_path / "a.md"))
+    assert "b.pdf: not read" in CliRunner().invoke(parse, [str(tmp_path)]).stderr
+
+
+def test_dictionaries_and_arrow_tables_are_records_with_their_other_fields() -> None:
+    row = ROW | {"Seen": date(2020, 1, 2), "scores": [0.5, math.nan], "note": "a\x00b", "raw": b"x"}
+    options = ReadOptions(license="MIT")
+    (first,), (second,) = (
+        records_of(each, options) for each in ([row], pyarrow.Table.from_pylist([row]))
+    )
+    document = first.parse().document
+    assert (first.fingerprint, document.license) == (second.fingerprint, "MIT")
+    assert document.metadata == {"Seen": "2020-01-02", "scores": [0.5, None], "note": "ab"}
+    assert "record 1: is a str" in str(*records_of(["It is slow."]))
+
+
+def test_structured_wikipedia_is_read_from_parquet(tmp_path: Path) -> None:
+    link = {"url": "https://en.wikipedia.org/wiki/Lake_Brenn", "text": "Lake Brenn"}
+    lead = {"type": "paragraph", "value": "It feeds Lake Brenn.", "links": [link]}
+    grid = [["Dam", "Height", "Year", ""], ["Upper", "Upper", "Upper", ""], ["Mill", "4", "4", ""]]
+    header, *body = [[{"value": text} for text in line] for line in grid]
+    row = {"name": "Orle", "identifier": 7, "is_part_of": {"identifier": "enwiki"}}
+    row |= {"main_entity": {"identifier": "Q5"}, "date_modified": datetime(2020, 1, 2)}
+    row |= {"sections": json.dumps([lead]), "infoboxes": None, "references": "[]"}
+    row |= {
+        "tables": json.dumps([{"identifier": "dams_table1", "headers": [header], "rows": body}])
+    }
+    parquet.write_table(pyarrow.Table.from_pylist([row]), tmp_path / "a.parquet")
+    (found,) = documents(tmp_path / "a.parquet")
+    assert (found.source, found.wikidata_id, found.links[0].target) == (
+        "enwiki",
+        "Q5",
+        "Lake Brenn",
+    )
+    assert rows(found) == [("Upper", "Mill", "4", "4")]
+
+
+def test_finewikis_headings_end_and_its_plain_powers_are_raised() -> None:
+    boxes = [{"title": "Area", "data": {"• Land": "4 km2", "Founded": "1821"}}]
+    row = {"text": "It holds 1.5×106 m3 in a 4×100 m pool.", "wikiname": "enwiki", "page_id": 7}
+    (record,) = records_of([row | {"title": "Orle", "infoboxes": json.dumps(boxes)}])
+    document = record.parse().document
+    assert rows(document) == [("Area", "Land", "4 km²"), ("Founded", "1821")]
+    assert texts(document)[-1] == "It holds 1.5×10⁶ m³ in a 4×100 m pool."

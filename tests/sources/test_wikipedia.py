@@ -1,5 +1,6 @@
 """The readers on real articles."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -86,3 +87,14 @@ def test_a_disambiguation_page_is_skipped(wikipedia: Path) -> None:
     assert results(wikipedia / "parsoid_html" / "The_Futurist.html.gz") == [
         Skip("disambiguation page")
     ]
+
+
+def test_every_reader_case_gives_its_result(shared: Path) -> None:
+    folder = shared / "reader_cases"
+    for case in json.loads((folder / "cases.json").read_text()):
+        (document,) = documents(folder / case["file"])
+        header = " ".join(name for unit in document.units for name in unit.header)
+        assert all(text in document.text for text in case["text_has"]), case["kind"]
+        assert not any(text in document.text for text in case["text_lacks"]), case["kind"]
+        assert set(case.get("segments", ())) <= set(texts(document)), case["kind"]
+        assert all(name in header for name in case.get("header", ())), case["kind"]

@@ -15,6 +15,7 @@ from afcs_store.sources.html.tables import caption_of, cells_of, is_bold, rows_o
 from afcs_store.sources.html.text import as_cell, line_text, raw_text
 from afcs_store.sources.html.tree import shown_classes
 
+_INFOBOXES = frozenset({"infobox", "infobox_v2", "infobox_v3", "sinottico"})
 _TITLES = frozenset({"infobox-above", "infobox-title"})
 _PICTURES = frozenset({"infobox-image", "maptable", "infobox-navbar"})
 _RIVALS = frozenset({"Nominee", "Candidate", "Leader"})
@@ -22,6 +23,18 @@ _RIVALS = frozenset({"Nominee", "Candidate", "Leader"})
 
 _MODULE_HEADINGS = (" career", " information", " service")
 _TOGGLE = re.compile(f"^(?:See list|List|Show list|Full list|Show)(?:{LINE_BREAK}|: )")
+
+
+def is_infobox(node: LexborNode, classes: frozenset[str]) -> bool:
+    """Authors also use the class to float a table of data, which has a row of column names."""
+    if _INFOBOXES.isdisjoint(classes):
+        return False
+    if node.tag != "table":
+        return node.css_first("table") is not None
+    top = next((cells for row in rows_of(node) if len(cells := cells_of(row)) > 1), [])
+    return (
+        not top or any(cell.tag == "td" for cell in top) or bool(node.css_first(".infobox-label"))
+    )
 
 
 def read_infobox(box: LexborNode, depth: int) -> list[Block]:
@@ -62,8 +75,9 @@ class _Reader:
         may_be_caption, self._below_picture = self._below_picture, False
         if not _PICTURES.isdisjoint(classes):
             return
+        is_caption = may_be_caption and not classes
         if nested := outermost_tables(cell, depth):
-            self.add_nested(nested, depth)
+            self.add_nested([] if is_caption else nested, depth)
         elif cell.tag == "th" or "infobox-header" in classes:
             self._add_header(line_text(cell, depth), classes)
         elif _is_picture(cell):
@@ -71,7 +85,7 @@ class _Reader:
         elif "infobox-below" in classes:
             self._add_header("", classes)
             self.fields.add("", *_value(cell, depth))
-        elif not (may_be_caption and not classes):
+        elif not is_caption:
             text, marked = _value(cell, depth)
             if is_bold(cell) and text.endswith(_MODULE_HEADINGS):
                 self._add_header(text, frozenset({"infobox-header"}))
@@ -79,14 +93,17 @@ class _Reader:
                 self.fields.add("", text, marked)
 
     def add_nested(self, tables: list[LexborNode], depth: int) -> None:
-        """Add the fields of inner tables, whose headers end with them."""
+        """Add the fields of inner tables. Their headers end with them, as does one just above."""
         outer = self.fields.group
+        is_theirs = self._header_at == len(self.fields.rows)
         for table in tables:
             caption = caption_of(table, depth)
             if caption and caption != self.title:
                 self._add_header(caption, frozenset({"infobox-header"}))
             self.add_table(table, depth + 1)
             self.fields.group, self._header_at, self._columns = outer, -1, []
+        if is_theirs and tables:
+            self.fields.open_group(())
 
     def _add_header(self, text: str, classes: frozenset[str]) -> None:
         fields = self.fields

@@ -25,7 +25,7 @@ from afcs_store.document.marks import SWATCH, if_marked, unmarked
 from afcs_store.document.quotations import quoted
 from afcs_store.document.rows import LINE_BREAK
 from afcs_store.document.text import join_lines, normalise, visible
-from afcs_store.sources.html.infobox import outermost_tables, read_infobox
+from afcs_store.sources.html.infobox import is_infobox, outermost_tables, read_infobox
 from afcs_store.sources.html.tables import caption_of, cells_of, is_drawing, lines_of, rows_of
 from afcs_store.sources.html.text import BLOCK_TAGS, BREAK, PICTURE_CLASSES, element_text, line_text
 from afcs_store.sources.html.tree import parse_tree, shown_classes
@@ -33,7 +33,6 @@ from afcs_store.sources.html.tree import parse_tree, shown_classes
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _LISTS = frozenset({"ul", "ol"})
 _INTEGER = re.compile(r"\s*(-?[0-9]{1,9})\s*")
-_INFOBOXES = frozenset({"infobox", "infobox_v2", "infobox_v3", "sinottico"})
 
 
 def fragment_blocks(html: str, allowance: Allowance) -> Iterator[Block]:
@@ -95,7 +94,7 @@ def _block(
         return _definitions(node, allowance, depth)
     if tag == "pre":
         return [Code(visible(unmarked(node.text())).strip("\n"))]
-    if not _INFOBOXES.isdisjoint(classes) and (tag == "table" or node.css_first("table")):
+    if is_infobox(node, classes):
         return read_infobox(node, depth)
     if tag == "table":
         return _table(node, classes, allowance, depth)
@@ -143,6 +142,7 @@ def _items(node: LexborNode, allowance: Allowance, depth: int) -> Iterator[Block
             inside = list(blocks_in(child, allowance, depth + 1))
             own = [block for block in inside if isinstance(block, Paragraph)]
             text = own[0].text if len(own) == 1 else join_lines(line.text for line in own)
+            text = text.removeprefix(": ")  # What is left of `[flag]: Norway`.
             marked = if_marked(" ".join([line.marked or line.text for line in own]))
             yield Item(depth, text, number if is_ordered else None, marked)
             yield from (block for block in inside if not isinstance(block, Paragraph))

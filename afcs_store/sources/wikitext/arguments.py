@@ -45,8 +45,10 @@ _COLOUR = re.compile(r"[0-9a-fA-F]{6}|[a-z]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _NUMBER = re.compile(r"(?<=[^\W\d])(?<!\bkm)(?<!\bm)(?<!\bco)([0-9]{1,2})(?![0-9])(?= |$|[a-z]{4})")
 _GLUED = re.compile(
-    r"^(?:youth|national|manager|total|career|draft|term|other|past|service|stat|highest)"
-    r"(?=years?|clubs?|team|caps|goals|start|end|party|round|pick|label|value|prize|singles|doubles)"
+    r"^(?:youth|national|manager|total|career|draft|term|other|past|service|stat|highest"
+    r"|debut|final|current|area|number)"
+    r"(?=years?|date|league|rank|clubs?|team|caps|goals|start|end|party|round|pick"
+    r"|label|value|prize|singles|doubles)"
     r"|^(?:birth|death|full|native|club)(?=name|date|place)"
     r"|(?<=\w\w\w)(?=(?:result|record|titles|ranking)$)"
 )
@@ -55,7 +57,7 @@ _SPELLED_OUT = dict(
     for entry in names(
         """primeminister=prime minister, vicepresident=vice president, mp=member of parliament,
         rr=revised romanization, mr=McCune–Reischauer, subsid=subsidiaries, coords=coordinates,
-        num employees=number of employees, num locations=number of locations, fam=language family,
+        num employees=number of employees, num locations=number of locations,
         placeofburial=place of burial, turnedpro=turned pro, namedafter=named after,
         europarl=European Parliament group, glotto=Glottolog code, cctld=internet domain,
         edbr=ease of doing business rank, organs=trade organisations, elects howmany=members,
@@ -71,7 +73,27 @@ _BY_KIND = {
     "award": {"year": "first awarded", "year2": "last awarded"},
     "constituency": {"year": "created", "parliament": "", "party": "party of its member"},
     "election": {"type": "", "ongoing": ""},
-    "language": {"date": "speakers as of", "iso": "ISO 639 code", "nation": "official in"},
+    "language": {
+        "date": "speakers as of",
+        "iso": "ISO 639 code",
+        "nation": "official in",
+        "fam": "language family",
+    },
+    "royalty|monarch": {"type": ""},
+    "nrhp": {"added": "added to the National Register of Historic Places"},
+    "grapheme": {"fam": "developed from"},
+    "commune": {"term": "mayor's term", "party": "mayor's party", "date": "population as of"},
+    "building|skyscraper": {
+        "highest start": "tallest from",
+        "highest end": "tallest until",
+        "highest prev": "tallest before it",
+        "highest next": "tallest after it",
+        "highest region": "tallest in",
+    },
+    "album|song|single": {"prev title": "previous release", "next title": "next release"}
+    | {"prev year": "previous release year", "next year": "next release year", "this album": ""},
+    "season": {"continentalcup": "continental cup that teams qualified for"},
+    "styles": {"reference": "reference style", "spoken": "spoken style"},
     "book": {"congress": "Library of Congress class", "dewey": "Dewey class"},
     "taxobox|speciesbox": {"status": "conservation status"},
     "party": {"european": "European affiliation", "international": "international affiliation"},
@@ -143,6 +165,10 @@ def _name(key: str, kind: str) -> Name:
 
 def join_dates(arguments: Arguments) -> None:
     """Move each argument that only dates others into their values: `904,000 (2014)`."""
+    for year in [name for name in arguments if name.words.endswith(" year")]:
+        day = Name(year.words.removesuffix("year") + "date", year.number)
+        if day in arguments and not _HAS_YEAR.search(arguments[day]):
+            arguments[day] += f", {arguments.pop(year)}"
     dated: set[Name] = set()
     dating = [name for name in arguments if name.words.endswith(_DATES)]
     for name in sorted(dating, key=lambda name: -len(name.words)):
@@ -203,7 +229,7 @@ def _labelled_by(name: Name, arguments: Arguments) -> list[tuple[Name, str]]:
         return [(n, n.words.replace("blank", "(\0)")) for n in others if n != name]
     for partner in _partners(words):
         if Name(partner, number) in arguments:
-            return [(Name(partner, number), "\0")]
+            return [(Name(partner, number), "\0 equivalent" if partner == "equivalent" else "\0")]
         # With no number of its own, it labels a whole series.
         if not number and (_SLOT.fullmatch(words) or words.endswith(" title")):
             series = [n for n in arguments if n.words == partner]

@@ -104,7 +104,7 @@ def _list(call: Call) -> str:
 
 def _releases(call: Call) -> str:
     pairs = zip(call.values[::2], call.values[1::2], strict=False)
-    return "<br>".join(f"{region}: {date}" for region, date in pairs)
+    return "".join(f"<br>{region}: {date}" for region, date in pairs) + "<br>"
 
 
 def _flag_icon(call: Call) -> str:
@@ -183,7 +183,7 @@ RENDERERS: dict[str, Renderer] = {
         lambda call: call.first("lt", 1),
     ),
     **each(
-        "flag, flagcountry, flagu, flag country, linkflag, fb, fbw, ru, cr, bk, ih, coat of arms",
+        "flag, flagcountry, flagu, flag country, linkflag, fb, fbw, ru, cr, bk, ih",
         _flag,
     ),
     **each("nihongo, nihongo3, nihongo4", _japanese),
@@ -204,6 +204,7 @@ RENDERERS: dict[str, Renderer] = {
     **each("ipac-en, ipac en", _pronunciation),
     **each("respell", lambda call: "-".join(call.values).replace("-_-", " ")),
     "#tag": lambda call: "" if call[1].lower() in ("ref", "references") else None,
+    "coat of arms": lambda call: "" if call["text"] == "none" else call["text"] or _flag(call),
     "lbc": lambda call: f"{call[1]}-class",
     **each(",".join(_VERDICTS), _verdict),
     **each("uss, hms, hmas, hmcs, sms, ss, rms, mv", _name_and_value),
