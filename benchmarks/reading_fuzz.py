@@ -6,6 +6,7 @@ takes too long. A record that is refused with a reason is no finding.
 
 import itertools
 import random
+import re
 import resource
 import signal
 import time
@@ -28,15 +29,20 @@ REPEATS = 50_000
 Markup = Callable[[Page], Iterable[Block]]
 
 COMMON = ["\n", "\n\n", " ", "a", "A b. ", "1", "(", '"', "\x00", "\u200b", "𐀀", "。", "⟦missing: "]
+COMMON += ["\ufdd0", "\ufdd1", "「", "= "]
 TOKENS: dict[Markup, str] = {
     wikitext.blocks: """{{ }} [[ ]] [ ] | || ! = == '' ''' * : ; \n{| \n|} \n|- \n| \n* <ref>
         </ref> <!-- --> <nowiki> <math> <poem> <div> <small> <b> <sup> < {{convert|1|km {{frac|
-        {{Infobox|a= {{lang-fr| {{dts|1|2 {{coord| {{ubl| [[File: [http://a colspan=999| .⟦""",
+        {{Infobox|a= {{lang-fr| {{dts|1|2 {{coord| {{ubl| [[File: [http://a colspan=999| .⟦
+        [[a]] [[a:b]] \n; \n== {{abbr|a| {{legend|red| {{quote| {{flagicon|a}}
+        [[File:a.svg|9px| <s>""",
     html.blocks: """<table> </table> <tr> <td> <th> <td\tcolspan=999> <td\trowspan=0> <ul> <li>
         <div> </div> <span> <b> <a> <p> </p> <sup> <br> <h2> <math> <pre> <!-- < & <caption>
-        <table\tclass=infobox> <span\tclass=frac> <b\tid=1><p>""",
+        <table\tclass=infobox> <span\tclass=frac> <b\tid=1><p> <blockquote> <footer> <figure> <dl>
+        <dt> <dd> <a\thref=/wiki/A> <abbr\ttitle=a> <msup> <td>† <td>" <td>a²
+        <img\twidth=9> <del> <span\tclass=legend-color> <div\tclass=infobox>""",
     markdown.blocks: r"""| |- |---| # * ** _ ` ``` [ ] ](a) ![ > - 1. < <b> <table> <!-- \ & [^1]
-        === --- ~~ Table: Infobox""",
+        === --- ~~ Table: Infobox Key: $ $$ ::: !!! : {{< <A </A> {/* +++ ]: † —""",
     finewiki.blocks: r"| |---| # - 1. [1] [ { } {\displaystyle \| ```",
 }
 
@@ -46,6 +52,9 @@ def check(document: Document) -> None:
     assert "\x00" not in document.text
     segments = [segment for unit in document.units for segment in unit.segments]
     assert len({segment.hash for segment in segments}) == len(segments)
+    edges = [0, *(edge for link in document.links for edge in (link.start, link.end))]
+    assert edges == sorted(edges) and edges[-1] <= len(document.text)
+    assert not re.search("[\ufdd0-\ufdd7]", document.text)
     for unit in document.units:
         for segment in unit.segments:
             assert segment.text.strip()

@@ -10,6 +10,7 @@ _OWN_LABEL = re.compile(
     rf"(In office|In role|Assumed office|Reign)(?:{LINE_BREAK}| )(.+)|([^\W\d][^:·⟦]{{1,30}}): (.+)"
 )
 _EDIT_LINK = " [±]"
+_LONGEST_POINTER = 80
 _BULLET = re.compile(r"[•·] ?|[-–] ")
 _DATING = re.compile(r"\(?(?:\w+ )?[12]\d{3}(?:[–/-]\d+)?\)?(?: \(?(?:est\w*\.?|census)\)?)?")
 _DATE = re.compile(r"(?:[\w.]+,? ){0,2}\d{3,4}(?: [A-Z]{2,3})?(?: \(.*\))?")
@@ -107,5 +108,7 @@ def _only_points(label: str, value: str) -> bool:
     """Whether a value is the words of a link, such as "See list", and states nothing."""
     if _ADDRESS_LABEL.fullmatch(label):
         return bool(value) and not _ADDRESS.search(value)
+    if len(value) > _LONGEST_POINTER:
+        return False
     is_kind = value.lower().endswith(("site", "graphy")) and label.lower().startswith(_KINDS)
     return not is_kind and _POINTER.fullmatch(value) is not None

@@ -130,7 +130,7 @@ def markup(name: str, dialect: str = "blocks") -> Callable[[Markup], Markup]:
 
 def metadata_of(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Keep the fields that have a value, in a form that JSON and Postgres can both hold."""
-    values = {visible(name): _json_value(fields[name], 0) for name in sorted(fields)}
+    values = {normalise(name): _json_value(fields[name], 0) for name in sorted(fields)}
     return {name: value for name, value in values.items() if name and value not in (None, "")}
 
 
@@ -150,4 +150,4 @@ def _json_value(value: object, depth: int) -> object:
         case date():
             return value.isoformat()
         case _:
-            return visible(str(value))
+            return visible(str(value)).strip()

@@ -80,7 +80,7 @@ def test_structured_contents_give_sections_infoboxes_and_tables(
     assert ("Government", "Mayor", "Valérie Plante") in rows(montreal)
     assert ("History", "Pre-European contact") in {unit.section_path for unit in montreal.units}
     election = titled(pages["structured_contents"], "1980 United States presidential election")
-    assert ("Ronald Reagan", "George H. W. Bush") in {row[-2:] for row in rows(election)}
+    assert ("Ronald Reagan", "George H. W. Bush") in {unit.header for unit in election.units}
 
 
 def test_a_disambiguation_page_is_skipped(wikipedia: Path) -> None:

@@ -170,7 +170,7 @@ def join_dates(arguments: Arguments) -> None:
         if day in arguments and not _HAS_YEAR.search(arguments[day]):
             arguments[day] += f", {arguments.pop(year)}"
     dated: set[Name] = set()
-    dating = [name for name in arguments if name.words.endswith(_DATES)]
+    dating = dict.fromkeys(name for name in arguments if name.words.endswith(_DATES))
     for name in sorted(dating, key=lambda name: -len(name.words)):
         stem = next(name.words.removesuffix(end) for end in _DATES if name.words.endswith(end))
         own = Name(stem, name.number)

@@ -133,7 +133,7 @@ def _offices(arguments: Arguments, labels: dict[Name, str]) -> dict[Name, str]:
     for name in arguments:
         if name.number.isdecimal() or name.words in _OF_AN_OFFICE or name.words in _OFFICES:
             terms.setdefault(name.number, []).append(name)
-    groups = {}
+    groups: dict[Name, str] = {}
     office = ""
     for number in sorted(terms, key=lambda number: int(number or -1)):
         own = {name.words: arguments[name] for name in terms[number]}
