@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from afcs_store.db import tables
 from afcs_store.db.core import ledgers
 from afcs_store.db.driver import Database, arrays, column, run
+from afcs_store.synthesis.afcs.premises import premise
 from afcs_store.synthesis.currency import InputHashes
 from afcs_store.synthesis.ledger import Ledger
 
@@ -30,13 +31,15 @@ WRITERS = 3
 _SETUP = (
     "CREATE SCHEMA seed",
     "CREATE UNLOGGED TABLE seed.hashes (old bytea PRIMARY KEY, new bytea)",
+    "CREATE UNLOGGED TABLE seed.premises (old bigint PRIMARY KEY, new bigint)",
 )
 _IN_BULK = (
     "SET LOCAL session_replication_role = replica",  # no foreign keys or triggers
     "SET LOCAL synchronous_commit = off",
 )
 _MAPS = (
-    "TRUNCATE seed.hashes",
+    "TRUNCATE seed.hashes, seed.premises",
+    "INSERT INTO seed.premises SELECT * FROM unnest(%(was)b::bigint[], %(now)b::bigint[])",
     """
     INSERT INTO seed.hashes
     SELECT * FROM unnest(%(old)b::bytea[], %(new)b::bytea[])
@@ -119,6 +122,8 @@ def _insert(table: sa.Table) -> str:
             return f"ARRAY(SELECT unnest({name}) + {{shift}})"
         if name in _HASHES:  # one of retired text has no new form
             return f"coalesce((SELECT new FROM seed.hashes WHERE old = {name}), {name})"
+        if name == "premise":
+            return "coalesce((SELECT new FROM seed.premises WHERE old = premise), premise)"
         return _CHANGED.get((table.name, name), f'"{name}"')
 
     names = table.c.keys()
@@ -130,9 +135,12 @@ def _maps(seed: Iterable[Ledger], copy: int) -> dict[str, list[object]]:
     """The new form of each hash that depends on the title."""
     contexts: dict[bytes, bytes] = {}
     hashes: dict[bytes, bytes] = {}
+    premises: dict[int, int] = {}
     for old in seed:
         new = _retitled(old, f"{old.title} {copy}")
         contexts |= {old.places[id].context_hash: new.places[id].context_hash for id in new.places}
+        hashes |= {old.places[id].plan_hash: new.places[id].plan_hash for id in new.places}
+        premises |= {premise(f, old).hash: premise(f, new).hash for f in old.facts.values()}
         input_hashes = InputHashes(new)
         for sample in old.samples:
             if sample.input_hash not in hashes and all(
@@ -143,6 +151,7 @@ def _maps(seed: Iterable[Ledger], copy: int) -> dict[str, list[object]]:
     return {
         **arrays("old new", (hashes | contexts).items()),
         **arrays("old_contexts new_contexts", contexts.items()),
+        **arrays("was now", premises.items()),
     }
 
 

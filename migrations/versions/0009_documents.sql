@@ -44,6 +44,8 @@ FROM (
     FROM afcs.facts WHERE rejected
 ) first
 WHERE f.id = first.own;
+UPDATE afcs.facts f SET rejection = other.rejection FROM afcs.facts other
+WHERE other.rejected AND f.superseded AND (f.segment_id, f.recipe) = (other.segment_id, other.recipe);
 
 CREATE INDEX samples_rejected_text ON afcs.samples (hash) WHERE rejected;
 CREATE INDEX samples_text ON afcs.samples (afcs.short(hash)) WHERE dropped IS NULL;

@@ -11,11 +11,15 @@ from afcs_store.db.core import declarations, extensions, ledgers, totals
 from afcs_store.db.core.tallies import has_facts
 from afcs_store.db.driver import Connection, arrays, run
 from afcs_store.synthesis.afcs.premises import premise
-from afcs_store.synthesis.ledger import Ledger, grouped
+from afcs_store.synthesis.afcs.source import Source
+from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.records import STAGES, Fact, Stage
 
-Due = Literal["to_extract", "to_read", "to_verify", "to_cover", "to_list", "to_write"]
+Due = Literal[
+    "to_extract", "to_read", "to_verify", "to_cover", "units_to_read", "units_to_write",
+    "to_list", "to_write",
+]  # fmt: skip
 """`to_read` are the segments that no plan words. The last two are jobs of recipes without facts."""
 Item = Literal["facts", "samples", "premises"] | Due
 Standing = dict[tuple[str, Item], set[Hashable]]
@@ -45,6 +49,14 @@ class Cost(NamedTuple):
     calls: int
     prompt_tokens: int
     output_tokens: int
+
+
+class Work(NamedTuple):
+    due: float
+    done: int
+    """Both in facts, segments or jobs."""
+    units: int = 0
+    """How many units what is due lies in."""
 
 
 class Discard(msgspec.Struct, frozen=True):
@@ -89,21 +101,25 @@ def total(found: Effects, wanted: Item) -> int:
 
 def estimate(connection: Connection, found: Effects) -> Cost | None:
     """The cost of the work due, or `None` if some recipe has not yet done any of its kind."""
-    recipes, rows = declarations.recipes(connection), []
+    recipes, reading, writing = declarations.recipes(connection), [], []
     history = grouped(totals.read(connection).rows, lambda row: row.recipe)
     for name in {name for name, _ in found if recipes(name).prompts}:
         own, fact_source = totals.Totals(history[name]), recipes(name).options.facts_from or name
+        lent = totals.Totals(history[fact_source])
         if has_facts(recipes(name)):
-            work = _work_on_facts(
-                found, name, own, fact_source, totals.Totals(history[fact_source])
-            )
+            work = _work_on_facts(found, name, own, fact_source, lent)
         else:
             work = _work_on_text(found, name, own)
-        for stage, (due, done) in work.items():
+        for stage, (due, done, units) in work.items():
             if due and not (done and own.of("jobs", stage)["done"]):
                 return None
-            rows.append((name, stage, due / (done or 1)))
-    return spent(connection, rows)
+            share = due / (done or 1)
+            writing.append((name, stage, share))
+            # A call reads a whole unit, even for one sentence. Jobs stand for the units done.
+            jobs = lent.of("jobs", "extract" if stage == "extract" else "verify")["done"]
+            reading.append((name, stage, max(share, units / jobs if jobs else 0)))
+    output_tokens = spent(connection, writing).output_tokens
+    return spent(connection, reading)._replace(output_tokens=output_tokens)
 
 
 def of_redo(
@@ -142,26 +158,28 @@ def spent(connection: Connection, shares: Iterable[tuple[str, Stage, float]]) ->
 
 def _work_on_facts(
     found: Effects, name: str, own: totals.Totals, fact_source: str, lent: totals.Totals
-) -> dict[Stage, tuple[float, int]]:
-    """For each stage, how much is due and how much has been done, in one unit."""
+) -> dict[Stage, Work]:
+    """For each stage, how much is due and how much has been done."""
     made = lent.of("made", "table")
     per_segment = made["facts"] / made["extractions"] if made["extractions"] else 1.0
     to_read = found[name, "to_read"]
     to_cover = found[fact_source, "to_extract"] * per_segment + found[name, "to_cover"]
     written = made["facts"] if fact_source == name else own.of("supported", "density").total()
+    to_verify = to_read * per_segment + found[name, "to_verify"]
+    units = found[name, "units_to_read"]
     return {
-        "extract": (to_read, made["extractions"]),
-        "verify": (to_read * per_segment + found[name, "to_verify"], made["verdicts"]),
-        "generate": (to_cover, written),
+        "extract": Work(to_read, made["extractions"], units),
+        "verify": Work(to_verify, made["verdicts"], units),
+        "generate": Work(to_cover, written, found[fact_source, "units_to_write"]),
     }
 
 
-def _work_on_text(found: Effects, name: str, own: totals.Totals) -> dict[Stage, tuple[float, int]]:
+def _work_on_text(found: Effects, name: str, own: totals.Totals) -> dict[Stage, Work]:
     """The same for a recipe without facts. A listing is expected to lead to the average jobs."""
     listed, written = (own.of("jobs", stage)["done"] for stage in ("extract", "generate"))
     to_list = found[name, "to_list"]
     to_write = found[name, "to_write"] + to_list * (written or 1) / (listed or 1)
-    return {"extract": (to_list, listed), "generate": (to_write, written)}
+    return {"extract": Work(to_list, listed), "generate": Work(to_write, written)}
 
 
 def _with_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashable]]:
@@ -180,10 +198,13 @@ def _with_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashable]
     unread = [p for id, p in ledger.places.items() if id not in ledger.extracted]
     unread = [place for place in unread if not place.segment.hole]
     planned = {plan.context for plan in ledger.plans.values()}
+    unplanned = [place for place in unread if place.context_hash not in planned]
     return writing | {
         "facts": list(ledger.facts),
         "to_extract": [place.id for place in unread],
-        "to_read": [place.id for place in unread if place.context_hash not in planned],
+        "to_read": [place.id for place in unplanned],
+        "units_to_read": _one_a_run(unplanned, ledger),
+        "units_to_write": _one_a_run(unread, ledger),
         "premises": [_premise(fact, ledger) for fact in ledger.facts.values()],
         "to_verify": [_premise(fact, ledger) for fact in pending],
     }
@@ -199,6 +220,11 @@ def _without_facts(ledger: Ledger, recipe: Recipe) -> dict[Item, Iterable[Hashab
         "to_list": range(jobs["extract"]),
         "to_write": range(jobs["generate"] + ahead),
     }
+
+
+def _one_a_run(places: list[Place], ledger: Ledger) -> list[int]:
+    """Short paragraphs that follow each other are read together, as one unit."""
+    return list({ledger.kept(Source).run(place): place.id for place in places}.values())
 
 
 def _premise(fact: Fact, ledger: Ledger) -> Hashable:

@@ -19,15 +19,17 @@ _OWNERS = {
     """,
     "samples": "SELECT document_id, id FROM afcs.samples WHERE id = ANY(%(ids)s)",
 }
+# A fact that is superseded by now may be an earlier wording of this one, and is marked as such.
 _REJECT_FACTS = """
-    UPDATE afcs.facts f SET rejected = true, rejection = chosen.id
+    UPDATE afcs.facts f SET rejected = NOT f.superseded, rejection = chosen.id
     FROM (
         SELECT min(id) AS id, segment_id, recipe, subject, predicate, value
         FROM afcs.facts WHERE id = ANY(%(ids)s) GROUP BY 2, 3, 4, 5, 6
     ) chosen
-    WHERE NOT f.rejected AND NOT f.superseded
-      AND (f.segment_id, f.recipe, f.subject, f.predicate, f.value)
-        = (chosen.segment_id, chosen.recipe, chosen.subject, chosen.predicate, chosen.value)
+    WHERE (f.segment_id, f.recipe) = (chosen.segment_id, chosen.recipe) AND NOT f.rejected AND (
+        f.superseded
+        OR (f.subject, f.predicate, f.value) = (chosen.subject, chosen.predicate, chosen.value)
+    )
     RETURNING f.id
 """
 _RESTORE_FACTS = """
@@ -56,20 +58,19 @@ _WITH_REJECTIONS = """
     WHERE f.rejected AND s.document_id = ANY(%(ids)s)
 """
 _FACTS = """
-    SELECT s.document_id, f.recipe, f.rejection, s.unit_id IS NOT NULL,
+    SELECT s.document_id, f.recipe, f.rejection, s.unit_id IS NOT NULL AND NOT f.superseded,
            f.id, s.id, s.text, f.subject, f.value, f.statement
     FROM afcs.segments s JOIN afcs.facts f ON f.segment_id = s.id
-    WHERE s.document_id = ANY(%(ids)s) AND NOT f.superseded
+    WHERE s.document_id = ANY(%(ids)s) AND (f.rejection IS NULL OR f.rejected)
 """
 _SEGMENTS = """
     SELECT id, text FROM afcs.segments WHERE document_id = %(id)s AND unit_id IS NOT NULL
 """
 # Where the rejected fact is itself still current, its repeat is not kept beside it.
 _HOLD = """
-    UPDATE afcs.facts f
-    SET rejected = held.rejection IS NOT NULL, superseded = held.rejection IS NULL,
-        rejection = held.rejection
-    FROM unnest(%(ids)s::bigint[], %(rejections)s::bigint[]) held (id, rejection)
+    UPDATE afcs.facts f SET rejected = is_heir, superseded = NOT is_heir, rejection = held.rejection
+    FROM unnest(%(ids)s::bigint[], %(rejections)s::bigint[], %(heirs)s::bool[])
+        held (id, rejection, is_heir)
     WHERE f.id = held.id
 """
 
@@ -112,15 +113,15 @@ def holding(connection: Connection, document_ids: list[int]) -> Iterator[None]:
         return
     before = _facts(connection, ids)
     yield
-    held: dict[int, int | None] = {}
+    held: list[tuple[int, int, bool]] = []
     for key, rows in _facts(connection, ids).items():
         known = {row.claim.id for row in before[key] if row.is_current or row.rejection}
         new = [row.claim for row in rows if row.is_current and row.claim.id not in known]
         if new:
             segments: dict[int, str] = dict(run(connection, _SEGMENTS, id=key[0]))
-            held.update(_repeated(before[key], new, segments))
+            held += _repeated(before[key], new, segments)
     if held:
-        run(connection, _HOLD, **arrays("ids rejections", held.items()))
+        run(connection, _HOLD, **arrays("ids rejections heirs", held))
 
 
 def _facts(connection: Connection, document_ids: list[int]) -> dict[tuple[int, str], list[Row]]:
@@ -131,12 +132,13 @@ def _facts(connection: Connection, document_ids: list[int]) -> dict[tuple[int, s
 
 def _repeated(
     old: Sequence[Row], new: Sequence[Claim], segments: dict[int, str]
-) -> Iterator[tuple[int, int | None]]:
-    """Each repeat's id, with the rejection to give it, or `None` if that has a current fact."""
-    by_rejection = grouped(old, lambda row: row.rejection)
-    siblings = grouped((row.claim for row in by_rejection.pop(None, [])), lambda c: c.segment_id)
-    for rejection, rows in by_rejection.items():
+) -> Iterator[tuple[int, int, bool]]:
+    """Each repeat's id, its rejection, and whether it is in another segment than that."""
+    siblings = grouped((r.claim for r in old if not r.rejection), lambda claim: claim.segment_id)
+    for rejection, rows in grouped(old, lambda row: row.rejection).items():
+        if rejection is None:
+            continue
         claims = (row.claim for row in rows)
         latest = max(claims, key=lambda claim: (claim.segment_id in segments, claim.id))
         for each in repeats(latest, siblings[latest.segment_id], new, segments):
-            yield each.id, None if each.segment_id == latest.segment_id else rejection
+            yield each.id, rejection, each.segment_id != latest.segment_id

@@ -4,6 +4,9 @@ from afcs_store import Store
 from afcs_store.workers import work
 from tests.stores import ARTICLE, biographies, biography, dump, write_records
 
+WORDS = ("Leeds", "Durham", "medals", "Varn")
+"""One of each sentence of a biography, since the bill is for an average sentence."""
+
 
 def test_the_cost_is_unknown_until_the_store_has_worked(afcs, tmp_path, store):
     path = write_records(tmp_path / "pages.jsonl", biographies(2))
@@ -34,7 +37,7 @@ def test_a_dry_run_changes_nothing_and_counts_what_the_real_one_does(store, sele
     ("texts", "tolerance"),
     [
         ({f"new {n}": biography(n + 50) for n in range(5)} | {"more": ARTICLE}, 0.2),
-        ({id: text.replace("medals", "prizes") for id, text in biographies(5).items()}, 0.5),
+        ({str(n): biography(n).replace(word, "Oslo") for n, word in enumerate(WORDS)}, 0.5),
         ({"long": ARTICLE.replace("310", "475").replace("Nora", "Vera")}, 0.5),
     ],
     ids=["new documents", "a sentence in each", "a sentence and a row"],

@@ -116,6 +116,20 @@ def test_a_rejection_holds_when_a_redo_words_the_fact_otherwise(store, select):
     assert_settled(store)
 
 
+def test_a_redo_does_not_take_a_neighbour_with_the_same_value_for_the_rejected_cell(
+    store, put, select
+):
+    put("| Club | Won | Lost |\n| --- | --- | --- |\n| Ormby | 3 | 3 |")
+    store.redo("extract")
+    work(store)
+    store.reject("facts", where="column_index = 1")
+    for _ in range(2):
+        store.redo("extract")
+        work(store)
+        cells = select("SELECT column_index, status FROM facts WHERE value = '3' ORDER BY 1")
+        assert cells == [(1, "rejected"), (2, "supported")]
+
+
 def test_a_rejected_text_leaves_every_document_and_returns_to_each(store, put, select):
     put(ARTICLE, id="2")
     [(id, text), *_] = select("SELECT id, text FROM samples ORDER BY id")
