@@ -1,6 +1,7 @@
 """`afcs export` passes its options on and prints what came of them."""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from afcs_store.export import ExportOptions
 from afcs_store.store import Store
 from tests.export.releases import ids, texts
 from tests.export.stores import Corpus
+from tests.stores import ARTICLE
 
 
 @pytest.fixture
@@ -84,3 +86,25 @@ def test_only_typed_options_replace_those_of_the_folder(runner: CliRunner, narro
     assert options("") == first
     assert options("--format jsonl --validation 0 --facts") == {"tokenizer": "tokenizer.json"}
     assert options("--fresh") == {}
+
+
+def test_running_again_keeps_the_release_decontaminated(afcs, store, put, narrow: str) -> None:
+    put(ARTICLE)
+    ((question,),) = store.sql("SELECT min(question) FROM samples")
+    Path("quiz.json").write_text(json.dumps([{"question": question}]))
+    options = ("--format", "olmo", "--tokenizer", narrow, "--decontaminate", "quiz.json")
+    afcs("export", "out", *options)
+    Path("more.md").write_text("# Mill\n\nThe Mill opened in 1850.\n")
+    afcs("run", "more.md", "--out", "out")
+    manifest = json.loads(Path("out/manifest.json").read_text())
+    assert (manifest["format"], manifest["documents"]) == ("olmo", 2)
+    assert manifest["dropped"]["contaminated"] > 0
+
+
+def test_the_advice_for_a_store_whose_samples_were_all_dropped_helps(afcs, store, put, model):
+    model.tamper = lambda body, reply: "..."
+    put(ARTICLE, recipes=["wrap"])
+    model.tamper = None
+    for command in re.findall("`afcs (.*?)`", afcs("export", "out", status=1).stderr):
+        afcs(*command.split(), *(["--yes"] if "redo" in command else []))
+    afcs("export", "out")
