@@ -27,6 +27,7 @@ from afcs_store.export.select.delta import find_earlier, find_stale
 from afcs_store.export.select.idset import IdSet, in_parts
 from afcs_store.export.select.recipes import with_recipe
 from afcs_store.export.select.samples import Samples
+from afcs_store.export.select.selection import Selection
 from afcs_store.export.shortfalls import shortfalls, why_empty
 
 log = logging.getLogger(__name__)
@@ -51,27 +52,30 @@ def write_release(database: Database, job: Job, progress: Callable[[int, int], N
     job = replace(job, options=with_recipe(database, job.options, recipes))
     earlier = find_earlier(database, job.chain)
     with job.place.drafting() as draft:
-        samples = Samples(database, job, earlier, draft.scratch)
+        selection = Selection(database, job, earlier, draft.scratch)
+        samples = Samples(selection, job, draft.scratch)
         totals = read_totals(database, fact_owners(database, job.options.recipe))
-        tally = samples.tally
+        tally = selection.tally
         steps = Steps(len(tally.selected) * (3 if job.with_facts else 2), progress)
         _write_shards(draft, job, job.format, samples.in_order(steps.advance), steps.advance)
         if not tally.samples and not job.chain:
             raise AfcsError(why_empty(database, job, tally))
         if job.with_facts:
-            facts = companions.stated_facts(database, samples, steps.advance)
+            facts = companions.stated_facts(database, selection, steps.advance)
             _write_shards(draft, job, FACTS, facts, lambda rows: None)
         stale = find_stale(database, earlier.held - tally.selected)
         stale |= earlier.held & tally.contaminated
         if job.chain:
             companions.write_stale(draft.release, stale, earlier)
-        licenses = _write_companions(draft, job, samples)
-        manifest = _describe(job, samples, len(stale), licenses, completeness(totals))
+        _write_companions(draft, job, samples)
+        licenses = companions.write_sources(draft.release, selection.documents, tally.documents)
+        manifest = _describe(job, selection, completeness(totals))
+        manifest = replace(manifest, stale=len(stale), licenses=licenses, probe=len(samples.probe))
         write_card(draft.release, manifest, [job.format, FACTS])
         manifest = manifest.sealed(draft.sync())
         write_manifest(draft.release, manifest)
         # The record comes first, so that `--since` knows every release that is in place.
-        _record(database, job, manifest, samples, stale)
+        _record(database, job, manifest, selection, stale)
         job.place.publish(draft, manifest)
         releases.mark_exported(database, manifest.id, job.place.name, job.paths)
     steps.advance(steps.total)
@@ -89,19 +93,15 @@ def _write_shards(
             wrote(len(rows))
 
 
-def _write_companions(draft: Draft, job: Job, samples: Samples) -> dict[str, int]:
-    """Write the files beside the shards, and count the documents under each licence."""
+def _write_companions(draft: Draft, job: Job, samples: Samples) -> None:
     if samples.probe:
         companions.write_probe(draft.release, samples.probe)
     for name, text in job.format.extra_files(job.place.for_trainer, job.options).items():
         (draft.release / name).write_text(text, encoding="utf-8")
-    return companions.write_sources(draft.release, samples.documents, samples.tally.documents)
 
 
-def _describe(
-    job: Job, samples: Samples, stale: int, licenses: dict[str, int], store: Completeness
-) -> Manifest:
-    tally, encoding = samples.tally, job.encoding
+def _describe(job: Job, selection: Selection, store: Completeness) -> Manifest:
+    tally, encoding = selection.tally, job.encoding
     # The store's facts are counted just after the selection, when an edit may have retired some.
     known = Completeness(len(tally.facts), max(len(tally.facts), store.supported), store.missed)
     return Manifest(
@@ -119,14 +119,11 @@ def _describe(
         recipes=tally.by("recipe"),
         dropped=tally.reasons,
         since=job.options.since,
-        stale=stale,
         options=job.public_options,
-        models=[msgspec.convert(_public(samples.pins[pin]), Pin) for pin in sorted(tally.pins)],
+        models=[msgspec.convert(_public(selection.pins[pin]), Pin) for pin in sorted(tally.pins)],
         tokenizer=job.tokenizer.vocabulary if job.tokenizer else None,
         dtype=encoding.dtype if encoding else None,
-        licenses=licenses,
         benchmarks=job.benchmark_files,
-        probe=len(samples.probe),
     )
 
 
@@ -138,9 +135,9 @@ def _public(value: Any) -> Any:
 
 
 def _record(
-    database: Database, job: Job, manifest: Manifest, samples: Samples, stale: IdSet
+    database: Database, job: Job, manifest: Manifest, selection: Selection, stale: IdSet
 ) -> None:
-    tally = samples.tally
+    tally = selection.tally
     record = releases.Release(manifest.id, manifest.since, msgspec.json.decode(manifest.to_json()))
     releases.add_release(database, record, job.place.name)
     roles = {"held": tally.samples, "passed_over": tally.passed_over, "stale": stale}
@@ -148,5 +145,5 @@ def _record(
         roles |= {releases.repeated_role(n): ids for n, ids in tally.repeated.items() if n}
     for role, ids in roles.items():
         releases.add_samples(database, manifest.id, role, in_parts(ids))
-    for matches in samples.contaminated:
+    for matches in selection.contaminated:
         releases.add_matches(database, manifest.id, matches.to_pydict())

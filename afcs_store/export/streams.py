@@ -7,7 +7,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self, TypeVar
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -66,3 +69,7 @@ class Spool:
         """Read for the last time, and give the space back."""
         yield from self
         self.path.unlink(missing_ok=True)
+
+
+def among(values: pa.ChunkedArray, others: pa.Array | pa.ChunkedArray) -> NDArray[np.bool_]:
+    return np.asarray(pc.is_in(values, others), np.bool_)

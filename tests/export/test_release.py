@@ -228,8 +228,9 @@ def test_an_empty_validation_split_is_reported(towns: Corpus, out: Path, caplog)
 
 
 def test_a_sample_of_several_documents_credits_all_and_joins_no_splits(
-    corpus: Corpus, out: Path
+    corpus: Corpus, out: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
+    monkeypatch.setattr(selection, "BATCH_SAMPLES", 1)  # so that some batches have no samples
     for number in range(16):
         corpus.add(f"Town{number}", [Sample(f"Text {number}.")])
     export(corpus.engine, out, validation=0.4)
@@ -240,6 +241,11 @@ def test_a_sample_of_several_documents_credits_all_and_joins_no_splits(
     assert (ids(out), manifest.dropped) == ([start], {"in_both_splits": 1})
     sources = map(json.loads, (out / "sources.ndjson").read_text().splitlines())
     assert {row["document_id"] for row in sources} == {start, cited}
+    title = corpus.run("SELECT title FROM documents WHERE id = :id", id=cited)[0][0]
+    Path("quiz.csv").write_text(f"question,title\nWhat is it\0 for?,{title}\n")
+    options = {"decontaminate": ["quiz.csv"], "decontaminate_level": "article", "validation": 0}
+    export(corpus.engine, out, format="parquet", **options)
+    assert corpus.run("SELECT sample_id FROM contaminated") == [(start,)]
 
 
 @pytest.mark.parametrize(

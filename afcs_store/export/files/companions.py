@@ -13,7 +13,7 @@ from afcs_store.export.formats.jsonl import line_id
 from afcs_store.export.select.delta import Earlier
 from afcs_store.export.select.idset import IdSet, id_set, in_parts, is_in
 from afcs_store.export.select.probe import Question
-from afcs_store.export.select.samples import PROVENANCE, Samples, join_documents
+from afcs_store.export.select.selection import PROVENANCE, Selection, join_documents
 from afcs_store.export.streams import Spool, prefetch_map
 
 # Not `.jsonl`, which a trainer's glob would take for shards.
@@ -22,7 +22,7 @@ NO_LICENSE = "unspecified"
 
 
 def stated_facts(
-    database: Database, samples: Samples, advance: Callable[[int], None]
+    database: Database, selection: Selection, advance: Callable[[int], None]
 ) -> Iterator[pa.Table]:
     """The facts that the exported samples state."""
 
@@ -32,8 +32,8 @@ def stated_facts(
         return join_documents(facts, batch, ("title", "url", "revision_id", "license", "split"))
 
     def plan() -> Iterator[tuple[pa.Table, list[int]]]:
-        for batch, stated in zip(samples.documents, samples.stated, strict=True):
-            wanted = id_set(stated["fact_ids"][0].values) & samples.tally.facts
+        for batch, stated in zip(selection.documents, selection.stated, strict=True):
+            wanted = id_set(stated["fact_ids"][0].values) & selection.tally.facts
             yield from ((batch, ids) for ids in in_parts(wanted))
             advance(len(batch["sample_ids"].combine_chunks().flatten()))
 

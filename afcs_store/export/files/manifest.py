@@ -81,12 +81,12 @@ class Manifest(Struct, frozen=True, kw_only=True):
     dropped: dict[str, int]
     """Samples that were selected and left out, by reason."""
     since: str | None
-    stale: int
+    stale: int = 0
     options: ExportOptions
     models: list[Pin]
     tokenizer: Vocabulary | None
     dtype: str | None
-    licenses: dict[str, int]
+    licenses: dict[str, int] = {}
     """Documents under each licence. The users' own text counts as `unspecified`."""
     benchmarks: list[File] = []
     probe: int = 0

@@ -158,7 +158,7 @@ def _parse(benchmark: str, question: Question) -> Item:
     clues = (frozenset(_words(alias)).difference(words) for alias in telling)
     return Item(
         benchmark=benchmark,
-        text=question.text,
+        text=question.text.replace("\0", ""),  # which Postgres cannot hold
         words=words,
         names=_names(WORD.sub("", asked, count=1)),  # the first word has a capital anyway
         titles=question.titles,

@@ -1,80 +1,40 @@
-"""Take samples from the store to their final order.
+"""Take the selected samples to their final order.
 
-    select → read → decontaminate → rank → shuffle → deduplicate → probe → budget → tokenize
+    read → rank → shuffle → deduplicate → probe → budget → tokenize
 
 Each step is a generator of tables, and whatever must see all rows keeps them on disk.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from afcs_store.db.driver import Database
-from afcs_store.db.read.selection import (
-    read_cited,
-    read_facts,
-    read_pins,
-    read_samples,
-    select_documents,
-)
-from afcs_store.export.files.manifest import public_name
 from afcs_store.export.job import Job
 from afcs_store.export.select import budget
-from afcs_store.export.select.decontamination import MATCHES, contaminated
-from afcs_store.export.select.delta import Earlier
-from afcs_store.export.select.idset import id_set, is_in
+from afcs_store.export.select.idset import id_set
 from afcs_store.export.select.probe import Question, choose_probe
 from afcs_store.export.select.ranking import OVER_CAP, priorities
-from afcs_store.export.select.shuffle import is_duplicate, random_keys, shuffled
-from afcs_store.export.select.tally import Tally
-from afcs_store.export.streams import Spool, prefetch_map
-from afcs_store.hashing import number
+from afcs_store.export.select.selection import EARLIER, NEW, Selection
+from afcs_store.export.select.shuffle import is_duplicate, shuffled
+from afcs_store.export.streams import Spool, among, prefetch_map
 
-PROVENANCE = (
-    *("source", "source_id", "title", "language"),
-    *("url", "revision_id", "revised_at", "license"),
-)
-ADDRESS = re.compile(r"/.*\.|(/[^/]+){3}|\w+://")
-"""The ids that are a file's path or URL. One such as `/m/0abc` is neither."""
 PIECE = 16_384
 """Rows that go to a writer at once, and so the rows of a Parquet row group."""
-NEW, EARLIER = 1, 0
-"""Priorities before ranking. A text that an earlier release had wins over its copies."""
 
 
 class Samples:
-    """An export's selection, fixed when this is made. Later writes do not change it."""
-
-    def __init__(self, database: Database, job: Job, earlier: Earlier, scratch: Path) -> None:
-        self._database, self._job, self._scratch = database, job, scratch
-        self._options = options = job.options
-        self._earlier = earlier.held | earlier.passed_over
-        self.tally = Tally()
-        self.documents = Spool(scratch / "documents")
-        self.stated = Spool(scratch / "stated")
-        """For each batch of `documents`, one row with the facts that its samples state."""
-        self.cited = Spool(scratch / "cited")
-        """The other documents that samples draw on."""
-        self.contaminated = Spool(scratch / "contaminated")
+    def __init__(self, selection: Selection, job: Job, scratch: Path) -> None:
+        self._selection, self._job, self._scratch = selection, job, scratch
+        self._options, self._tally = job.options, selection.tally
         self.probe: list[Question] = []
-        selection = select_documents(
-            database, options.recipe, job.sample_formats, job.format.questions_only, options.where
-        )
-        with self.documents.writing() as write:
-            for batch in selection:
-                self.tally.selected |= id_set(pc.list_flatten(batch["sample_ids"]))
-                write(_for_release(batch, options.validation))
-        self.pins = read_pins(database)
 
     def in_order(self, advance: Callable[[int], None]) -> Iterator[pa.Table]:
         """Yield the release's samples, once. `advance` is called with each count that is read."""
         options = self._options
-        batches = self._read(advance)
+        batches = self._selection.read(advance)
         if options.is_budgeted:
             batches = prefetch_map(self._ranked, batches)
         batches = self._unique(shuffled(batches, self._scratch / "shuffle"))
@@ -83,76 +43,30 @@ class Samples:
         if options.is_budgeted:
             batches = shuffled(self._within_budget(batches), self._scratch / "reshuffle")
         for piece in prefetch_map(self._tokenized, _in_pieces(batches), threads=1):
-            self.tally.add(piece)
+            self._tally.add(piece)
             yield piece
-        for cited in self.cited:
-            is_used = is_in(cited["sample_id"], self.tally.samples)
-            self.tally.documents |= id_set(cited["document_id"].filter(is_used))
-        self.probe = [each for each in self.probe if each["fact_ids"][0] in self.tally.facts]
-
-    def _read(self, advance: Callable[[int], None]) -> Iterator[pa.Table]:
-        """The selected samples, without those that would leak a benchmark or the other split."""
-        with (
-            self.stated.writing() as write_stated,
-            self.cited.writing() as write_cited,
-            self.contaminated.writing() as write_matches,
-        ):
-            for samples, cited, matches in prefetch_map(self._read_batch, self.documents):
-                advance(len(samples))
-                facts = _fact_ids(samples)
-                write_stated(
-                    pa.table({"fact_ids": pa.ListArray.from_arrays([0, len(facts)], facts)})
-                )
-                write_cited(cited)
-                write_matches(matches)
-                self.tally.contaminated |= id_set(matches["id"])
-                samples = self._drop(samples, _among(samples["id"], matches["id"]), "contaminated")
-                samples = self._drop(samples, _spans_splits(samples, cited), "in_both_splits")
-                if len(samples):
-                    yield samples
-
-    def _read_batch(self, batch: pa.Table) -> tuple[pa.Table, pa.Table, pa.Table]:
-        """Some documents' samples, the other documents that they cite, and their contamination."""
-        samples = read_samples(self._database, batch)
-        pins = pc.index_in(samples["pin_id"], pa.array(self.pins, pa.int32()))
-        models = pa.array([public_name(pin["model"]) for pin in self.pins.values()], pa.string())
-        ranks = np.where(is_in(samples["id"], self._earlier), EARLIER, NEW)
-        samples = (
-            join_documents(samples, batch, (*PROVENANCE, "document_key", "split"))
-            .append_column("model", models.take(pins))
-            .append_column("shuffle_key", pa.array(random_keys(samples, self._options.seed)))
-            .append_column("priority", pa.array(ranks, pa.uint64()))
-            .append_column("copy", pa.array(np.zeros(len(samples), np.int32)))
-        )
-        cited = _for_release(read_cited(self._database, batch), self._options.validation)
-        return samples, cited, self._matches(batch, samples, cited)
-
-    def _matches(self, batch: pa.Table, samples: pa.Table, cited: pa.Table) -> pa.Table:
-        if self._job.benchmarks is None:
-            return MATCHES.empty_table()
-        level, facts = self._options.decontaminate_level, None
-        if level != "question":
-            facts = read_facts(self._database, batch, _fact_ids(samples).to_pylist())
-            facts = join_documents(facts, batch, ("title",))
-        return contaminated(self._job.benchmarks, level, samples, facts, cited)
+        self._selection.credit_cited()
+        self.probe = [each for each in self.probe if each["fact_ids"][0] in self._tally.facts]
 
     def _ranked(self, samples: pa.Table) -> pa.Table:
         # Only the counts are kept, so that the ids take no room on disk.
         samples = self._tokenized(samples).select(samples.column_names)
         facts, counts = np.unique(pc.list_flatten(samples["fact_ids"]), return_counts=True)
-        self.tally.scarce_facts.update(id_set(facts[counts < self._options.realizations]))
-        ranks = np.asarray(samples["priority"]).copy()
-        is_new = ranks == NEW
-        ranks[is_new] = priorities(samples.filter(is_new), self._options)
-        return samples.drop_columns("priority").append_column("priority", pa.array(ranks))
+        self._tally.scarce_facts.update(id_set(facts[counts < self._options.realizations]))
+        found = np.asarray(samples["priority"]).copy()
+        is_new = found == NEW
+        found[is_new] = priorities(samples.filter(is_new), self._options)
+        return samples.drop_columns("priority").append_column("priority", pa.array(found))
 
     def _unique(self, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
         for samples in batches:
-            samples = self._drop(samples, is_duplicate(samples), "duplicate")
-            samples = self._drop(samples, np.asarray(samples["priority"]) == EARLIER, "not_new")
-            self.tally.eligible |= id_set(samples["id"])
+            samples = self._tally.drop(samples, is_duplicate(samples), "duplicate")
+            samples = self._tally.drop(
+                samples, np.asarray(samples["priority"]) == EARLIER, "not_new"
+            )
+            self._tally.eligible |= id_set(samples["id"])
             is_over = np.asarray(samples["priority"]) == OVER_CAP
-            yield self._drop(samples, is_over, "over_document_share")
+            yield self._tally.drop(samples, is_over, "over_document_share")
 
     def _without_probe(self, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
         """Choose the probe by the facts that the release would state, and take it out."""
@@ -162,7 +76,7 @@ class Samples:
         self.probe = choose_probe(candidates, released, options.probe, options.seed)
         asked = pa.array([each["question"] for each in self.probe], pa.string())
         for samples in candidates.drain():
-            yield self._drop(samples, _among(samples["question"], asked), "probe")
+            yield self._tally.drop(samples, among(samples["question"], asked), "probe")
 
     def _within_budget(self, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
         waiting, ranked = Spool(self._scratch / "waiting"), Spool(self._scratch / "ranked")
@@ -170,59 +84,13 @@ class Samples:
             for samples in batches:
                 write_all(samples)
                 write_ranks(budget.for_training(samples).select(["format", "tokens", "priority"]))
-        quotas = budget.allot(ranked, self._options) if self.tally.eligible else []
+        quotas = budget.allot(ranked, self._options) if self._tally.eligible else []
         for samples in waiting.drain():
             for quota in quotas:
                 yield from budget.copies(samples, quota, self._options.seed)
 
     def _tokenized(self, samples: pa.Table) -> pa.Table:
         return self._job.tokenizer.tokenize(samples) if self._job.tokenizer else samples
-
-    def _drop(self, samples: pa.Table, mask: NDArray[np.bool_], reason: str) -> pa.Table:
-        if not mask.any():
-            return samples
-        self.tally.dropped[reason] += int(mask.sum())
-        return samples.filter(~mask)
-
-
-def join_documents(rows: pa.Table, documents: pa.Table, columns: tuple[str, ...]) -> pa.Table:
-    """Give rows these columns of their documents."""
-    places = pc.index_in(rows["document_id"], documents["document_id"].combine_chunks())
-    for name in columns:
-        rows = rows.append_column(name, documents[name].take(places))
-    return rows
-
-
-def _for_release(documents: pa.Table, validation: float) -> pa.Table:
-    """Add each document's split, and keep the folders of local files out of their ids.
-
-    The seed plays no part in the split, so it is the same in every release.
-    """
-    ids = documents["source_id"].to_pylist()
-    names = zip(documents["source"].to_pylist(), ids, strict=True)
-    keys = np.array([number("document", *name) for name in names], np.int64)
-    public = [public_name(id) if ADDRESS.match(id) else id for id in ids]
-    return (
-        documents.drop_columns("source_id")
-        .append_column("source_id", pa.array(public, pa.string()))
-        .append_column("document_key", pa.array(keys))
-        .append_column("split", pc.if_else(keys < validation * 2**63, "validation", "train"))
-    )
-
-
-def _among(values: pa.ChunkedArray, others: pa.Array | pa.ChunkedArray) -> NDArray[np.bool_]:
-    return np.asarray(pc.is_in(values, others), np.bool_)
-
-
-def _fact_ids(samples: pa.Table) -> pa.Array:
-    return pc.unique(pc.list_flatten(samples["fact_ids"]))
-
-
-def _spans_splits(samples: pa.Table, cited: pa.Table) -> NDArray[np.bool_]:
-    """Which samples draw on a document of the other split."""
-    places = pc.index_in(cited["sample_id"], samples["id"].combine_chunks())
-    is_other = pc.not_equal(samples["split"].take(places), cited["split"])
-    return _among(samples["id"], cited["sample_id"].filter(is_other))
 
 
 def _in_pieces(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -2,8 +2,10 @@
 
 from collections import Counter, defaultdict
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from afcs_store.export.files.manifest import Size
 from afcs_store.export.select.idset import IdSet, id_set
@@ -47,6 +49,13 @@ class Tally:
 
     def by(self, group: str) -> dict[str, Size]:
         return dict(sorted(self.sizes[group].items()))
+
+    def drop(self, samples: pa.Table, mask: NDArray[np.bool_], reason: str) -> pa.Table:
+        """Take out the samples that the mask marks, and count them."""
+        if not mask.any():
+            return samples
+        self.dropped[reason] += int(mask.sum())
+        return samples.filter(~mask)
 
     def add(self, samples: pa.Table) -> None:
         self.samples |= id_set(samples["id"])
