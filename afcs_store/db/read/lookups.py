@@ -52,6 +52,10 @@ _CHANGES = """
       AND (%(title)s::text IS NULL OR title = %(title)s)
     ORDER BY edit_id, coalesce(new_fact_id, old_fact_id) NULLS FIRST
 """
+_CONFLICTS = """
+    SELECT * FROM conflicts WHERE %(title)s::text IS NULL OR %(title)s IN (title, other_title)
+    ORDER BY fact_id, other_fact_id
+"""
 _TITLED = "SELECT id FROM documents WHERE title = %(name)s"
 _WITH_SOURCE_ID = "SELECT id FROM documents WHERE source_id = %(name)s"
 
@@ -76,6 +80,10 @@ def facts(
 
 def changes(database: Database, since: datetime | None, title: str | None) -> Rows:
     return stream(database, _CHANGES, since=since, title=title or None)
+
+
+def conflicts(database: Database, title: str | None) -> Rows:
+    return stream(database, _CONFLICTS, title=title)
 
 
 def documents_named(database: Database, name: str) -> list[int]:
