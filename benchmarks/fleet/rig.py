@@ -31,6 +31,7 @@ def queued(source: str, articles: int, **settings: Any) -> Iterator[Store]:
     """A new store on an embedded server of its own, with all its work still to do."""
     for name in [name for name in os.environ if name.startswith("AFCS_") and "KEY" not in name]:
         del os.environ[name]
+    os.environ["AFCS_CHECK_MODEL"] = "false"  # its calls are no part of the job
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped
     with tempfile.TemporaryDirectory(prefix="afcs-bench-") as home:
         try:

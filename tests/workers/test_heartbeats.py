@@ -13,8 +13,8 @@ OPEN = "SELECT FROM pg_stat_activity WHERE starts_with(application_name, 'afcs w
 
 
 def test_a_worker_shows_what_it_holds_and_leaves_at_its_end(store, put, model, background, select):
-    put(biography(1), drain=False)
-    model.hold = lambda prompt: "this sentence: Ada" in prompt
+    put(f"{biography(1)}\n\n## Later\n\nThe Dun Archive closed in 1999.", drain=False)
+    model.hold = lambda prompt: "Dun Archive" in prompt
     worker = background(work, store, lease=1)
     shown = "SELECT pid, model, tasks, in_flight FROM afcs.workers WHERE tokens_per_second > 0"
     wait_until(lambda: select(shown) == [(os.getpid(), "standin", 1, 1)])

@@ -33,12 +33,12 @@ def listening(port):
 def test_metrics_follow_the_work_on_loopback_and_end_with_it(store, put, model, background, taken):
     port = taken.getsockname()[1]
     taken.close()
-    put(biography(1), drain=False)
-    model.hold = lambda prompt: "this sentence: Ada" in prompt
+    put(f"{biography(1)}\n\n## Later\n\nThe Dun Archive closed in 1999.", drain=False)
+    model.hold = lambda prompt: "Dun Archive" in prompt
     worker = background(work, store, metrics=str(port))
     wait_until(lambda: model.held)
     assert listening(port) == ["127.0.0.1"]
-    wait_until(lambda: scrape(port)["afcs_jobs_total"] == 3)
+    wait_until(lambda: scrape(port)["afcs_jobs_total"] == 1)
     metrics = scrape(port)
     assert metrics["afcs_calls_total"] == len(model.requests) - 1
     assert (metrics["afcs_in_flight"], metrics["afcs_held_tasks"]) == (1, 1)

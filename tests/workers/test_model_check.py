@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import pytest
 from aiohttp import web
@@ -83,7 +84,10 @@ def test_calls_that_fail_on_all_real_text_stop_the_worker_with_their_cause(check
 
 
 def test_documents_that_hold_no_facts_do_not_stop_a_sound_model(checked, model, select):
-    model.tamper = lambda body, reply: reply if is_trial(body) else "none"
+    def finds_none(body, reply):
+        return reply if is_trial(body) else re.sub(r"(?m)^(\d+) .*", r"\1 -", reply)
+
+    model.tamper = finds_none
     assert work(checked).facts == 0
     assert select("SELECT document_id FROM tasks") == []
 

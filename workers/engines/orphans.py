@@ -2,27 +2,23 @@
 
 import asyncio
 import multiprocessing
+import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from subprocess import DEVNULL, PIPE
 
+import psutil
+
 LOOK_AGAIN = 0.05
-# The input ends when this process does, even by SIGKILL. The last line lists who is left.
-_WATCHDOG = 'while read -r line; do pids=$line; done; [ -z "$pids" ] || kill -9 $pids'
 
 
 @asynccontextmanager
 async def no_orphans() -> AsyncIterator[None]:
     """Kill what `multiprocessing` starts in this block, when the block or this process ends."""
     earlier = set(multiprocessing.active_children())
+    command = (sys.executable, "-P", __file__)
     watchdog = await asyncio.create_subprocess_exec(
-        "/bin/sh",
-        "-c",
-        _WATCHDOG,
-        stdin=PIPE,
-        stdout=DEVNULL,
-        stderr=DEVNULL,
-        start_new_session=True,
+        *command, stdin=PIPE, stdout=DEVNULL, start_new_session=True
     )
     pipe = watchdog.stdin
     assert pipe is not None
@@ -48,3 +44,22 @@ async def no_orphans() -> AsyncIterator[None]:
         tell()
         pipe.close()
         await watchdog.wait()
+
+
+def _watch() -> None:
+    """The watchdog. Its input ends when the worker does, and the last line lists who is left."""
+    left = ""
+    for line in sys.stdin:
+        left = line
+    doomed = []
+    for pid in left.split():
+        with suppress(psutil.NoSuchProcess):
+            child = psutil.Process(int(pid))
+            doomed += [child, *child.children(recursive=True)]
+    for process in doomed:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+if __name__ == "__main__":
+    _watch()

@@ -53,7 +53,8 @@ def test_a_folder_that_cannot_take_a_release_is_refused_before_any_work(run, sel
 def test_a_failure_exits_with_1_after_the_rest_is_exported(run, model, tmp_path):
     model.tamper = lambda body, reply: "" if "1999" in body["messages"][-1]["content"] else reply
     assert "afcs retry" in run(ARTICLE, status=1).stderr
-    assert "310" in shipped(tmp_path)
+    assert "Leeds" in shipped(tmp_path)
+    assert "afcs retry" in run(ARTICLE, status=1).stderr  # for as long as the facts are missing
 
 
 @pytest.mark.parametrize(

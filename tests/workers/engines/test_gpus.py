@@ -71,12 +71,12 @@ def test_a_group_holds_all_the_gpus_of_one_engine():
 
 
 LOADING = """
-import asyncio, multiprocessing, time
+import asyncio, multiprocessing, os
 from afcs_store.workers.engines.orphans import no_orphans
 
 async def main():
     async with no_orphans():
-        engine = multiprocessing.get_context("spawn").Process(target=time.sleep, args=[600])
+        engine = multiprocessing.get_context("spawn").Process(target=os.system, args=["sleep 600"])
         engine.start()
         await asyncio.sleep(0.3)
         print(engine.pid, flush=True)
@@ -88,14 +88,16 @@ asyncio.run(main())
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_an_engine_does_not_outlive_its_worker(number):
-    def has_ended():
+    def has_ended(process):
         try:
-            return engine.status() == psutil.STATUS_ZOMBIE
+            return process.status() == psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
             return True
 
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([sys.executable, "-c", LOADING], **pipes) as worker:
-        engine = psutil.Process(int(worker.stdout.readline()))
+        core = psutil.Process(int(worker.stdout.readline()))
+        wait_until(core.children)
+        family = [core, *core.children(recursive=True)]
         os.kill(worker.pid, number)
-        wait_until(has_ended)
+        wait_until(lambda: all(map(has_ended, family)))
