@@ -69,7 +69,7 @@ def test_every_command_prints_json_on_request(afcs, tmp_path):
     assert lines("reject", "facts", "--where", "value = 'Nora'") == [{"facts": 1}]
     assert lines("redo", "--stage", "generate", "--yes") == [{"documents": 1}]
     assert lines("remove", "Page 1") == [{"removed": 1}]
-    assert lines("db", "prune", "--yes")[0].keys() == {"segments", "facts", "samples"}
+    assert lines("db", "prune", "--yes")[0].keys() == {"segments", "facts", "samples", "versions"}
     assert lines("db", "url")[0]["url"].startswith("postgresql://")
     assert lines("db", "upgrade")[0].keys() == {"old_revision", "revision"}
 
