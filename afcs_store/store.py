@@ -206,6 +206,12 @@ class Store:
 
         return lookups.changes(self.database, since, title)
 
+    def conflicts(self, title: str | None = None) -> Rows:
+        """The rows of the `conflicts` view, which `afcs_store.workers.find_conflicts` fills."""
+        from afcs_store.db.read import lookups
+
+        return lookups.conflicts(self.database, title)
+
     def status(self) -> Status:
         """Counts of documents, facts, samples, tasks, usage, drops and failures."""
         from afcs_store.db import driver

@@ -34,6 +34,7 @@ SECTIONS = {
         "show": "look.show",
         "trace": "look.trace",
         "changes": "look.views",
+        "conflicts": "look.conflicts",
         "parse": "make.parse",
     },
     "Correct it": {

@@ -82,6 +82,12 @@ WITH described (view, columns, meaning) AS (VALUES
 ('plans', 'statement question', 'Patterns, with `{value}`, and `{0}`, `{1}` for what identifies the row'),
 ('plans', 'fallback', 'Why it has plain wording from the headers instead'),
 
+('conflicts', '', 'Two supported facts about one thing whose numbers or dates cannot both hold. `afcs conflicts` finds them.'),
+('conflicts', 'entity', 'What both are about'),
+('conflicts', 'fact_id document_id title statement value', 'Of the older fact'),
+('conflicts', 'other_fact_id other_document_id other_title other_statement other_value', 'Of the newer fact'),
+('conflicts', 'verifier', 'The model that confirmed it'),
+
 ('fact_history', '', 'A fact during one stretch of time, with the title and the status that it had then. Text that is gone has no section.'),
 ('fact_history', 'during', 'By the store''s clock. It has no start if release 0.1.0 added the document, and no end while it lasts'),
 ('fact_history', 'value_type statement evidence status score reason value_number value_number_max value_unit value_date value_date_end date_precision is_approximate subject_entity value_entity revision_id', 'As in `facts`'),

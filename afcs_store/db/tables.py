@@ -534,6 +534,24 @@ audits = Table(
     required("text", Text),
 )
 
+# Pairs of facts that may conflict, the lower id first.
+conflicts = Table(
+    "conflicts",
+    metadata,
+    owner("fact_id", "facts", primary_key=True),
+    owner("other_fact_id", "facts", primary_key=True, index=True),
+    Column("confirmed", Boolean),  # null until a verifier has read the pair
+    Column("verifier", Text),
+)
+
+conflict_searches = Table(
+    "conflict_searches",
+    metadata,
+    owner("document_id", "documents", primary_key=True),
+    required("writes", Integer, server_default="1"),
+    required("searched", Integer, server_default="0"),  # the `writes` that its last search saw
+)
+
 embedder = Table(
     "embedder",
     metadata,

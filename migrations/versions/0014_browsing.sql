@@ -42,7 +42,8 @@ FROM afcs.edits e
 LEFT JOIN afcs.documents d ON d.id = e.document_id
 CROSS JOIN LATERAL (
     WITH sides AS (
-        SELECT f.*, coalesce(was.status = 'supported', false) AS in_old,
+        SELECT f.id, f.recipe, f.subject, f.predicate, f.value, f.statement,
+               coalesce(was.status = 'supported', false) AS in_old,
                coalesce(now.status = 'supported', false) AS in_new
         FROM afcs.edited_segments s
         JOIN afcs.facts f ON f.segment_id = s.segment_id AND NOT f.superseded AND NOT f.rejected

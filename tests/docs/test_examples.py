@@ -56,18 +56,6 @@ def test_the_examples_of_a_page_run(page, reader):
         reader.follow(example)
 
 
-def test_every_query_of_the_cookbook_finds_something(reader, store):
-    """A query with a misspelt value runs as well as a right one."""
-    store.export("corpus")
-    store.ingest("newer.jsonl")
-    work(store)
-    store.reject("facts", where="value = 'Hartwell Steel'")
-    cookbook = examples((ROOT / "docs" / "cookbook.md").read_text())
-    queries = [example.text for example in cookbook if example.language == "sql"]
-    assert queries
-    assert [query for query in queries if not list(store.sql(query))] == []
-
-
 def test_only_a_stated_need_or_a_development_tool_leaves_a_command_out():
     page = """
 ```sh

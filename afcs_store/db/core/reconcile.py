@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from afcs_store.db import tables
+from afcs_store.db import conflicts, tables
 from afcs_store.db.core import declarations, extensions, ledgers, queue, tallies
 from afcs_store.db.driver import Connection, Database, arrays, copy, run
 from afcs_store.db.vectors import embeddings
@@ -24,17 +24,40 @@ _UNLINK = """
     DELETE FROM afcs.sample_facts
     WHERE (sample_id, fact_id) IN (SELECT * FROM unnest(%(samples)s::bigint[], %(facts)s::bigint[]))
 """
-# Under a context that no segment has, a verdict still tells which premise supported its fact.
+# Under a context that no segment has, a verdict still tells which premise supported its fact. The
+# segment's past moves to that context, with copies of its other verdicts, so that `changes` and
+# `fact_history` see the latest edit shift it like any other.
 _SET_ASIDE = """
     WITH lapsed AS (
-        SELECT f.id, f.segment_id, f.recipe, s.context
-        FROM afcs.facts f JOIN afcs.segments s ON s.id = f.segment_id WHERE f.id = ANY(%(ids)s)
-    ), verdicts AS (
-        UPDATE afcs.verdicts v SET context = afcs.short(uuid_send(gen_random_uuid()))
-        FROM lapsed WHERE v.fact_id = lapsed.id AND v.context = afcs.short(lapsed.context)
+        SELECT id, segment_id, recipe FROM afcs.facts WHERE id = ANY(%(ids)s)
+    ), aside AS MATERIALIZED (
+        SELECT id, context, uuid_send(gen_random_uuid()) AS past,
+               (SELECT max(id) FROM afcs.edits WHERE document_id = s.document_id) AS edit_id
+        FROM afcs.segments s WHERE id IN (SELECT segment_id FROM lapsed)
+    ), moved AS (
+        UPDATE afcs.verdicts v SET context = afcs.short(past)
+        FROM lapsed JOIN aside ON aside.id = lapsed.segment_id
+        WHERE v.fact_id = lapsed.id AND v.context = afcs.short(aside.context)
+    ), copied AS (
+        INSERT INTO afcs.verdicts (fact_id, pin_id, score, failed, context, status, reason)
+        SELECT f.id, v.pin_id, v.score, false, afcs.short(past), v.status, v.reason
+        FROM aside JOIN afcs.facts f ON f.segment_id = aside.id AND f.id <> ALL(%(ids)s)
+        JOIN afcs.verdicts v ON v.fact_id = f.id AND v.context = afcs.short(aside.context)
+        WHERE NOT v.failed
+    ), earlier AS (
+        UPDATE afcs.edited_segments e
+        SET old_context = CASE WHEN old_context = context THEN past ELSE old_context END,
+            new_context = CASE WHEN new_context = context AND e.edit_id < aside.edit_id THEN past
+                               ELSE new_context END
+        FROM aside WHERE e.segment_id = aside.id
+    ), latest AS (
+        INSERT INTO afcs.edited_segments (edit_id, segment_id, old_context, new_context)
+        SELECT edit_id, id, past, context FROM aside WHERE edit_id IS NOT NULL
+        ON CONFLICT DO NOTHING
     )
-    UPDATE afcs.extractions e SET context = uuid_send(gen_random_uuid()) FROM lapsed
-    WHERE (e.segment_id, e.recipe, e.context) = (lapsed.segment_id, lapsed.recipe, lapsed.context)
+    UPDATE afcs.extractions e SET context = past
+    FROM lapsed JOIN aside ON aside.id = lapsed.segment_id
+    WHERE (e.segment_id, e.recipe, e.context) = (aside.id, lapsed.recipe, aside.context)
 """
 _FLIP = "UPDATE afcs.samples SET current = NOT current WHERE id = ANY(%(ids)s)"
 
@@ -97,6 +120,7 @@ def reconcile(connection: Connection, document_ids: list[int]) -> list[queue.Mis
         run(connection, _UNLINK, **arrays("samples facts", stale))
     copy(connection, tables.sample_facts, "sample_id, fact_id", sorted(wanted_links - stored_links))
     tallies.store(connection, document_ids, counted)
+    conflicts.note_write(connection, document_ids)
     missing += embeddings.missing(connection, document_ids)
     queue.set_missing(connection, document_ids, missing)
     return missing
