@@ -1,5 +1,6 @@
 """Workers claim tasks, run them on an engine and commit the results."""
 
+from afcs_store.workers.conflicts import find_conflicts
 from afcs_store.workers.estimating import Estimate, estimate
 from afcs_store.workers.evaluation.audit import audit, judge_coverage
 from afcs_store.workers.evaluation.compare import compare_on_gold, compare_recipes, run_on_gold
@@ -20,6 +21,7 @@ __all__ = [
     "evaluate_extract",
     "evaluate_qa",
     "evaluate_verify",
+    "find_conflicts",
     "judge_coverage",
     "run_on_gold",
     "work",

@@ -11,6 +11,8 @@ from afcs_store.db.core import pins
 from afcs_store.errors import AfcsError
 from afcs_store.store import Store
 from afcs_store.synthesis.recipes.registry import DEFAULT
+from afcs_store.synthesis.session import ModelSession
+from afcs_store.workers import conflicts
 from afcs_store.workers.blocking import run_blocking
 from afcs_store.workers.embedding import with_embedding
 from afcs_store.workers.loop import Loop, on_signal
@@ -78,10 +80,14 @@ async def _work(
         await client.set_pins()
         try:
             with on_signal(stop.set):
-                return await Loop(client, progress).run(stop)
+                report = await Loop(client, progress).run(stop)
         except AfcsError:
             await client.release_unused_pins()  # or putting the settings right would need --repin
             raise
+        if setup.prompts and not (report.stopped_by or options.stages):
+            session = ModelSession(engine, setup.prompts, nli)
+            await conflicts.keep_up(store, (session, options.concurrency or engine.concurrency))
+        return report
 
 
 @contextmanager
