@@ -1,6 +1,6 @@
 """Measure what each level of decontamination drops, and what it leaves.
 
-    python -m benchmarks.export.decontamination ../shared/data/gold
+    python -m benchmarks.export.decontamination ../shared/data/gold [RECIPE]
 
 The store that the settings name must hold samples of articles from `learn_wiki2023.jsonl`. The
 questions on every second one are the benchmark, with no titles. PopQA is on other subjects, so all
@@ -12,6 +12,7 @@ import gzip
 import json
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ def read_lines(content: bytes) -> list[Row]:
     return list(map(json.loads, content.splitlines()))
 
 
-def exported(store: Store, folder: Path, **options: Any) -> set[int]:
+def sample_ids(store: Store, folder: Path, **options: Any) -> set[int]:
     store.export(folder, fresh=True, **options)
     shards = (gzip.decompress(path.read_bytes()) for path in folder.glob("documents/*/*"))
     return {line["metadata"]["sample_id"] for shard in shards for line in read_lines(shard)}
@@ -45,9 +46,10 @@ def leaks(articles: list[Row], samples: list[Row], column: str) -> int:
     )
 
 
-def main(gold: Path, work: Path) -> None:
+def main(work: Path, gold: Path, recipe: str = "afcs") -> None:
     with Store() as store:
-        every = exported(store, work / "release")
+        exported = partial(sample_ids, store, work / "release", recipe=[recipe])
+        every = exported()
         query = "SELECT to_jsonb(samples) FROM samples"
         samples = [row for (row,) in store.sql(query) if row["id"] in every]
         titles = {sample["title"] for sample in samples}
@@ -61,9 +63,7 @@ def main(gold: Path, work: Path) -> None:
         print("level, still asked, still stated, dropped there, dropped elsewhere, by PopQA")
         for level in (None, *LEVELS):
             kept, by_popqa = (
-                exported(store, work / "release", decontaminate=[file], decontaminate_level=level)
-                if level
-                else every
+                exported(decontaminate=[file], decontaminate_level=level) if level else every
                 for file in (benchmark, gold / "bench_popqa.jsonl")
             )
             left = [sample for sample in samples if sample["id"] in kept]
@@ -74,4 +74,4 @@ def main(gold: Path, work: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as work:
-        main(Path(sys.argv[1]), Path(work))
+        main(Path(work), Path(sys.argv[1]), *sys.argv[2:])

@@ -8,7 +8,7 @@ import pytest
 from afcs_store.errors import UsageError
 from afcs_store.export import export
 from afcs_store.export.select.benchmarks import Benchmarks
-from afcs_store.sources.questions import Question
+from afcs_store.sources.questions import Question, read_questions
 from tests.export.releases import contents, texts
 from tests.export.stores import Corpus, Sample, qa
 
@@ -85,6 +85,15 @@ def test_popqa_s_questions_are_found_and_its_answers_are_not(shared: Path) -> No
         question, answer = item["question"], item["answers"][0]
         assert bool(benchmarks.asked_in(f"Q: {question}\nA: {answer}")) == (question in asked)
         assert not benchmarks.asked_in(f"The {item['prop']} of {item['title']} is {answer}.")
+
+
+def test_popqa_s_facts_are_found_by_any_alias_and_only_for_their_subject(shared: Path) -> None:
+    questions = read_questions(shared / "gold/bench_popqa.jsonl")
+    benchmarks = Benchmarks(("popqa", question) for question in questions)
+    for question in questions:
+        (title,), alias = question.titles, max(question.aliases, key=len)
+        assert benchmarks.reworded_by(title, "What is known of it?", alias)
+        assert not benchmarks.answered_in("Low Tide", f"It has to do with {alias.lower()}.")
 
 
 def test_the_store_reports_what_went_and_the_release_does_not(towns: Corpus, out: Path) -> None:
