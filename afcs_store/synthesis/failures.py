@@ -25,8 +25,8 @@ def message(error: CallError) -> str:
     return text if isinstance(error, UnusableReplyError) else f"call failed: {text}"
 
 
-def extracting(places: Sequence[Place], job: Job) -> Job:
-    return guarded(job, lambda error: [Extraction(p.id, p.context_hash, error) for p in places])
+def extracting(places: Sequence[Place], ledger: Ledger, job: Job) -> Job:
+    return guarded(job, lambda why: [Extraction(p.id, ledger.next_reading(p), why) for p in places])
 
 
 def verifying(facts: Sequence[Fact], ledger: Ledger, job: Job) -> Job:

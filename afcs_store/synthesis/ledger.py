@@ -60,6 +60,11 @@ class Place(Struct, frozen=True):
         return digest(self.context_hash, "plan")
 
     @property
+    def repair_hash(self) -> bytes:
+        """What a segment is extracted under when it is read once more, for its refused facts."""
+        return digest(self.context_hash, "repair")
+
+    @property
     def topic(self) -> str:
         """The title and what narrows it down, outermost first."""
         context = self.context
@@ -141,7 +146,7 @@ class Ledger:
 
     @cached_property
     def unextracted(self) -> list[Place]:
-        """New segments, and those with a fact that has lost support in a context not yet read."""
+        """New segments, and those with a refused fact, once more in each context."""
         return list(filter(self._is_due, self.places.values()))
 
     def kept(self, make: Callable[["Ledger"], Item]) -> Item:
@@ -156,17 +161,27 @@ class Ledger:
         contexts = self.extracted.get(place.id, ())
         return place.context_hash in contexts or place.plan_hash in contexts
 
-    def is_planned(self, place: Place) -> bool:
-        """Whether a plan has had its turn with a row."""
-        contexts = self.extracted.get(place.id, ())
-        return UNFIT in contexts or place.plan_hash in contexts
+    def has_been_tried(self, place: Place) -> bool:
+        """Whether a row has been read in today's context, or a plan has had its turn with it."""
+        return self.is_extracted(place) or UNFIT in self.extracted.get(place.id, ())
+
+    def next_reading(self, place: Place) -> bytes:
+        """What a segment that is due will be extracted under."""
+        is_read = place.context_hash in self.extracted.get(place.id, ())
+        return place.repair_hash if is_read else place.context_hash
+
+    def misread(self, place: Place) -> list[Fact]:
+        """The facts that `afcs` read from a segment in today's context, and then refused."""
+        refused = (fact for fact in self.facts_by_segment[place.id] if fact.has_lost_support)
+        fresh = (fact for fact in refused if fact.was_supported is None)
+        return [fact for fact in fresh if fact.wide_premise and not fact.plain and not fact.slot]
 
     def _is_due(self, place: Place) -> bool:
         contexts = self.extracted.get(place.id, set())
         if contexts <= {UNFIT}:
             return not place.segment.hole
         if place.context_hash in contexts:
-            return False
+            return bool(self.misread(place)) and place.repair_hash not in contexts
         lost = [fact for fact in self.facts_by_segment[place.id] if fact.has_lost_support]
         if lost and place.plan_hash in contexts:  # an earlier plan's facts have been replaced
             plans = (self.plans.get(fact.slot or 0) for fact in lost)

@@ -99,7 +99,7 @@ class Plan(Struct, frozen=True, kw_only=True, array_like=True):
     key_columns: tuple[int, ...] = ()
     """The others that it names."""
     rows: tuple[str, ...] = ()
-    """The first cells of the rows that it is for. With none, it is for all other rows."""
+    """The names of the rows that it is for. With none, it is for all other rows."""
     codes: tuple[str, ...] = ()
     fallback: str | None = None
     """Why there is no pattern, and the rows are read one by one."""

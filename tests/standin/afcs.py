@@ -73,7 +73,7 @@ def extract(prompt):
             facts = [f"[{title}] lists {{{unmarked(text).rstrip('.')}}}."]
         else:
             facts = list(of_row(title, text) if is_row else of_sentence(text))
-        if "\nStill without a fact" in prompt:
+        if "\nStill without a fact" in prompt or "\nFound untrue" in prompt:
             facts = []
         reply += [f"{number} {fact}" for fact in facts or ["-"] if number.isdigit()]
     return "\n".join(reply)

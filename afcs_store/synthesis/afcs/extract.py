@@ -6,7 +6,7 @@ from functools import partial
 from afcs_store.synthesis.afcs.options import AfcsOptions
 from afcs_store.synthesis.afcs.patterns import LETTERS
 from afcs_store.synthesis.afcs.plan import fill_row, make_plan
-from afcs_store.synthesis.afcs.read import read, without_known
+from afcs_store.synthesis.afcs.read import Reading, read, without_known
 from afcs_store.synthesis.afcs.source import Source
 from afcs_store.synthesis.failures import extracting
 from afcs_store.synthesis.ledger import UNFIT, Ledger, Place, grouped
@@ -19,26 +19,25 @@ CELLS_PER_CALL = 30
 
 
 def extract(ledger: Ledger, options: AfcsOptions) -> Iterator[Job]:
-    due = ledger.unextracted
-    if not due:
+    if not ledger.unextracted:
         return
     source = ledger.kept(Source)
     plans = grouped(ledger.plans.values(), lambda plan: plan.context)
     planning: set[bytes] = set()
-    for places in grouped(due, lambda place: _table(place, source)).values():
+    for places in grouped(ledger.unextracted, lambda place: _table(place, source)).values():
         context, least = places[0].context_hash, ROWS_WORTH_A_PLAN.get(places[0].unit.section_type)
-        rows = [place for place in places if least and not ledger.is_planned(place)]
+        rows = [place for place in places if least and not ledger.has_been_tried(place)]
         if rows and any(plan.statement for plan in plans[context]):
-            yield extracting(rows, partial(_fill, rows, plans[context], set(), ledger))
+            yield extracting(rows, ledger, partial(_fill, rows, plans[context], set(), ledger))
         elif least and len(rows) >= least and not plans[context] and _can_be_planned(rows):
             if context not in planning:  # a like table waits for this one's plan
-                yield extracting(rows, partial(_plan, rows, ledger, options))
+                yield extracting(rows, ledger, partial(_plan, rows, ledger, options))
             planning.add(context)
         else:
             rows = []
         taken = {row.id for row in rows}
         for chunk in chunks(place for place in places if place.id not in taken):
-            yield extracting(chunk, partial(_read, chunk, ledger))
+            yield extracting(chunk, ledger, partial(_read, chunk, ledger))
 
 
 def chunks(places: Iterable[Place]) -> Iterator[list[Place]]:
@@ -67,9 +66,12 @@ def _can_be_planned(rows: Sequence[Place]) -> bool:
 
 
 async def _read(places: list[Place], ledger: Ledger, session: ModelSession) -> list[Result]:
-    found = await read(places, ledger.kept(Source), session)
+    done = [Extraction(place.id, ledger.next_reading(place)) for place in places]
+    readings = [Reading.of(place, ledger) for place in places]
+    if session.is_small:  # it would only repeat what was refused
+        readings = [each for each in readings if not each.refused]
+    found = await read(readings, ledger.kept(Source), session) if readings else []
     known = [fact for place in places for fact in ledger.facts_by_segment[place.id]]
-    done = (Extraction(place.id, place.context_hash) for place in places)
     return [*done, *without_known(found, known)]
 
 

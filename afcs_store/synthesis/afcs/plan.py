@@ -70,7 +70,7 @@ async def make_plan(
 def fill_row(plans: Sequence[Plan], place: Place) -> list[Fact] | None:
     """A fact for each cell, by the first pattern that fits it. `None` if a cell fits none."""
     cells, facts = place.cells, dict[int, Fact]()
-    own = [plan for plan in plans if cells[0] in plan.rows]
+    own = [plan for plan in plans if plan.rows and _name(place) in plan.rows]
     wanted = set()
     for plan in own or (plan for plan in plans if not plan.rows):
         for column in plan.columns:
@@ -79,6 +79,13 @@ def fill_row(plans: Sequence[Plan], place: Place) -> list[Fact] | None:
                 with suppress(UnfitError):
                     facts[column] = _fact(plan, place, column)
     return list(facts.values()) if facts and len(facts) == len(wanted) else None
+
+
+def _name(row: Place) -> str:
+    """What tells a row from others, and stays when its figures are edited."""
+    first, *others = row.cells
+    words = (cell for cell in others if alignment.has_value(cell) and not alignment.digits(cell))
+    return " | ".join((*row.segment.labels, first, *words))
 
 
 def _fact(plan: Plan, place: Place, column: int) -> Fact:
@@ -147,10 +154,7 @@ def _plan(match: re.Match[str], codes: list[str], shown: Sequence[Place]) -> Pla
         raise PlanError(f"its own cell is missing: {match[0]}")
     if len(columns) > 1 and not {"*", "^"} <= names:
         raise PlanError(f"a pattern for several columns needs @* and @^: {match[0]}")
-    chosen = _rows(match[1], shown) if match[1] else []
-    rows = tuple(dict.fromkeys(row.cells[0] for row in chosen))
-    if sum(row.cells[0] in rows for row in shown) > len(chosen):
-        raise PlanError(f"other rows begin alike, so read these: {match[1]}")
+    rows = tuple(dict.fromkeys(map(_name, _rows(match[1], shown)))) if match[1] else ()
     names |= {LETTERS[column] for column in columns}
     own_codes = tuple(code for code in codes if code[1:].partition(" ")[0] in names)
     header = dict(enumerate(place.context.header))

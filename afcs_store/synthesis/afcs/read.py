@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from afcs_store.synthesis.afcs import alignment
 from afcs_store.synthesis.afcs.lines import NOTHING, Marked, numbered, read_marks
 from afcs_store.synthesis.afcs.source import Source, spelled_out
-from afcs_store.synthesis.ledger import Place, grouped
+from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.model import PromptTooLongError, UnusableReplyError, tokens_in
 from afcs_store.synthesis.records import Drop, Fact, Result, folded
 from afcs_store.synthesis.session import Answer, ModelSession, together
@@ -26,13 +26,24 @@ class Reading:
     """What has been read from one segment so far."""
 
     place: Place
+    refused: Sequence[str] = ()
+    """For a second reading, the statements of the first that were refused."""
+    supported: Sequence[str] = ()
     facts: dict[int, Fact] = field(default_factory=dict)
     """By their `dedup_key`."""
     drops: list[Drop] = field(default_factory=list)
     is_answered: bool = False
     """Whether the model has said anything usable about it."""
     is_closed: bool = False
-    """Whether the model has said that it holds no further fact."""
+    """Whether no further fact is to be asked for, as when the model has said there is none."""
+
+    @classmethod
+    def of(cls, place: Place, ledger: Ledger) -> "Reading":
+        if ledger.next_reading(place) == place.context_hash:
+            return cls(place)
+        refused = [fact.statement for fact in ledger.misread(place)]
+        supported = [fact.statement for fact in ledger.supported_by_segment[place.id]]
+        return cls(place, refused, supported, is_closed=True)
 
     def add(self, line: str) -> None:
         place = self.place
@@ -96,9 +107,8 @@ class Reading:
         return next((c for c in equal if c not in taken), column)
 
 
-async def read(places: Sequence[Place], source: Source, session: ModelSession) -> list[Result]:
+async def read(readings: list[Reading], source: Source, session: ModelSession) -> list[Result]:
     """The facts of neighbouring segments, and what was dropped."""
-    readings = list(map(Reading, places))
     calls = [[each] for each in readings] if session.is_small else [readings]
     await together(_read_all(call, source, session) for call in calls)
     facts = (fact for each in readings for fact in (*each.facts.values(), *each.unworded()))
@@ -139,13 +149,15 @@ async def _ask(
     places = [each.place for each in readings]
     size = sum(tokens_in(spelled_out(place)) + 6 * len(place.cells) for place in places)
     budget = min((80 + 5 * size) << turn, MOST_TOKENS)
-    done = [fact.statement for each in readings for fact in each.facts.values()]
+    done = [statement for each in readings for statement in each.supported]
+    done += [fact.statement for each in readings for fact in each.facts.values()]
     missed = {n: each.missed() for n, each in enumerate(readings, 1) if follow_up}
 
     async def ask(narrow: bool) -> Answer:
         values: dict[str, object] = {
             "source": source.show(places, numbered=True, narrow=narrow),
             "done": done[-SHOWN_AGAIN:],
+            "refused": [statement for each in readings for statement in each.refused],
             "missed": {number: values for number, values in missed.items() if values},
         }
         return (await session.ask("extract", values, max_tokens=budget)).or_fail()

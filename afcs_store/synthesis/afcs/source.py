@@ -12,6 +12,8 @@ from afcs_store.synthesis.terms import terms
 
 BEFORE, AFTER = 1000, 400
 """How many characters are shown around the segments that a call is about."""
+AFTER_A_FIELD = 2000
+"""A note at the end of an infobox can qualify any field."""
 LONGEST_ABOUT = 500
 
 
@@ -27,8 +29,10 @@ class Run:
         first, last = min(indexes), max(indexes)
         if self.places[last].position - self.places[first].position < 2 * BEFORE:
             yield from self.places[first:last]
+        is_infobox = self.places[0].unit.section_type == "infobox"
+        after = AFTER_A_FIELD if is_infobox else AFTER
         yield from self._within(range(first - 1, -1, -1), BEFORE, least=2)
-        yield from self._within(range(last + 1, len(self.places)), AFTER, least=0)
+        yield from self._within(range(last + 1, len(self.places)), after, least=0)
 
     def nearest_with(self, term: str, place: Place) -> Place | None:
         """The last segment before this one that has a term, or else the first after it."""

@@ -37,15 +37,15 @@ _REPEAT = Drop("repeated record")
 def extract(ledger: Ledger, options: FactOptions) -> Iterator[Job]:
     for chunk in chunks(ledger.unextracted):
         prompts = SINGLE_EXTRACTORS.get(options.extractor, EXTRACTORS[chunk[0].unit.section_type])
-        yield extracting(chunk, partial(_extract_chunk, chunk, prompts))
+        yield extracting(chunk, ledger, partial(_extract_chunk, chunk, prompts, ledger))
 
 
 async def _extract_chunk(
-    places: list[Place], prompts: tuple[str, ...], session: ModelSession
+    places: list[Place], prompts: tuple[str, ...], ledger: Ledger, session: ModelSession
 ) -> list[Result]:
     readings = await together(_read(session, prompt, places) for prompt in prompts)
     results = (result for found in readings for result in found)
-    return [*(Extraction(place.id, place.context_hash) for place in places), *results]
+    return [*(Extraction(place.id, ledger.next_reading(place)) for place in places), *results]
 
 
 async def _read(session: ModelSession, prompt: str, places: list[Place]) -> list[Result]:

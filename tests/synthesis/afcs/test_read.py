@@ -118,3 +118,14 @@ def test_the_prompts_grow_no_faster_than_the_source(put, model, make):
         put(make(size), id=str(size))
         sizes.append(sum(map(len, model.prompts())) / size)
     assert sizes[1] < 4 * sizes[0]
+
+
+def test_a_refused_fact_is_read_once_more(put, script, verdicts, model, select):
+    replies = [f"1 [{name}] won {{gold}} in 1921." for name in ("She", "Ina Holt")]
+    script({extract: replies, verify: verdicts({"She": "vague"})})
+    put("She won gold in 1921.", title="Ina Holt")
+    assert model.prompts(extract)[1].endswith("- She won gold in 1921.")
+    assert select(SUPPORTED) == ["Ina Holt won gold in 1921."]
+    script({verify: "no"})
+    put("Ina Holt won silver.", title="Ina Holt")
+    assert len(model.prompts(extract)) == 4
