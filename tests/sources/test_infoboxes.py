@@ -82,9 +82,9 @@ def test_arguments_become_the_fields_that_the_page_shows(box: str, expected: lis
 
 
 def test_an_argument_whose_name_says_nothing_is_left_out_and_counted() -> None:
-    result = parsed_as("wikitext", "{{Infobox mill|q=7|built=1821}}")
+    result = parsed_as("wikitext", "{{Infobox mill|q=7|length=40|built=1821}}")
     assert rows(result.document) == [("Built", "1821")]
-    assert result.left_out == ("block: infobox argument q",)
+    assert result.left_out == ("block: infobox argument q", "block: infobox argument length")
 
 
 def box(*fields: str) -> str:

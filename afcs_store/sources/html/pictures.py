@@ -9,6 +9,7 @@ from afcs_store.document.holes import hole
 from afcs_store.document.marks import ICON, PICTURE, mark, marks_in
 
 _WIDEST_ICON = 59
+_LONGEST_NAME = 255
 _PLACING = re.compile(r"(?:Gold|Silver|Bronze) medal.*|(?:First|Second|Third|1st|2nd|3rd) place.*")
 _WORDS = {
     "yes": "Yes",
@@ -36,12 +37,16 @@ def picture_text(image: LexborNode) -> str:
         return _WORDS[alt.lower()]
     if width.isdecimal() and (len(width) > 2 or int(width) > _WIDEST_ICON):
         return mark(PICTURE, "")
-    named = _FILE.fullmatch(unquote((attributes.get("src") or "").rpartition("/")[2][:300]))
+    named = _FILE.fullmatch(
+        unquote((attributes.get("src") or "").rpartition("/")[2][:_LONGEST_NAME])
+    )
     file = named[1].replace("_", " ") if named else ""
     if _TICK.fullmatch(file.lower()) or _CROSS.fullmatch(file.lower()):
         return "Yes" if _TICK.fullmatch(file.lower()) else "No"
     title = (image.parent.attrs.get("title") if image.parent else "") or ""
-    name = next((text for text in (alt, title) if text and not _FILE.fullmatch(text)), "")
+    name = next(
+        (text for text in (alt, title) if text and not _FILE.fullmatch(text[-_LONGEST_NAME:])), ""
+    )
     flag = _FLAG.fullmatch(name or file)
     return mark(ICON + (flag[1] if flag else name), "") if width or name else ""
 

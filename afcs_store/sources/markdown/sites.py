@@ -9,7 +9,7 @@ _MYST = re.compile(r"[ \t]*+```+\{(?:note|warning|tip|important|caution|admoniti
 _ADMONITION = re.compile(
     r"[ \t]*+(?:(?:!!!|\?\?\?\+?) ?[\w-]+(?: [\w -]*+)?|=== (?=\")"
     r"|:::+ ?(?:\{?[\w.-]+\}?)?|```+\{\w+\})"
-    r" ?[\"\[]?(.*?)[\"\]]? *+"
+    r" ?[\"\[]?(.*?)[\"\]]?"
 )
 _DIRECTIVE = re.compile(
     r"[ \t]*+(?:\{\{[<%].*[>%]\}\}|\{%.*%\}|\{: .*\}|\{/\*.*\*/\}|\[TOC\]|\[\[_?(?i:toc)_?\]\]"
@@ -41,7 +41,7 @@ def without_site_markup(lines: Iterable[str]) -> Iterator[str]:
         elif opening and not _MYST.match(line):
             fence = opening[1]
             yield line
-        elif admonition := _ADMONITION.fullmatch(line):
+        elif admonition := _ADMONITION.fullmatch(line.rstrip()):
             in_admonition |= bool(opening)
             yield from ("", admonition[1] if admonition[1].count(" ") >= _LONGEST_NAME else "", "")
         elif _STATEMENT.match(line):

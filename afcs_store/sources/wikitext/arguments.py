@@ -94,8 +94,12 @@ _BY_KIND = {
     | {"prev year": "previous release year", "next year": "next release year", "this album": ""},
     "season": {"continentalcup": "continental cup that teams qualified for"},
     "styles": {"reference": "reference style", "spoken": "spoken style"},
+    "german": {"votes": "votes in the Bundesrat"},
     "book": {"congress": "Library of Congress class", "dewey": "Dewey class"},
-    "taxobox|speciesbox": {"status": "conservation status"},
+    "taxobox|speciesbox": {
+        "status": "conservation status",
+        "subdivision ranks": "subdivision title",
+    },
     "party": {"european": "European affiliation", "international": "international affiliation"},
     "military": {"amount": "budget", "active": "active personnel", "imports": "foreign suppliers"},
     "demographics": {"birth": "birth rate", "death": "death rate", "life": "life expectancy"},
@@ -119,6 +123,11 @@ _ONLY_LABELS = re.compile(
     r"|successor|regent|coronation) (?:type|title)"
 )
 _ONLY_VALUES = re.compile(r"[0-9]?(?:name)?data|.*\bblank.*|.* (?:info|value)(?: sec)?|\w{1,2}")
+_MEASURE = re.compile(
+    r"(?:(?:total|land|water|mean|highest|lowest|max|min) )?"
+    r"(?:length|width|height|depth|weight|area|elev|elevation|\d*density)(?:us)?"
+)
+_BARE_NUMBER = re.compile(r"[-−]?[0-9][0-9,.]*")
 _DATES = (" as of", " year", " date")
 _DATES_A_FAMILY = re.compile(r".* as of|(?:gdp|hdi|population)\b.* year")
 _HAS_YEAR = re.compile(r"[0-9]{3}")
@@ -195,6 +204,7 @@ def take_labels(arguments: Arguments) -> dict[Name, str]:
     labels: dict[Name, str] = {}
     for stage in ("pre", "start", "end", "post"):
         _join_event(arguments, stage)
+    era = arguments.get(Name("sovereignty type"))
     for name in list(arguments):
         if name not in arguments or name in labels:
             continue
@@ -203,6 +213,7 @@ def take_labels(arguments: Arguments) -> dict[Name, str]:
         }
         if labelled:
             label = arguments.pop(name)
+            label = f"{era}: {label}" if era and name.words == "established event" else label
             labels |= {other: own.replace("\0", label) for other, own in labelled.items()}
         elif _ONLY_LABELS.fullmatch(name.words) or (name.number and name.words.endswith("label")):
             del arguments[name]
@@ -250,8 +261,10 @@ def _partners(words: str) -> tuple[str, ...]:
     return tuple(f"{stem} {value}".strip() + words[len(base) :] for value in endings)
 
 
-def is_cryptic(name: Name) -> bool:
-    """Whether a name says nothing of its value, so that it needs a label from another argument."""
+def is_cryptic(name: Name, value: str) -> bool:
+    """Whether a name leaves open what its value is, or in what unit the template shows it."""
+    if _MEASURE.fullmatch(name.words) and _BARE_NUMBER.fullmatch(value):
+        return True
     return name.words.isascii() and _ONLY_VALUES.fullmatch(name.words) is not None
 
 

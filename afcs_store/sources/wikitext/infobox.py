@@ -69,7 +69,7 @@ def _render(call: Call) -> str | None:
         title = title or arguments.get(Name("title")) or arguments.get(Name("type"), "")
     join_dates(arguments)
     labels = take_labels(arguments)
-    cryptic = [name for name in arguments if name not in labels and is_cryptic(name)]
+    cryptic = [n for n, value in arguments.items() if n not in labels and is_cryptic(n, value)]
     for name in cryptic:
         del arguments[name]
     rows = []
