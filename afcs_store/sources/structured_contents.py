@@ -8,8 +8,9 @@ from urllib.parse import unquote
 import msgspec
 
 from afcs_store.document.blocks import Block, Heading, Item, LeftOut, Paragraph
+from afcs_store.document.boxes import WHOLE_ROW, Box
 from afcs_store.document.fields import Fields
-from afcs_store.document.grid import WHOLE_ROW, Box, table_blocks
+from afcs_store.document.grid import table_blocks
 from afcs_store.document.limits import Allowance, check_nesting
 from afcs_store.document.marks import if_marked, mark
 from afcs_store.document.text import join_lines, normalise

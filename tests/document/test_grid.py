@@ -1,7 +1,8 @@
 import pytest
 
 from afcs_store.document.blocks import Block, Paragraph, Row, Table
-from afcs_store.document.grid import Box, table_blocks
+from afcs_store.document.boxes import Box
+from afcs_store.document.grid import table_blocks
 from afcs_store.document.limits import Allowance, LimitError
 
 

@@ -59,6 +59,16 @@ def test_captions_beside_all_rows_name_none_but_a_portrait_keeps_its_name() -> N
     assert rows(html(table("!Mayor|Year", f"{picture}Ann Vale|1921"))) == [("Ann Vale", "1921")]
 
 
+def test_a_portrait_that_spans_every_row_keeps_its_name_under_a_header() -> None:
+    spanning = '<table><tr><th>Mayor<th>Year<tr><td rowspan=2><img width="150">Ann<td>1<tr><td>2'
+    assert rows(html(spanning)) == [("Ann", "1"), ("Ann", "2")]
+
+
+def test_rows_made_of_the_headers_own_words_are_data() -> None:
+    found = rows(html(table("!×|e|a|b", "e|e|a|b", "a|a|b|e", "b|b|e|a", "×|e|a|b")))
+    assert [row[0] for row in found] == ["e", "a", "b"]
+
+
 def test_an_inner_table_keeps_each_value_with_its_header() -> None:
     inner = table("!Day|Night", "4 MW|2 MW", kind="")
     assert rows(html(table("!Dam|Output", f"Mill|{inner}", "Weir|1 MW", kind=""))) == [

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from afcs_store.document.grid import Box
+from afcs_store.document.boxes import Box
 from afcs_store.document.keys import background
 from afcs_store.document.marks import PICTURE, if_marked
 from afcs_store.sources.html.text import as_cell, line_text, raw_text

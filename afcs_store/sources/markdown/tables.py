@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from afcs_store.document.blocks import Block, Infobox, Row
-from afcs_store.document.grid import WHOLE_ROW, Box, table_blocks
+from afcs_store.document.boxes import WHOLE_ROW, Box
+from afcs_store.document.grid import table_blocks
 from afcs_store.document.layout import INFOBOX
 from afcs_store.document.limits import Allowance
 
