@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from afcs_store.db import tables
 from afcs_store.db.core import ledgers
 from afcs_store.db.driver import Database, arrays, column, run
-from afcs_store.synthesis.afcs.premises import premise
+from afcs_store.synthesis.afcs.premises import Premise, premise
 from afcs_store.synthesis.currency import InputHashes
 from afcs_store.synthesis.ledger import Ledger
 
@@ -140,7 +140,8 @@ def _maps(seed: Iterable[Ledger], copy: int) -> dict[str, list[object]]:
         new = _retitled(old, f"{old.title} {copy}")
         contexts |= {old.places[id].context_hash: new.places[id].context_hash for id in new.places}
         hashes |= {old.places[id].plan_hash: new.places[id].plan_hash for id in new.places}
-        premises |= {premise(f, old).hash: premise(f, new).hash for f in old.facts.values()}
+        for hash, each in old.kept(_premises).items():
+            premises[hash] = each._replace(place=new.places[each.place.id]).hash
         input_hashes = InputHashes(new)
         for sample in old.samples:
             if sample.input_hash not in hashes and all(
@@ -153,6 +154,11 @@ def _maps(seed: Iterable[Ledger], copy: int) -> dict[str, list[object]]:
         **arrays("old_contexts new_contexts", contexts.items()),
         **arrays("was now", premises.items()),
     }
+
+
+def _premises(ledger: Ledger) -> dict[int, Premise]:
+    found = (premise(fact, ledger) for fact in ledger.facts.values())
+    return {each.hash: each for each in found}
 
 
 def _retitled(ledger: Ledger, title: str) -> Ledger:

@@ -57,7 +57,7 @@ PAGES: dict[str, Case] = {
     "Search": page(views.search, lambda p: {"q": p.title.split(" (")[0]}),
     "Edits": page(views.edits),
     "One document's edits": page(views.edits, lambda p: {"document": p.document_id}),
-    "Problems": page(views.problems),
+    "Problems": page(views.problem_counts),
     "Dropped samples": page(views.drops, _commonest("drops", "generate")),
     "Dropped facts": page(views.drops, _commonest("drops", "verify")),
     "Failures": page(views.failures, _commonest("failures", "generate")),
