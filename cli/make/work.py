@@ -79,9 +79,11 @@ def work_with_progress(
     store: "Store", on_ray: bool = False, gpus_per_worker: int | None = None, **options: Any
 ) -> "WorkReport":
     from afcs_store.workers.fleet import work_on_node
+    from afcs_store.workers.fleet.worker import spare_the_collector
 
     if gpus_per_worker and not on_ray:
         raise click.UsageError("--gpus-per-worker is for --ray. Add that, or leave this out.")
+    spare_the_collector()
     logged = time.monotonic()
     with progress_bar(time_left=False) as bar:
         task = bar.add_task("Loading the model", total=None)

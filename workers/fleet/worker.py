@@ -1,6 +1,8 @@
 """One worker of a fleet, in a process or a Ray actor, and the config that it is sent."""
 
 import asyncio
+import atexit
+import gc
 import logging
 import os
 import socket
@@ -23,6 +25,8 @@ from afcs_store.workers.start import work_async
 
 PASSED_ON = ("AFCS_", "PGPASSWORD", "HF_TOKEN", "HF_HUB_OFFLINE")
 """How the names of these variables begin. Every other is the node's own."""
+GC_THRESHOLD = 1_000_000
+"""Most of a task's objects are gone before so many have been made."""
 
 News = WorkReport | logging.LogRecord | None
 """`None` says only that the worker has started."""
@@ -65,6 +69,12 @@ def _with_whole_paths(name: str, table: dict[str, Any]) -> dict[str, Any]:
     return table | {"prompts": {each: str(Path(file).absolute()) for each, file in files.items()}}
 
 
+def spare_the_collector() -> None:
+    """For a process that is only a worker, where collecting took a quarter of the CPU time."""
+    gc.set_threshold(GC_THRESHOLD)
+    atexit.register(gc.freeze)  # or the last collections walk every cache
+
+
 class Worker:
     def __init__(self) -> None:
         self._stop = asyncio.Event()
@@ -80,6 +90,7 @@ class Worker:
                 f"The embedded store serves only {config.only_host}. "
                 "Run `afcs db start --listen` there, and start this again."
             )
+        spare_the_collector()
         news: SimpleQueue[News] = SimpleQueue()
         logger = logging.getLogger("afcs_store")
         logger.addHandler(QueueHandler(news))
