@@ -12,6 +12,7 @@ from tests.sources.reading import html, parsed_as, rows, wikitext
             "club|founded=1901|body1=15317E|socks1=000000|pattern_la1=_x|nocat=yes",
             [("Founded", "1901")],
         ),
+        ("Commune|population=500|date-population=2010", [("Population", "500 (2010)")]),
         ("album|label=Vale Records", [("Label", "Vale Records")]),
         (
             "player|stat1label=Wins|stat1value=9|statlabel2=Saves|statvalue2=4",

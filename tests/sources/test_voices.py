@@ -12,6 +12,7 @@ QUOTED = f"“{CLAIM}” — Ann Vale"
     ("markup", "source"),
     [
         ("wikitext", f"{{{{blockquote|text={CLAIM}|author=[[Ann Vale]]}}}}"),
+        ("wikitext", f"{{{{cquote|{CLAIM}|20px||Ann Vale}}}}"),
         ("wikitext", f"<blockquote>\n{CLAIM}\n\n— Ann Vale\n</blockquote>"),
         ("html", f"<blockquote><p>{CLAIM}</p><footer>— Ann Vale</footer></blockquote>"),
         ("html", f'<blockquote>"{CLAIM}"</blockquote><p><cite>—Ann Vale</cite></p>'),

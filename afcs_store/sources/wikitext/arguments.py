@@ -167,6 +167,7 @@ def _name(key: str, kind: str) -> Name:
         "deputy",
         "representative",
         "event",
+        "population",
     ):
         words = f"{rest} {first}"
     return Name(_SPELLED_OUT.get(words, words), number)

@@ -6,7 +6,11 @@ from afcs_store.sources.wikitext.phrases import as_lines
 
 def _quotation(call: Call) -> str:
     text = call.first("text", "quote", "Text", "quotetext", 1)
-    credits = call.first("author", "sign", "Autor", 2), call.first("title", "source", "Quelle", 3)
+    at = 4 if call.name == "cquote" else 2  # There, two sizes come before the speaker.
+    credits = (
+        call.first("author", "sign", "Autor", at),
+        call.first("title", "source", "Quelle", at + 1),
+    )
     paragraphs = "".join(f"<p>{as_lines(part)}</p>" for part in text.split("\n\n"))
     speaker = as_lines(", ".join(filter(None, credits)))
     return f"\n<blockquote>{paragraphs}<footer>{speaker}</footer></blockquote>\n"
