@@ -1,5 +1,8 @@
 """Whatever happens to a page on the wiki, the store ends with what the wiki has."""
 
+import pytest
+
+from afcs_store import AfcsError
 from afcs_store.workers import work
 
 OLD, NEW = "The Orle is 48 km long.", "The Orle is 52 km long."
@@ -148,6 +151,8 @@ def test_a_stored_revision_that_is_hidden_goes_at_once(wiki, store, orle, settle
     wiki.hide("Orle", libel)
     assert (store.sync().skipped, texts()) == ({"hidden text": 1}, {})
     assert settled() == {"Orle": NEW}
+    with pytest.raises(AfcsError, match="no earlier text"):
+        store.rollback("Orle")
 
 
 def test_a_page_that_vanishes_with_no_row_in_the_feed_is_gone_within_a_week(

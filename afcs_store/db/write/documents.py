@@ -16,7 +16,7 @@ from afcs_store.db.derived import entities
 from afcs_store.db.driver import Connection, Row, arrays, run, update
 from afcs_store.db.write import rejections, versions
 from afcs_store.db.write.layouts import Layout, write_layouts
-from afcs_store.document.tree import Document
+from afcs_store.document.tree import Document, Unit
 from afcs_store.hashing import digest
 from afcs_store.synthesis.recipes.registry import DEFAULT
 
@@ -54,6 +54,7 @@ class Stored(NamedTuple):
     language: str
     first_language: str
     license: str | None
+    wikidata_id: str | None
     revision_id: int | None
     revised_at: datetime | None
     markup: str | None
@@ -90,6 +91,11 @@ class Incoming(NamedTuple):
     """The page is no article. Its row keeps the revision, so that no older one comes in."""
     redirect_to: str | None = None
 
+    @property
+    def is_deletion(self) -> bool:
+        """Whether its wiki has deleted or hidden the text, which no rollback may bring back."""
+        return self.is_removal and self.document.revision_id is None
+
 
 class Written(NamedTuple):
     changes: Counter[Change]
@@ -99,9 +105,9 @@ class Written(NamedTuple):
 
 
 _FIND = """
-    SELECT source, source_id, id, title, language, first_language, license, revision_id,
-           revised_at, markup, redirect_to, file, fingerprint, recipes, removed, removed_by,
-           absent_at, refused,
+    SELECT source, source_id, id, title, language, first_language, license, wikidata_id,
+           revision_id, revised_at, markup, redirect_to, file, fingerprint, recipes, removed,
+           removed_by, absent_at, refused,
            removed AND (SELECT id FROM afcs.segments WHERE document_id = d.id LIMIT 1) IS NULL
     FROM unnest(%(sources)s::text[], %(ids)s::text[]) wanted (source, source_id)
     JOIN afcs.documents d USING (source, source_id)
@@ -184,6 +190,7 @@ def save(
             if change != "unchanged" and not stored.removed and not _is_reread(stored, new):
                 edited.append(stored.id)
         versions.keep(connection, edited)
+        versions.forget(connection, [old.id for old, new in accepted if new.is_deletion])
         write(connection, accepted, recipes)
     return Written(changes, ids, [each for pair in accepted for each in _rerouted(*pair)])
 
@@ -245,13 +252,12 @@ def _in_language(document: Document, stored: Stored) -> Document:
     language = _primary(document.language)
     if stored.first_language in ("", language):
         return document
-    units = [
-        replace(
-            unit, segments=tuple(replace(s, hash=digest(s.hash, language)) for s in unit.segments)
-        )
-        for unit in document.units
-    ]
-    return replace(document, units=tuple(units))
+
+    def rehashed(unit: Unit) -> Unit:
+        segments = (replace(each, hash=digest(each.hash, language)) for each in unit.segments)
+        return replace(unit, segments=tuple(segments))
+
+    return replace(document, units=tuple(map(rehashed, document.units)))
 
 
 def _primary(language: str) -> str:
@@ -273,7 +279,7 @@ def _row(stored: Stored, incoming: Incoming, recipes: Sequence[str]) -> Row:
         document.markup or stored.markup,
         document.text,
         Jsonb(list(map(astuple, document.links))),
-        document.wikidata_id,
+        document.wikidata_id or stored.wikidata_id,  # only some formats of a page have it
         document.categories,
         Jsonb(document.metadata),
         incoming.redirect_to,

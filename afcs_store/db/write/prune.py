@@ -8,7 +8,7 @@ from pyroaring import BitMap64
 from afcs_store.db.core import declarations, extensions, ledgers
 from afcs_store.db.core.reconcile import DOCUMENTS_PER_TRANSACTION, lock, reconcile
 from afcs_store.db.driver import Connection, Database, column, run
-from afcs_store.db.write import releases
+from afcs_store.db.write import releases, versions
 
 
 class Pruned(Struct, frozen=True):
@@ -56,7 +56,6 @@ _SEGMENTS = """
       AND id NOT IN (SELECT unnest(segment_ids) FROM afcs.samples WHERE document_id = ANY(%(ids)s))
     RETURNING 1
 """
-_VERSIONS = "DELETE FROM afcs.versions WHERE document_id = ANY(%(ids)s) RETURNING 1"
 
 
 def prune(database: Database, *, dry_run: bool) -> Pruned:
@@ -75,7 +74,7 @@ def prune(database: Database, *, dry_run: bool) -> Pruned:
                 extension.prune(connection, idle)
             total["facts"] += _delete_facts(connection, idle)
             total["segments"] += len(run(connection, _SEGMENTS, ids=idle))
-            total["versions"] += len(run(connection, _VERSIONS, ids=idle))
+            total["versions"] += versions.forget(connection, idle)
             if dry_run:
                 transaction.rollback()
         after = ids[-1]

@@ -22,6 +22,7 @@ _TRIM = """
         ) old
     )
 """
+_FORGET = "DELETE FROM afcs.versions WHERE document_id = ANY(%(ids)s) RETURNING 1"
 _TAKE = """
     DELETE FROM afcs.versions
     WHERE id = (SELECT max(id) FROM afcs.versions WHERE document_id = %(id)s)
@@ -46,3 +47,8 @@ def take(connection: Connection, document_id: int) -> Document | None:
     """Remove a locked document's latest kept version, and return it."""
     content = value(connection, _TAKE, id=document_id)
     return msgspec.json.decode(zlib.decompress(content), type=Document) if content else None
+
+
+def forget(connection: Connection, document_ids: list[int]) -> int:
+    """Delete these documents' kept versions, and count them."""
+    return len(run(connection, _FORGET, ids=document_ids)) if document_ids else 0

@@ -82,6 +82,13 @@ def test_entities_follow_a_redirect_whenever_it_comes(store, article, select):
     assert select(ENTITY) == ["Leeds (city)"]
 
 
+def test_a_wikidata_id_outlasts_a_revision_in_a_format_that_has_none(store, select):
+    record = revision(1, 1)
+    known = replace(record.parse().document, wikidata_id="Q220")
+    store.ingest_records([replace(record, parse=partial(Parsed, known)), revision(1, 2)])
+    assert select("SELECT wikidata_id FROM entities") == ["Q220"]
+
+
 @pytest.mark.parametrize(
     ("value", "evidence", "column"),
     [
