@@ -6,7 +6,7 @@ that cannot both hold.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,12 +25,8 @@ MOST_VALUES = 2
 
 def candidates(facts: Sequence[TypedFact], documents: set[int], embed: Embed | None) -> list[Pair]:
     """The pairs that have a fact of these documents. With no `embed`, words alone tell likeness."""
-    pairs = {
-        (one.id, other.id): (one, other)
-        for group in _groups(facts)
-        for one, other in combinations(group, 2)
-        if (one.document_id in documents or other.document_id in documents) and _clash(one, other)
-    }
+    near = (pair for group in _groups(facts) for pair in _pairs(group, documents))
+    pairs = {(one.id, other.id): (one, other) for one, other in near if _clash(one, other)}
     alike = list(_alike(list(pairs.values()), embed))
     rivals = defaultdict(set)
     for one, other in alike:
@@ -41,10 +37,25 @@ def candidates(facts: Sequence[TypedFact], documents: set[int], embed: Embed | N
 
 def _groups(facts: Sequence[TypedFact]) -> Iterator[list[TypedFact]]:
     """Facts with values of one kind: about one entity, or in one document."""
-    ordered = sorted(facts, key=lambda fact: fact.id)
-    named = (fact for fact in ordered if fact.entity)
+    named = (fact for fact in facts if fact.entity)
     yield from grouped(named, lambda f: (f.recipe, f.extent.dimension, f.source, f.entity)).values()
-    yield from grouped(ordered, lambda f: (f.recipe, f.extent.dimension, f.document_id)).values()
+    yield from grouped(facts, lambda f: (f.recipe, f.extent.dimension, f.document_id)).values()
+
+
+def _pairs(group: list[TypedFact], documents: set[int]) -> Iterator[Pair]:
+    """Pair a row only with the rows that have its subject and numbers, since tables are long."""
+    others = [fact for fact in group if not fact.is_row]
+    rows = grouped((fact for fact in group if fact.is_row), _row_key)
+    tables = {key: grouped(own, lambda fact: fact.place) for key, own in rows.items()}
+    for one in (fact for fact in group if fact.document_id in documents):
+        like = tables[_row_key(one)].items() if one.is_row else ()
+        elsewhere = (own for place, own in like if place != one.place)
+        for other in chain(others, *elsewhere) if one.is_row else group:
+            yield (one, other) if one.id < other.id else (other, one)
+
+
+def _row_key(fact: TypedFact) -> object:
+    return fact.entity or fact.subject, fact.numbers
 
 
 def _clash(one: TypedFact, other: TypedFact) -> bool:

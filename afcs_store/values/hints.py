@@ -16,6 +16,10 @@ YEAR = re.compile(r"(?:1\d|20)\d\d")
 _POWER = re.compile(
     r"(?:[×x] ?|\b)10\^(\d\d?)\b|(?<![\d,])(?:[×x] ?1,?000|['’]?000s?|1,?000s)(?![\d,])"
 )
+_OTHER_QUANTITY = re.compile(
+    r"(?<![\w,.^])(?!1?,?000\b|1?,?000s|10\^|(?:1\d|20)\d\d\b)\d[\d,.]*(?: ?[^\s()]+)?"
+)
+"""In a predicate such as "has towers of 20 m", whose unit is not the value's."""
 _ALSO_A_WORD = re.compile(r"[A-Za-ln-z]|in|st|min|day|week|month|year")
 """At the end of a header, W is more likely wins than watts."""
 _PER = ("per", "pro", "par", "por")
@@ -54,8 +58,8 @@ def _patterns(language: Language) -> _Patterns:
     words = language.words
     kinds: dict[str, Kind] = {
         f"{words.years}|^{re.escape(language.year_name)}$": "year",
-        words.counts: "count",
         NAMES: "name",
+        words.counts: "count",
         words.events: "event",
     }
     return _Patterns(
@@ -85,14 +89,16 @@ def hints(value: str, label: str, statement: str, language: Language) -> Hints:
     if currency := own.currency.search(before):
         unit, before = language.currencies[currency[1]], before[: currency.start()]
     is_after_when = bool(own.when.search(before)) and not scale
+    is_last = after[:1] in ".,;"
+    is_since = is_last and before.endswith((" from ", " before ", " after "))
     is_count = scale or unit or counts(after.lstrip().partition(" ")[0], language)
     return found._replace(
-        kind="count" if is_count else found.kind,
+        kind="count" if is_count else found.kind or ("event" if is_since else None),
         scale=scale or found.scale,
         unit=unit or found.unit,
         is_approximate=bool(own.about.search(before)),
         is_after_when=is_after_when,
-        is_last=after[:1] in ".,;",
+        is_last=is_last,
     )
 
 
@@ -123,7 +129,8 @@ def _of_label(label: str, language: Language) -> Hints:
 
 def _measure(label: str, language: Language) -> tuple[int | None, str | None]:
     """The scale and unit of "Area (km²)", "Revenue (US$ millions)" or "Mean °C (°F)"."""
-    head, _, aside = label.replace("(s)", "").replace("US $", "US$").partition("(")
+    label = _OTHER_QUANTITY.sub("", label.replace("(s)", "").replace("US $", "US$"))
+    head, _, aside = label.partition("(")
     aside = aside.partition(")")[0].replace(".", "").strip().removeprefix("in ")
     words = head.split()
     for last in (" ".join(words[-2:]), *words[1:][-1:]):

@@ -55,10 +55,11 @@ DURATIONS = r"\blength\b|running time|runtime"
 """In a label under which 3:45 is minutes and seconds."""
 NAMES = (
     r"\b(?:title|name|film|album|song|single|book|model|version|code|codes|zip|postcode|postal"
-    r"|id|ids|isbn|issn|oclc|fips|gnis|phone|telephone|address|coordinates|catalog|catalogue)\b"
+    r"|id|ids|isbn|issn|oclc|fips|gnis|phone|telephone|address|coordinates|catalog|catalogue)"
+    r"(?:\(s\)|:| is)?$"
 )
-"""In a label whose values are names or identifiers, even if they are written in digits."""
-SCORES = r"score|result|record|\bagg|\bleg\b|\bsets?\b|\bw\W{1,3}l\b|\bcup\b|round|play-?off"
+"""Ends a label whose values are names or identifiers, even if they are written in digits."""
+SCORES = r"score|result|record|\bagg|\bleg\b|\bsets?\b|\bw\W{1,3}l\b|\bcup\b|\bround\b|play-?off"
 """In a label under which 21–25 is no range, and 1/4 no fraction."""
 
 OTHERS = {

@@ -1,6 +1,7 @@
 """`afcs conflicts`: facts about one thing that disagree."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 import click
@@ -23,7 +24,7 @@ def conflicts(title: str | None, stored: bool, as_json: bool, as_csv: bool, **op
     It searches what has changed since its last run, and the verifier reads each new candidate.
     Nothing is rejected.
     """
-    failures = {}
+    failures: Mapping[str, int] = {}
     with open_store(options) as store:
         if not stored:
             from afcs_store.workers.conflicts import find_conflicts

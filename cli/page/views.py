@@ -191,6 +191,11 @@ def _examples(
     return Page("examples", values | {"examples": found[:ROWS], "more": found[ROWS:]})
 
 
+def conflicts(store: Store, asked: Asked) -> Page:
+    found = problems.conflicts(store.database, ROWS + 1, (asked.after, asked.fact or 0))
+    return Page("conflicts", {"asked": asked, "conflicts": found[:ROWS], "more": found[ROWS:]})
+
+
 def rejected(store: Store, asked: Asked) -> Page:
     found = problems.rejected(store.database, asked.view, ROWS + 1, asked.before)
     return Page("rejected", {"asked": asked, "rows": found[:ROWS], "more": found[ROWS:]})
@@ -232,5 +237,6 @@ ROUTES: dict[str, View] = {
     "problems/drops": drops,
     "problems/failures": failures,
     "problems/audit": audit,
+    "problems/conflicts": conflicts,
     "problems/rejected": rejected,
 }

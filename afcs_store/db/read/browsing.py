@@ -17,6 +17,7 @@ class Listed(Struct, frozen=True):
     revised_at: datetime | None
     stage: str | None
     """Its next one, if it has a task."""
+    has_failed: bool | None
     facts: int
     covered: int
     missed: int
@@ -50,9 +51,12 @@ class Edit(Struct, frozen=True):
 # Of a document's recipes, the default or else the first that has facts of its own is counted.
 _DOCUMENTS = """
     SELECT d.id, d.title, d.source, d.revised_at,
-           (SELECT min(stage) FROM afcs.tasks WHERE document_id = d.id), c.*
+           queued.*, c.*
     FROM unnest(%(ids)s::bigint[]) WITH ORDINALITY wanted (id, place)
     JOIN afcs.documents d USING (id)
+    CROSS JOIN LATERAL (
+        SELECT min(stage), bool_or(state = 'failed') FROM afcs.tasks WHERE document_id = d.id
+    ) queued
     CROSS JOIN LATERAL (
         SELECT coalesce(sum(value::bigint) FILTER (WHERE key ^@ 'supported/density/'), 0)::bigint,
                coalesce(sum(value::bigint) FILTER (WHERE key ^@ 'covered/density/'), 0)::bigint,

@@ -1,4 +1,4 @@
-"""Examples of what went wrong: drops, failures, an audit's findings, and rejections."""
+"""Examples of what went wrong: drops, failures, an audit's findings, conflicts and rejections."""
 
 from collections.abc import Sequence
 
@@ -33,6 +33,12 @@ class Audited(Struct, frozen=True):
     kind: str
     verdict: str
     count: int
+
+
+class Conflict(Struct, frozen=True):
+    entity: str
+    verifier: str
+    facts: list[FactRow]
 
 
 # A drop is counted without the detail after its colon. Each of the three tables has an index on
@@ -113,6 +119,11 @@ _FINDINGS = """
     ) found (key)
     WHERE key < %(before)s ORDER BY key DESC LIMIT %(limit)s
 """
+_CONFLICTS = """
+    SELECT entity, verifier, fact_id, other_fact_id FROM public.conflicts
+    WHERE (fact_id, other_fact_id) > (%(id)s, %(other)s)
+    ORDER BY fact_id, other_fact_id LIMIT %(limit)s
+"""
 _REJECTED = {
     "facts": """
         SELECT id FROM afcs.facts WHERE rejected AND id < %(before)s
@@ -154,6 +165,14 @@ def audited(database: Database) -> list[Audited]:
 def findings(database: Database, limit: int, before: int, **which: str | None) -> list[Example]:
     """List the rows of `audits` with a `recipe`, `judge`, `kind` and `verdict`, by title."""
     return _examples(database, _FINDINGS, limit=limit, before=before, **which)
+
+
+def conflicts(database: Database, limit: int, after: tuple[int, int]) -> list[Conflict]:
+    """List the conflicts by the ids of their two facts."""
+    with snapshot(database) as connection:
+        rows = run(connection, _CONFLICTS, id=after[0], other=after[1], limit=limit)
+        found = {fact.id: fact for fact in facts(connection, (id for r in rows for id in r[2:]))}
+    return [Conflict(entity, by, [found[id] for id in ids]) for entity, by, *ids in rows]
 
 
 def rejected(

@@ -1,5 +1,7 @@
 from datetime import UTC, datetime
 
+from afcs_store.workers import work
+from tests.cli.look.changing import change
 from tests.stores import ARTICLE, execute
 
 
@@ -85,6 +87,27 @@ def test_facts_as_of_a_time_are_those_that_the_store_then_held(store, put, selec
     assert [held(store.facts(as_of=time)) for time, _ in past] == [facts for _, facts in past]
     for title in ("Ada Brook", "Ada Quill"):
         assert "Vera" in afcs("facts", "--as-of", past[2][0].isoformat(), "--title", title).stdout
+
+
+def test_a_verdict_that_lapses_outside_its_context_leaves_the_past_as_it_was(store, put, select):
+    """Once two rows have the same key, a statement that names only the key fits neither."""
+    rows = "".join(f"| {2000 + n} | Film{n} | Role{n} |\n" for n in range(6))
+    table = f"| Year | Film | Role |\n|-|-|-|\n{rows}"
+    supported = "SELECT id FROM facts WHERE status = 'supported' ORDER BY id"
+    put(table)
+    before, [then] = select(supported), select("SELECT now()")
+    put(f"{table}| 2003 | Film9 | Role9 |\n", drain=False)
+    lapsed = select("SELECT id FROM facts WHERE status = 'pending' ORDER BY id")
+    assert lapsed
+    assert changes(store) == set()
+    work(store)
+    change(
+        store,
+        f"UPDATE afcs.verdicts SET status = 'not_found' WHERE fact_id = {lapsed[0]}"
+        " AND context IN (SELECT afcs.short(context) FROM afcs.segments)",
+    )
+    assert lapsed[0] in select("SELECT old_fact_id FROM changes")
+    assert [row[0] for row in store.facts(as_of=then, status="supported")] == before
 
 
 def test_facts_meet_every_condition(put, afcs):

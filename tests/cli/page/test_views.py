@@ -216,6 +216,15 @@ def test_an_audits_verdicts_are_counted_listed_and_shown_on_their_rows(ask, put,
     assert "untrue, by big" in afcs("trace", "--fact", 1).stdout
 
 
+def test_conflicts_are_listed_side_by_side_with_a_way_to_each_text(ask, put, store, monkeypatch):
+    monkeypatch.setattr(views, "ROWS", 1)
+    put(biography(1))
+    execute(store, "INSERT INTO afcs.conflicts VALUES (1, 2, true, 'big'), (1, 3, true, 'big')")
+    replies = pages(ask, "problems/conflicts")
+    assert texts(replies, ".item header a") == ["Fact 1", "Fact 2", "Fact 1", "Fact 3"]
+    assert ask(replies[1].links("[data-step]")[1]).texts(".fact.wanted header a") == ["Fact 3"]
+
+
 def test_undoing_says_so_if_the_row_stays_out(ask, url, put, store, select):
     def undo(view, id):
         form = {"view": view, "id": id, "undo": 1, "tell": 1}
@@ -234,6 +243,7 @@ def test_a_failed_task_leads_to_its_document(ask, put, store):
     execute(store, "UPDATE afcs.tasks SET state = 'failed', error = 'Boom: a & b?'")
     [link] = ask("problems").links("#failures a")
     assert ask(link).texts(".item header a") == ["Ada Brook"]
+    assert ask("documents").texts(".pill") == ["failed"]
 
 
 def test_rejections_are_listed(ask, put, store, monkeypatch):
