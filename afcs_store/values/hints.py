@@ -22,6 +22,8 @@ _OTHER_QUANTITY = re.compile(
 """In a predicate such as "has towers of 20 m", whose unit is not the value's."""
 _ALSO_A_WORD = re.compile(r"[A-Za-ln-z]|in|st|min|day|week|month|year")
 """At the end of a header, W is more likely wins than watts."""
+_PLURAL = re.compile(r" [a-z]{2,}[^\Wsui]s\b")
+_DETERMINER = re.compile(r"(?:\b(?:the|its|his|her|their|by|from|and|to)|['’]s) $", re.IGNORECASE)
 _PER = ("per", "pro", "par", "por")
 _SEASON = re.compile(r"season|saison|temporada|stagione|year", re.IGNORECASE)
 _IN_A_NUMBER = re.compile(r"(?<=\d)[.,]?\d|(?<=\d[.,])\d")
@@ -41,8 +43,8 @@ class Hints(NamedTuple):
     is_season: bool = False
     is_after_when: bool = False
     """Whether a word such as "in" or "since" stands right before it."""
-    is_last: bool = False
-    """Whether it ends a clause."""
+    is_last: bool = True
+    """Whether it ends a clause, as it does in a cell."""
 
 
 class _Patterns(NamedTuple):
@@ -91,7 +93,8 @@ def hints(value: str, label: str, statement: str, language: Language) -> Hints:
     is_after_when = bool(own.when.search(before)) and not scale
     is_last = after[:1] in ".,;"
     is_since = is_last and before.endswith((" from ", " before ", " after "))
-    is_count = scale or unit or counts(after.lstrip().partition(" ")[0], language)
+    is_plural = language.code == "en" and _PLURAL.match(after) and not _DETERMINER.search(before)
+    is_count = scale or unit or is_plural or counts(after.lstrip().partition(" ")[0], language)
     return found._replace(
         kind="count" if is_count else found.kind or ("event" if is_since else None),
         scale=scale or found.scale,

@@ -103,9 +103,8 @@ def _is_year(digits: str, is_span: bool, around: Hints) -> bool:
     is_dated = around.kind in ("year", "event")
     if YEAR.fullmatch(digits):
         return around.is_after_when or is_dated or (is_span and around.kind != "count")
-    if len(digits) == 3 and around.kind == "year":
-        return True
-    return len(digits) < 4 and is_dated and around.is_after_when and around.is_last
+    is_named = len(digits) == 3 and around.kind == "year"
+    return len(digits) < 4 and around.is_last and (is_named or (is_dated and around.is_after_when))
 
 
 @cache
