@@ -23,7 +23,8 @@ _ARTICLE = re.compile(r"""wikipedia\.org/wiki/(.+?)(?=[#?\s]|['"]?(?:,['" ]*http
 _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+(?:\.\d+)?""")
 _LIST = re.compile(rf"\[\s*+(?:(?>{_ITEM.pattern})[\s,]*+)*+\]")
 
-Answers = str | int | float | list[str | int | float] | None
+Answers = Any
+"""One answer, a list of them, or an object as in TriviaQA and SQuAD."""
 
 
 class Question(Struct, frozen=True, dict=True):
@@ -92,8 +93,10 @@ def _listed(answers: Answers) -> list[str]:
             return list(map(str, msgspec.json.decode(answers)))
         with suppress(SyntaxError, ValueError):
             return [str(ast.literal_eval(item)) for item in _ITEM.findall(answers)]
+    if isinstance(answers, dict):
+        return _listed([answers.get(name) for name in ("value", "text", "aliases")])
     if isinstance(answers, list):
-        return list(map(str, answers))
+        return [alias for each in answers for alias in _listed(each)]
     return [] if answers is None else [str(answers)]
 
 

@@ -3,53 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-import sqlalchemy as sa
 from msgspec import Struct
 from psycopg.types.json import Jsonb
 from pyroaring import BitMap64
-from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from afcs_store.db.driver import Database, Row, run
-from afcs_store.db.tables import Moment, metadata, required
 
 REPEATED = "repeated "
 """A sample's role is `held`, `passed_over` by a budget or for a probe, `stale` where an earlier
 release held it, or this and the number of its last copy."""
-
-releases = sa.Table(
-    "releases",
-    metadata,
-    sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("since", sa.Text, sa.ForeignKey("releases.id")),
-    required("folder", sa.Text),
-    sa.Column("exported_at", Moment),  # null until the folder is in place
-    required("manifest", JSONB),
-    required("paths", JSONB, server_default="{}"),  # of its local inputs, by SHA-256
-)
-
-# Long sorted arrays, which Postgres compresses to a few bytes a sample.
-release_samples = sa.Table(
-    "release_samples",
-    metadata,
-    sa.Column(
-        "release_id", sa.Text, sa.ForeignKey("releases.id", ondelete="CASCADE"), primary_key=True
-    ),
-    required("role", sa.Text, primary_key=True),
-    required("first_id", sa.BigInteger, primary_key=True),
-    required("sample_ids", ARRAY(sa.BigInteger)),
-)
-
-# The samples that decontamination dropped. A published release must not hold these questions.
-release_matches = sa.Table(
-    "release_matches",
-    metadata,
-    sa.Column(
-        "release_id", sa.Text, sa.ForeignKey("releases.id", ondelete="CASCADE"), primary_key=True
-    ),
-    required("sample_id", sa.BigInteger, primary_key=True),
-    required("benchmark", sa.Text),
-    required("question", sa.Text),
-)
 
 
 class Release(Struct, frozen=True):

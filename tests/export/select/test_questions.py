@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from afcs_store.errors import UsageError
+from afcs_store.sources import questions
 from afcs_store.sources.benchmark import Row, read_rows
 
 QUESTION = 'Who built "Zoë\'s Mill", and when?'
@@ -60,3 +61,17 @@ def test_a_file_that_cannot_be_read_is_named(name: str, content: bytes | None, c
     with pytest.raises(UsageError, match=cause) as caught:
         read_questions(Path(name))
     assert name in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("row", "aliases"),
+    [
+        ({"answer": {"value": "Rome", "aliases": ["Roma"], "type": "Entity"}}, ("Rome", "Roma")),
+        ({"answers": {"text": ["Rome"], "answer_start": [4]}}, ("Rome",)),
+        ({"answers": [{"text": "Rome", "answer_start": 4}]}, ("Rome",)),
+        ({"answer": True}, ("True",)),
+    ],
+)
+def test_answers_of_any_shape_are_read(row: dict[str, object], aliases: tuple[str, ...]) -> None:
+    Path("a.json").write_text(json.dumps([row | {"question": QUESTION}]))
+    assert questions.read_questions(Path("a.json"))[0].aliases == aliases
