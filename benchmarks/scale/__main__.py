@@ -4,7 +4,7 @@
 
 The parts are calls, commands, pages, whole, bytes, throughput and queue; with none, all run. The
 stores are the databases `small` and `large` of the embedded server under AFCS_HOME. The first run
-fills them, which takes 12 GB, and later runs use them again.
+fills them, which takes 25 GB, and later runs use them again.
 """
 
 import gc
