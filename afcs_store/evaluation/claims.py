@@ -12,10 +12,10 @@ from afcs_store.document.layout import Layout
 from afcs_store.document.text import normalise
 from afcs_store.evaluation.gold import Claim
 from afcs_store.evaluation.rates import Agreement
+from afcs_store.synthesis.afcs.options import AfcsOptions
 from afcs_store.synthesis.afcs.verify import ask_verifier, verify
 from afcs_store.synthesis.failures import verifying
 from afcs_store.synthesis.ledger import Ledger, Place, places_of
-from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.records import Fact, Result, Verdict, new_fact
 from afcs_store.synthesis.session import ModelSession
@@ -44,7 +44,7 @@ async def decide(
         return Decision(claim.id, False, 0.0)
     job = next(step(ledger, recipe.options))
     if step is verify and not free_checks:
-        assert isinstance(recipe.options, FactOptions)
+        assert isinstance(recipe.options, AfcsOptions)
         job = verifying(
             [*ledger.facts.values()], ledger, partial(_unchecked, ledger, recipe.options)
         )
@@ -52,7 +52,7 @@ async def decide(
     return Decision(claim.id, verdict.status == "supported", verdict.score)
 
 
-async def _unchecked(ledger: Ledger, options: FactOptions, session: ModelSession) -> list[Result]:
+async def _unchecked(ledger: Ledger, options: AfcsOptions, session: ModelSession) -> list[Result]:
     """The verifier's own verdict, with no check by code before it."""
     status, score, _ = (await ask_verifier(session, [ledger.facts[0]], ledger, options))[0]
     return [Verdict(fact_id=0, context=b"", status=status, score=score)]

@@ -1,4 +1,4 @@
-"""The English words that the checks know. Other languages are compared word for word."""
+"""The English words that `terms` knows. Other languages are compared word for word."""
 
 import re
 
@@ -11,18 +11,7 @@ MONTHS = _words(
     "january february march april may june july august september october november december"
 )
 DATE_WORDS = frozenset((*MONTHS, "bc", "bce", "ad", "ce", "centuri"))
-LANGUAGES = dict(
-    pair.split("=")
-    for pair in _words("""
-    ar=Arabic cs=Czech de=German es=Spanish fa=Persian fi=Finnish fr=French he=Hebrew hi=Hindi
-    hu=Hungarian id=Indonesian it=Italian ja=Japanese ko=Korean nl=Dutch pl=Polish pt=Portuguese
-    ru=Russian sv=Swedish th=Thai tr=Turkish uk=Ukrainian vi=Vietnamese zh=Chinese
-    """)
-)
 PRONOUN = re.compile(r"\b(?:he|she|it|they|his|her|its|their|him|them)\b", re.IGNORECASE)
-NEGATION = re.compile(
-    r"\b(?:not(?! only)|no(?!\.)|never|neither|nor|none|cannot|without|unable)\b|n['’]t\b"
-)
 
 _FUNCTION_WORDS = frozenset(
     _words("""

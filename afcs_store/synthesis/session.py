@@ -5,12 +5,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, TypeVar, cast
 
 from msgspec import Struct
 
 from afcs_store.hashing import number
-from afcs_store.synthesis.english import LANGUAGES
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.model import (
     CallError,
@@ -81,7 +81,7 @@ class ModelSession:
 
         Raises `CallError`.
         """
-        language = None if self.is_english else LANGUAGES.get(self.language, self.language)
+        language = None if self.is_english else _name_of(self.language)
         messages = self.prompts[prompt].render(language=language, **values)
         if variant is not None:
             seed = number(messages[-1].content, variant) % 2**31
@@ -139,6 +139,13 @@ class ModelSession:
         self.usage[model].update(calls=1, prompt_tokens=prompt_tokens, output_tokens=output_tokens)
         if self.on_call:
             self.on_call(prompt_tokens, output_tokens)
+
+
+@cache
+def _name_of(language: str) -> str:
+    from babel import Locale  # slow to import, and English needs no name
+
+    return str(Locale("en").languages.get(language.partition("-")[0], language))
 
 
 def storable(text: str) -> str:

@@ -95,17 +95,6 @@ def share_known(text: str, known: frozenset[str]) -> float:
     return len(own & known) / len(own) if own else 1.0
 
 
-def share_named(label: str, text: str) -> float:
-    """The share of a header's words that the text has. "Apps" is there in "appearances"."""
-    wanted, found = terms(re.sub(r" ?\(.*\)", "", label)), terms(text)
-
-    def is_named(term: str) -> bool:
-        alike = (word for word in found if min(len(word), len(term)) > 2 and term.isalpha())
-        return term in found or any(w.startswith(term) or term.startswith(w) for w in alike)
-
-    return sum(map(is_named, wanted)) / len(wanted) if wanted else 1.0
-
-
 @lru_cache(_CACHE)
 def spans(text: str, phrase: str) -> tuple[tuple[int, int], ...]:
     """Each place where the text has the phrase's terms in a row."""
@@ -130,12 +119,6 @@ def holds(text: str, value: str) -> bool:
     if not terms(value) or share_known(value, terms(text)) < 0.75:
         return False
     return value_type(value) not in ("date", "number") and specifics(value) <= terms(text)
-
-
-def follows(text: str, original: str) -> bool:
-    """Whether the text has only terms of the original, and in the same order."""
-    remaining = (token.term for token in tokens(original))
-    return all(token.term in remaining for token in tokens(text))
 
 
 def loops(sentence: str) -> bool:
@@ -174,14 +157,6 @@ def value_type(value: str) -> ValueType:
     if words and all(token.is_name for token in words):
         return "name"
     return "number" if counted and len(words) <= 1 else "text"
-
-
-def year_of(value: str) -> str | None:
-    """The year of a value that is one date with a month."""
-    years = [term for term in numbers(value) if _YEAR.fullmatch(term)]
-    has_month = len(terms(value) & set(english.MONTHS)) == 1
-    is_only_a_date = value_type(value) == "date" and len(numbers(value)) <= 2
-    return years[0] if is_only_a_date and has_month and len(years) == 1 else None
 
 
 @lru_cache(_RUNS)

@@ -39,11 +39,10 @@ def test_coverage_is_broken_down_with_passages_apart(put, afcs, model):
 
 
 def test_uncovered_facts_are_listed_and_repair_tries_them_again(put, afcs, model, store):
-    writing = ("You split", "For each", "Does the source")
-    model.tamper = lambda body, reply: (
-        reply if body["messages"][0]["content"].startswith(writing) else "Cats purr."
-    )
-    put("Ada Brook died in 1950.")
+    spoilt = {paper.passages: '{"fact_id": 1, "summary": "Cats purr."}'}
+    spoilt[paper.questions] = '{"fact_id": 1, "question": "?"}'
+    model.tamper = lambda body, reply: spoilt.get(rule_for(body["messages"]), reply)
+    put("Ada Brook died in 1950.", recipes=PAPER)
     assert [fact["value"] for fact in lines(afcs("coverage", "--uncovered", "--json"))] == ["1950"]
 
     model.tamper = None

@@ -61,14 +61,14 @@ def test_verify_prints_a_decision_for_each_item_without_labels(afcs, gold):
         ("table", "Part | Span\nPier | 9\nArch | 240"),
     ],
 )
-def test_a_claim_about_rows_is_checked_against_its_own_row(model, gold, kind, evidence):
+def test_a_claim_about_rows_is_checked_against_cells_with_their_headers(
+    model, gold, kind, evidence
+):
     file = gold({"title": "Varn", "kind": kind, "evidence": evidence, "claim": "The span is 240."})
 
     assert evaluate_verify(file).decisions[0].supported
     [prompt] = model.prompts(verify)
     assert "Span: 240" in prompt
-    assert "Corran" not in prompt
-    assert "Pier" not in prompt
 
 
 def test_an_nli_verifier_obeys_the_threshold_and_needs_no_generating_model(gold, monkeypatch):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afcs_store.synthesis.terms import holds, mentions, spans, specifics, value_type, year_of
+from afcs_store.synthesis.terms import holds, mentions, spans, specifics, value_type
 
 
 @pytest.mark.parametrize(
@@ -59,18 +59,6 @@ def test_another_value_is_not_mistaken_for_it(text, value):
 )
 def test_values_are_typed(value, kind):
     assert value_type(value) == kind
-
-
-def test_only_a_single_date_with_a_month_gives_a_year():
-    values = [
-        "3 May 1921",
-        "May 1921",
-        "1921",
-        "May 1921 – June 1922",
-        "3 May",
-        "1.2.7 / 3 May 1921",
-    ]
-    assert list(map(year_of, values)) == ["1921", "1921", None, None, None, None]
 
 
 def test_mentions_are_whole_names_dates_and_numbers():

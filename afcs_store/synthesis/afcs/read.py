@@ -118,7 +118,7 @@ async def read(readings: list[Reading], source: Source, session: ModelSession) -
 async def _read_all(readings: list[Reading], source: Source, session: ModelSession) -> None:
     await _read_to_the_end(readings, source, session)
     incomplete = [each for each in readings if each.missed() or not each.is_answered]
-    if incomplete:
+    if incomplete and not session.is_small:
         await _read_to_the_end(incomplete, source, session, follow_up=True)
     if not any(each.is_answered for each in readings):
         raise UnusableReplyError("malformed reply")

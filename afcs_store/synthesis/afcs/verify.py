@@ -17,7 +17,6 @@ from afcs_store.synthesis.afcs.verifier import (
 )
 from afcs_store.synthesis.failures import verifying
 from afcs_store.synthesis.ledger import Ledger, grouped
-from afcs_store.synthesis.options import FactOptions
 from afcs_store.synthesis.records import Fact, Result, Verdict
 from afcs_store.synthesis.session import Job, ModelSession
 
@@ -38,7 +37,7 @@ def _batch(fact: Fact, ledger: Ledger) -> object:
 
 
 async def _verify(
-    facts: list[Fact], ledger: Ledger, options: FactOptions, session: ModelSession
+    facts: list[Fact], ledger: Ledger, options: AfcsOptions, session: ModelSession
 ) -> list[Result]:
     premises = {fact.id: premise(fact, ledger) for fact in facts}
     found = {fact.id: _known(fact, premises[fact.id], ledger) for fact in facts}
@@ -58,7 +57,7 @@ async def _verify(
 
 
 async def ask_verifier(
-    session: ModelSession, facts: Sequence[Fact], ledger: Ledger, options: FactOptions
+    session: ModelSession, facts: Sequence[Fact], ledger: Ledger, options: AfcsOptions
 ) -> dict[int, Judgement]:
     """By fact id. The facts are of one run."""
     premises = [premise(fact, ledger) for fact in facts]
@@ -68,7 +67,10 @@ async def ask_verifier(
         Claim(fact.statement, premise_of([*each.suppliers, each.place], each.before))
         for fact, each in zip(facts, premises, strict=True)
     ]
-    judged = await judge_all(session, ledger.kept(Source).show(shown), claims, options.threshold)
+    # An NLI model has learnt from sentences, so it must be surer of a row.
+    is_row = session.uses_nli and not shown[0].unit.is_prose
+    least = max(options.threshold, options.passage_threshold if is_row else 0)
+    judged = await judge_all(session, ledger.kept(Source).show(shown), claims, least)
     return {fact.id: judgement for fact, judgement in zip(facts, judged, strict=True)}
 
 
