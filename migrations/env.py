@@ -4,7 +4,6 @@ import sqlalchemy as sa
 from alembic import context
 
 from afcs_store.db.connection import create_engine, database_url
-from afcs_store.db.core import declarations  # noqa: F401
 from afcs_store.db.migrate import SCHEMA
 from afcs_store.db.tables import metadata
 from afcs_store.settings import load_settings

@@ -599,3 +599,42 @@ embeddings = Table(
     Column("fact_id", BigInteger),
     Column("embedding", LargeBinary),
 )
+
+releases = Table(
+    "releases",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("since", Text, ForeignKey("releases.id")),
+    required("folder", Text),
+    Column("exported_at", Moment),  # null until the folder is in place
+    required("manifest", JSONB),
+    required("paths", JSONB, server_default="{}"),  # of its local inputs, by SHA-256
+)
+
+# Long sorted arrays, which Postgres compresses to a few bytes a sample.
+release_samples = Table(
+    "release_samples",
+    metadata,
+    Column("release_id", Text, ForeignKey("releases.id", ondelete="CASCADE"), primary_key=True),
+    required("role", Text, primary_key=True),
+    required("first_id", BigInteger, primary_key=True),
+    required("sample_ids", ARRAY(BigInteger)),
+)
+
+# The samples that decontamination dropped. A published release must not hold these questions.
+release_matches = Table(
+    "release_matches",
+    metadata,
+    Column("release_id", Text, ForeignKey("releases.id", ondelete="CASCADE"), primary_key=True),
+    required("sample_id", BigInteger, primary_key=True),
+    required("benchmark", Text),
+    required("question", Text),
+)
+
+
+declarations = Table(
+    "declarations",
+    metadata,
+    required("recipe", Text, primary_key=True),
+    required("settings", JSONB),
+)

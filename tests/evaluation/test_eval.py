@@ -61,9 +61,7 @@ def test_verify_prints_a_decision_for_each_item_without_labels(afcs, gold):
         ("table", "Part | Span\nPier | 9\nArch | 240"),
     ],
 )
-def test_a_claim_about_rows_is_shown_each_cell_with_its_header(
-    model, gold, kind, evidence
-):
+def test_a_claim_about_rows_is_shown_each_cell_with_its_header(model, gold, kind, evidence):
     file = gold({"title": "Varn", "kind": kind, "evidence": evidence, "claim": "The span is 240."})
 
     assert evaluate_verify(file).decisions[0].supported

@@ -4,22 +4,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 
-import sqlalchemy as sa
 from psycopg.types.json import Jsonb
-from sqlalchemy.dialects.postgresql import JSONB
 
 from afcs_store.db.driver import Connection, Database, run
-from afcs_store.db.tables import metadata, required
 from afcs_store.synthesis.recipe import Recipe
 from afcs_store.synthesis.recipes.declaring import Declaration, check_same_method, with_fact_sources
 from afcs_store.synthesis.recipes.registry import RECIPES, known_settings, recipe_named
-
-declarations = sa.Table(
-    "declarations",
-    metadata,
-    required("recipe", sa.Text, primary_key=True),
-    required("settings", JSONB),
-)
 
 _SETTINGS = """
     SELECT recipe, coalesce(p.options, d.settings), d.recipe IS NOT NULL
