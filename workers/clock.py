@@ -13,7 +13,8 @@ LIGHT_LOAD = 1 / 8
 class JobClock:
     def __init__(self) -> None:
         self._running: Counter[TaskStage] = Counter()
-        self._done: Counter[TaskStage] = Counter()
+        self.calls: Counter[TaskStage] = Counter()
+        """Those that have been answered."""
         self._by_stage: dict[TaskStage, float] = defaultdict(float)
         self._by_load: dict[int, float] = defaultdict(float)
         self._since = monotonic()
@@ -27,20 +28,18 @@ class JobClock:
     def ended(self, stage: TaskStage) -> None:
         self._advance()
         self._running[stage] -= 1
-        self._done[stage] += 1
         self.running -= 1
 
-    def seconds_for(self, jobs: Mapping[TaskStage, int]) -> float | None:
-        """How long so many jobs would take. `None` until each of their stages has been timed."""
+    def seconds_for(self, calls: Mapping[TaskStage, int]) -> float | None:
+        """How long so many calls would take. `None` until each of their stages has been timed."""
         self._advance()
-        seconds = 0.0
-        for stage, count in jobs.items():
-            done, running = self._done[stage], self._running[stage]
-            if count and done < max(running, 1):
-                return None
-            # The jobs that are running have had about half of their time.
-            seconds += count and count * self._by_stage[stage] / (done + running / 2)
-        return seconds
+        if not all(self.calls[stage] for stage in calls):
+            return None
+        # Each running job has a call that has had about half of its time.
+        return sum(
+            count * self._by_stage[stage] / (self.calls[stage] + self._running[stage] / 2)
+            for stage, count in calls.items()
+        )
 
     def busy_seconds(self) -> float:
         """The time that the jobs so far would have taken with more work to fill the engine."""

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -77,9 +78,9 @@ class EmbedClient(QueueClient[Made]):
             self.report.embedded += await self._transact(store, lane="commits")
             self.report.jobs = self.report.embedded
 
-    def seconds_for(self, jobs: Mapping[TaskStage, int]) -> float | None:
+    def seconds_for(self, calls: Counter[TaskStage]) -> float | None:
         rate = self._speed.stats().jobs_per_second
-        return jobs["embed"] / rate if rate else None
+        return calls["embed"] / rate if rate else None
 
     async def has_work(self) -> bool:
         return await self._transact(embed_tasks.has_work)

@@ -3,13 +3,11 @@
 import asyncio
 import signal
 import threading
-from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Generic
 
-from afcs_store.db.core.queue import TaskStage
 from afcs_store.workers.options import Progress, WorkReport
 from afcs_store.workers.queue_client import Made, QueueClient, RunningTask
 
@@ -178,10 +176,8 @@ class Loop(Generic[Made]):
 
     async def _watch(self) -> None:
         while self._progress:
-            done: Counter[TaskStage] = Counter()
-            for task in self._tasks:
-                done[task.claims[0].stage] += len(task.jobs) - task.unfinished
-            await self._client.look_ahead(done)
+            jobs = sum(len(task.jobs) for task in self._tasks)
+            await self._client.look_ahead(unsaved_jobs=jobs - self._unfinished)
             self._progress(self._report)
             await asyncio.sleep(1)
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from abc import ABC, abstractmethod
 from collections import Counter, deque
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from time import monotonic
 from typing import Generic, TypeVar
 from uuid import uuid4
@@ -89,22 +89,23 @@ class QueueClient(ABC, Generic[Made]):
         """Whether a task is there for this worker, or others may yet bring one."""
 
     @abstractmethod
-    def seconds_for(self, jobs: Mapping[TaskStage, int]) -> float | None:
-        """How long this worker alone would take for so many jobs, if it can tell yet."""
+    def seconds_for(self, calls: Counter[TaskStage]) -> float | None:
+        """The time until this worker has committed so many more calls, if it can tell yet."""
 
-    async def look_ahead(self, done: Counter[TaskStage]) -> None:
-        """Report what is left, apart from the jobs that are `done` and not yet committed."""
+    async def look_ahead(self, unsaved_jobs: int) -> None:
+        """Report what is left, apart from the jobs that are done and not yet committed."""
 
-        def look(connection: Connection) -> tuple[totals.Totals, int]:
+        def look(connection: Connection) -> tuple[int, Counter[TaskStage] | None]:
             found = totals.read(connection, self.scope.recipes)
-            return found, heartbeats.count_alive(connection, self._model)
+            jobs = sum(map(throughput.outlook(found).__getitem__, self.scope.stages))
+            if not (calls := throughput.calls_left(connection, found, self.scope)):
+                return jobs, None
+            workers = max(heartbeats.count_alive(connection, self._model), 1)
+            return jobs, Counter({stage: count // workers for stage, count in calls.items()})
 
-        found, workers = await self._transact(look)
-        outlook = throughput.outlook(found)
-        left = Counter({stage: outlook[stage] for stage in self.scope.stages}) - done
-        seconds = self.seconds_for(left) if throughput.is_foreseeable(found) else None
-        self.report.jobs_left = left.total()
-        self.report.seconds_left = seconds and seconds / max(workers, 1)
+        jobs, own_calls = await self._transact(look)
+        self.report.jobs_left = max(jobs - unsaved_jobs, 0)
+        self.report.seconds_left = self.seconds_for(own_calls) if own_calls else None
 
     async def close_report(self) -> None:
         """Add what is counted only at the end."""

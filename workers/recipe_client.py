@@ -1,7 +1,8 @@
 """Runs and stores the tasks of the recipes: extract, verify and generate."""
 
 import logging
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -47,6 +48,7 @@ class RecipeClient(QueueClient[Made]):
         self._left_out: dict[str, AfcsError] = {}
         """The recipes whose facts this worker uses and cannot make, each with the reason."""
         self._recipes: dict[str, Recipe] = {}
+        self._saved_calls: Counter[TaskStage] = Counter()
         self._watch: Watch | None = None
         self._adopt(setup)
 
@@ -158,6 +160,10 @@ class RecipeClient(QueueClient[Made]):
         self.report.busy_seconds = self._throttle.clock.busy_seconds()
         for outcome in await self._store(outcomes):
             self._count(outcome)
+        for outcome in outcomes:
+            self._saved_calls[outcome.claim.stage] += sum(
+                n["calls"] for n in outcome.usage.values()
+            )
 
     async def _store(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
         """Commit together. If that fails, commit one by one, so that one task takes the blame."""
@@ -217,8 +223,9 @@ class RecipeClient(QueueClient[Made]):
             return True
         return False
 
-    def seconds_for(self, jobs: Mapping[TaskStage, int]) -> float | None:
-        return self._throttle.clock.seconds_for(jobs)
+    def seconds_for(self, calls: Counter[TaskStage]) -> float | None:
+        clock = self._throttle.clock
+        return clock.seconds_for(calls - (clock.calls - self._saved_calls))
 
 
 def _outcome(task: RunningTask[Made]) -> Outcome:

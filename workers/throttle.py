@@ -5,6 +5,7 @@ import math
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 from afcs_store.db.core.queue import TaskStage
 from afcs_store.synthesis.model import Model, Reply, Request
@@ -15,8 +16,10 @@ FIRST_GUESS = 2000
 """The tokens that a job is expected to take before one has been seen."""
 
 
+@dataclass
 class RunningJob:
-    has_called = False
+    stage: TaskStage
+    has_called: bool = False
     """Whether it has called a model. Some jobs only fill patterns in."""
 
 
@@ -56,7 +59,7 @@ class Throttle:
     @contextmanager
     def running(self, stage: TaskStage) -> Iterator[RunningJob]:
         self.clock.began(stage)
-        job = RunningJob()
+        job = RunningJob(stage)
         _job.set(job)
         try:
             yield job
@@ -75,7 +78,9 @@ class Throttle:
                 self._report.in_flight -= 1
 
     def count(self, prompt_tokens: int, output_tokens: int) -> None:
-        _job.get().has_called = True
+        job = _job.get()
+        job.has_called = True
+        self.clock.calls[job.stage] += 1
         self._report.calls += 1
         self._report.prompt_tokens += prompt_tokens
         self._report.output_tokens += output_tokens

@@ -21,6 +21,7 @@ def timed(monkeypatch):
         now += seconds
         for _ in range(count):
             jobs.ended(stage)
+        jobs.calls[stage] += count
 
     return jobs, run
 
@@ -29,7 +30,7 @@ def test_each_stage_has_its_own_price_and_one_that_is_untimed_gives_no_estimate(
     jobs, run = timed
     run("extract", 0, 600)  # loading the model
     run("extract", 10, 20)
-    assert jobs.seconds_for({"extract": 100, "verify": 0}) == 200
+    assert jobs.seconds_for({"extract": 100}) == 200
     assert jobs.seconds_for({"extract": 100, "verify": 500}) is None
     run("verify", 50, 5)
     assert jobs.seconds_for({"extract": 100, "verify": 500}) == pytest.approx(250)

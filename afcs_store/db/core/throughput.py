@@ -1,9 +1,10 @@
 """How fast each stage moves, and how much is still to come to it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from uuid import UUID
 
-from afcs_store.db.core.queue import TaskStage
+from afcs_store.db.core.queue import Scope, TaskStage
 from afcs_store.db.core.totals import Totals
 from afcs_store.db.driver import Connection, arrays, run
 from afcs_store.synthesis.records import STAGES
@@ -15,6 +16,9 @@ _NOTE = """
     WHERE w.id = %(worker)s GROUP BY w.id, stage
     ON CONFLICT (worker, stage) DO UPDATE
     SET jobs = p.jobs * afcs.faded(p.noted_at) + excluded.jobs, noted_at = excluded.noted_at
+"""
+_CALLS = """
+    SELECT stage, sum(calls)::bigint FROM afcs.usage WHERE recipe = ANY(%(recipes)s) GROUP BY stage
 """
 
 
@@ -48,3 +52,19 @@ def is_foreseeable(totals: Totals) -> bool:
     """Whether `outlook` is whole. Until a stage has jobs done, what they lead to is not known."""
     early = (totals.of("jobs", stage) for stage in STAGES[:-1])
     return all(jobs["done"] or not jobs["left"] for jobs in early)
+
+
+def calls_left(connection: Connection, totals: Totals, scope: Scope) -> Counter[TaskStage] | None:
+    """The calls that `outlook` comes to. `None` until each stage with jobs left has had some done.
+
+    A stage's price in calls covers its later rounds, and its jobs that need no model.
+    """
+    made = dict(run(connection, _CALLS, recipes=scope.recipes))
+    left: Counter[TaskStage] = Counter()
+    for stage, jobs in outlook(totals).items():
+        done = totals.of("jobs", stage)["done"]
+        if jobs and not done:
+            return None
+        if jobs and stage in scope.stages:
+            left[stage] = round(jobs * made.get(stage, 0) / done)
+    return left
