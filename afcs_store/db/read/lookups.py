@@ -1,5 +1,6 @@
 """The ready-made queries on the public views."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 
@@ -14,8 +15,11 @@ _FACTS = """
       AND (%(section_type)s::text IS NULL OR section_type = %(section_type)s)
       AND (%(value_type)s::text IS NULL OR value_type = %(value_type)s)
       AND {where}
-    ORDER BY document_id, id LIMIT %(limit)s
+    ORDER BY {order} LIMIT %(limit)s
 """
+# The first page of a range is far quicker by id, since its matches need no join to be sorted.
+_FIRST_BY_ID = "SELECT * FROM ({facts}) first ORDER BY document_id, id"
+_TYPED = re.compile(r"\bvalue_(number|date)\b", re.IGNORECASE)
 # A title is looked up first, since the view cannot find a document by the title that it once had.
 _FACTS_AS_OF = """
     SELECT * FROM fact_history
@@ -75,7 +79,10 @@ def facts(
         return stream(database, sql, as_of=as_of, documents=ids, limit=limit, **equal)
     if equal["status"] and equal["title"] is None and not where:
         return stream(database, _FACTS_BY_STATUS, limit=limit, **equal)
-    return stream(database, _FACTS.format(where=own), limit=limit, **equal)
+    sql = _FACTS.format(where=own, order="document_id, id")
+    if limit is not None and _TYPED.search(own) and "document_id" not in own:
+        sql = _FIRST_BY_ID.format(facts=_FACTS.format(where=own, order="id"))
+    return stream(database, sql, limit=limit, **equal)
 
 
 def changes(database: Database, since: datetime | None, title: str | None) -> Rows:
