@@ -552,37 +552,6 @@ conflict_searches = Table(
     required("searched", Integer, server_default="0"),  # the `writes` that its last search saw
 )
 
-releases = Table(
-    "releases",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("since", Text, ForeignKey("releases.id")),
-    required("folder", Text),
-    Column("exported_at", Moment),  # null until the folder is in place
-    required("manifest", JSONB),
-    required("paths", JSONB, server_default="{}"),  # of its local inputs, by SHA-256
-)
-
-# Long sorted arrays, which Postgres compresses to a few bytes a sample.
-release_samples = Table(
-    "release_samples",
-    metadata,
-    Column("release_id", Text, ForeignKey("releases.id", ondelete="CASCADE"), primary_key=True),
-    required("role", Text, primary_key=True),
-    required("first_id", BigInteger, primary_key=True),
-    required("sample_ids", ARRAY(BigInteger)),
-)
-
-# The samples that decontamination dropped. A published release must not hold these questions.
-release_matches = Table(
-    "release_matches",
-    metadata,
-    Column("release_id", Text, ForeignKey("releases.id", ondelete="CASCADE"), primary_key=True),
-    required("sample_id", BigInteger, primary_key=True),
-    required("benchmark", Text),
-    required("question", Text),
-)
-
 embedder = Table(
     "embedder",
     metadata,
