@@ -16,6 +16,7 @@ from afcs_store.errors import AfcsError
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.model import NliModel
 from afcs_store.synthesis.recipe import Recipe
+from afcs_store.synthesis.recipes.registry import DEFAULT
 from afcs_store.synthesis.records import STAGES, Fact, Result, Sample
 from afcs_store.synthesis.session import Job, ModelSession
 from afcs_store.workers.engines import Engine
@@ -59,7 +60,8 @@ class RecipeClient(QueueClient[Made]):
         self._nli = nli
         if self.setup.settings.check_model:
             self._watch = Watch(Trial(self.setup, engine, nli), self._recipes)
-            await self._watch.start(await self._transact(self._queued))
+            queued = await self._transact(self._queued)
+            await self._watch.start(queued or self.options.recipes or [DEFAULT])
 
     def _adopt(self, setup: Setup) -> None:
         names = [name for name in setup.scope(self.options.recipes) if name not in self._left_out]
@@ -161,9 +163,8 @@ class RecipeClient(QueueClient[Made]):
         for outcome in await self._store(outcomes):
             self._count(outcome)
         for outcome in outcomes:
-            self._saved_calls[outcome.claim.stage] += sum(
-                n["calls"] for n in outcome.usage.values()
-            )
+            calls = sum(spent["calls"] for spent in outcome.usage.values())
+            self._saved_calls[outcome.claim.stage] += calls
 
     async def _store(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
         """Commit together. If that fails, commit one by one, so that one task takes the blame."""
@@ -196,9 +197,8 @@ class RecipeClient(QueueClient[Made]):
         """An idle worker also advances its recipes' extensions, which can queue work."""
 
         def look(on: Connection) -> bool:
-            idle = {
-                each for name in self.scope.recipes for each in extensions.of(self._recipes[name])
-            }
+            recipes = map(self._recipes.__getitem__, self.scope.recipes)
+            idle = {each for recipe in recipes for each in extensions.of(recipe)}
             has_queued = any(extension.advance(on, self.scope.recipes) for extension in idle)
             if has_queued or queue.has_work(on, self.scope):
                 return True

@@ -329,14 +329,16 @@ def test_a_retry_after_for_every_call_pauses_them_all():
             assert (await first).text == "first"
 
 
-@pytest.mark.parametrize("killers", [1, 3])
-def test_a_request_that_kills_the_server_fails_and_no_other_does(killers):
+@pytest.mark.parametrize(("killers", "is_behind_proxy"), [(1, False), (3, False), (1, True)])
+def test_a_request_that_kills_the_server_fails_and_no_other_does(killers, is_behind_proxy):
     @run
     async def _(server):
         up_at, crashes = 0, 0
 
         async def crashing(request, body):
             nonlocal up_at, crashes
+            if is_behind_proxy and time.monotonic() < up_at:
+                return web.Response(status=503)
             if is_bad(body) and time.monotonic() > up_at:
                 up_at, crashes = time.monotonic() + 0.3, crashes + 1
             await asyncio.sleep(0.02)

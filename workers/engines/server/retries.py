@@ -56,9 +56,10 @@ class Retries:
         """Note a failure, and return the seconds to wait. Raises `CallError` to give up."""
         seconds = pause(history.failures)
         history.failures += 1
-        if cause == "load":
+        # A proxy can answer 503 for a server that this very call has taken down.
+        if cause == "load" and isinstance(failure, BusyError | RefusedError):
             history.strikes, history.paused = 0, 0.0
-        elif cause == "outage":
+        elif cause != "request":
             history.outages += 1
             if history.outages >= self._tries():
                 raise CallError(
