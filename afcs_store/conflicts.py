@@ -13,26 +13,45 @@ from numpy.typing import NDArray
 
 from afcs_store.db.conflicts import TypedFact
 from afcs_store.synthesis.ledger import grouped
+from afcs_store.values.agreement import Extent
 
 Pair = tuple[TypedFact, TypedFact]
 Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
-LEAST_SHARED_WORDS = 0.6
-LEAST_COSINE = 0.6
+LEAST_LIKENESS = 0.2
+MARGIN = 0.05
+"""A fact's partners are those within this of the one that is most like it."""
 MOST_VALUES = 2
-"""A fact that is like more other values than this is one of a series, such as a list of wins."""
+"""A fact whose partners have more other values is one of a series, such as a list of wins."""
 
 
 def candidates(facts: Sequence[TypedFact], documents: set[int], embed: Embed | None) -> list[Pair]:
     """The pairs that have a fact of these documents. With no `embed`, words alone tell likeness."""
     near = (pair for group in _groups(facts) for pair in _pairs(group, documents))
-    pairs = {(one.id, other.id): (one, other) for one, other in near if _clash(one, other)}
-    alike = list(_alike(list(pairs.values()), embed))
-    rivals = defaultdict(set)
-    for one, other in alike:
-        rivals[one.id].add(other.extent)
-        rivals[other.id].add(one.extent)
-    return [pair for pair in alike if all(len(rivals[fact.id]) <= MOST_VALUES for fact in pair)]
+    pairs = list({(a.id, b.id): (a, b) for a, b in near if _are_comparable(a, b)}.values())
+    scored = defaultdict(list)
+    for (one, other), likeness in zip(pairs, _likenesses(pairs, embed), strict=True):
+        if likeness >= LEAST_LIKENESS:
+            scored[one.id].append((likeness, other))
+            scored[other.id].append((likeness, one))
+    partners = {id: _closest(own) for id, own in scored.items()}
+    return [pair for pair in pairs if _is_candidate(*pair, partners)]
+
+
+def _closest(scored: list[tuple[float, TypedFact]]) -> dict[int, Extent]:
+    best = max(likeness for likeness, _ in scored)
+    return {fact.id: fact.extent for likeness, fact in scored if likeness >= best - MARGIN}
+
+
+def _is_candidate(one: TypedFact, other: TypedFact, partners: dict[int, dict[int, Extent]]) -> bool:
+    """Whether one is among the other's partners, with a value that disagrees."""
+    own, others = partners.get(one.id, {}), partners.get(other.id, {})
+    is_series = any(
+        len(set(filter(fact.extent.disagrees, closest.values()))) > MOST_VALUES
+        for fact, closest in ((one, own), (other, others))
+    )
+    are_partners = other.id in own or one.id in others
+    return are_partners and not is_series and one.extent.disagrees(other.extent)
 
 
 def _groups(facts: Sequence[TypedFact]) -> Iterator[list[TypedFact]]:
@@ -58,14 +77,14 @@ def _row_key(fact: TypedFact) -> object:
     return fact.entity or fact.subject, fact.numbers
 
 
-def _clash(one: TypedFact, other: TypedFact) -> bool:
-    """Whether two facts give one thing different values at one time, whatever they say of it."""
-    if one.place == other.place or not one.extent.disagrees(other.extent):
+def _are_comparable(one: TypedFact, other: TypedFact) -> bool:
+    """Whether two facts are about one thing at one time, whatever they say of it."""
+    if one.place == other.place:
         return False
     if one.entity and other.entity:
         is_one_thing = one.entity == other.entity
     else:  # "[the population of Ormby] is" and "[Ormby] has a population of"
-        is_one_thing = one.subject <= other.words and other.subject <= one.words
+        is_one_thing = one.subject <= other.words or other.subject <= one.words
     return is_one_thing and (_is_as_wide(one, other) or _is_as_wide(other, one))
 
 
@@ -74,17 +93,11 @@ def _is_as_wide(one: TypedFact, other: TypedFact) -> bool:
     return one.numbers == other.numbers or (one.numbers < other.numbers and not other.is_row)
 
 
-def _alike(pairs: list[Pair], embed: Embed | None) -> Iterator[Pair]:
-    unlike = []
+def _likenesses(pairs: list[Pair], embed: Embed | None) -> Iterator[float]:
+    """The share of words that two facts have in common, averaged with their predicates' cosine."""
+    texts = list({fact.predicate for pair in pairs for fact in pair})
+    vectors = dict(zip(texts, embed(texts), strict=True)) if embed and texts else {}
     for one, other in pairs:
-        shared = len(one.said & other.said)
-        if shared and 2 * shared / (len(one.said) + len(other.said)) >= LEAST_SHARED_WORDS:
-            yield one, other
-        else:
-            unlike.append((one, other))
-    if embed and unlike:
-        texts = list({fact.predicate for pair in unlike for fact in pair})
-        vectors = dict(zip(texts, embed(texts), strict=True))
-        for one, other in unlike:
-            if vectors[one.predicate] @ vectors[other.predicate] >= LEAST_COSINE:
-                yield one, other
+        shared = 2 * len(one.said & other.said) / (len(one.said) + len(other.said) or 1)
+        cosine = float(vectors[one.predicate] @ vectors[other.predicate]) if vectors else shared
+        yield (shared + cosine) / 2

@@ -176,7 +176,7 @@ def _typed_fact(row: Row) -> TypedFact:
     words, subject, value, unit, named = map(frozenset, row[9:14])
     place = ("segment", segment_id) if section_type in ("prose", "numeric") else ("unit", unit_id)
     rest = (words - value - named) | unit
-    numbers = frozenset(word for word in rest if any(map(str.isdecimal, word)))
+    numbers = frozenset(word for word in rest if word[0].isdecimal())
     return TypedFact(
         *(id, document_id, source, recipe, entity, place),
         is_row=section_type in ("table", "list"),

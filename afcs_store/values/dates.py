@@ -210,7 +210,7 @@ def _patterns(language: Language) -> _Patterns:
         rf"|{whole(words.filler)}|{any_of(language.date_fillers)}|[\s,،.·-]"
         r"|(?P<other>.)"
     )
-    to = rf"[–~〜]| - |{whole(words.to)}(?!\.)|(?<=\d) and "
+    to = rf"[–~〜]| - |{whole(words.to)}(?!\.)"
     # A hyphen joins two dates only after a number: not in "mid-1920s" or "J.-C.".
     hyphen = r"(?<=\d)-(?!\D{3,9}-\d)|(?<=\d[a-z]{2})-(?=\d)|(?<=0s)-"
     two_months = rf"({month})-(?={month})"

@@ -17,6 +17,7 @@ from afcs_store.values.quantities import (
     read_seconds,
 )
 from afcs_store.values.typed import UNTYPED, Typed
+from afcs_store.values.words import BETWEEN
 
 MAX_CHARACTERS = 200
 """A longer value is text, and a longer label is read this far."""
@@ -37,12 +38,14 @@ _ASIDE = re.compile(
     r"|; \d+ (?:years?|months?|days?) ago|, including .*"
     r"|(?<=\d) (?:out )?of \d+$|(?<=\.\d)/(?:5|10)$"  # 21 of 50, 6.1/10
     r"|[▲▼△▽↑↓†‡§]|\*+(?= |$)"  # a trend or a footnote
-    r"|^(?:T-?|=|between |from )(?=[\d$€£])|(?<=[\da-z])=$"  # a tie, or what opens a range
+    r"|^(?:T-?|=)(?=\d)|(?<=[\da-z])=$|^from "  # a tie, or what opens a range
 )
 _DOUBT = re.compile(r" ?(?:±|\+/-) ?[\d.,]+|\?|(?<=\d)\+(?!\d)|\b(?:est|approx)\b\.?|頃|ごろ")
 _PLACE = re.compile(r"(?: · |[,;] | in | at )\D*$|^\D* · (?=.*\d{3})|(?<=\d{4}) {2,}\D*$")
+_BETWEEN = re.compile(BETWEEN, re.IGNORECASE)
+_DIGITS = re.compile(r"\+?[\d .–-]+")
 _CIRCA = re.compile(r"(?:c|ca|circa|um|vers)\b", re.IGNORECASE)
-_BARE_YEARS = re.compile(r"(\d{1,4})(?: ?(?:[-–/]|to|and) ?\d{0,4})?")
+_BARE_YEARS = re.compile(r"(\d{1,4})(?: ?(?:[-–/]|to) ?\d{0,4})?")
 
 
 def typed_value(value: str, label: str, language: str, statement: str = "") -> Typed:
@@ -55,7 +58,7 @@ def typed_value(value: str, label: str, language: str, statement: str = "") -> T
     if _CIRCA.match(text):
         around = around._replace(kind=around.kind or "year")
     text, doubts = _DOUBT.subn("", text)
-    text = _ASIDE.sub(" ", text).strip()
+    text = _ASIDE.sub(" ", _BETWEEN.sub(r"\1 – ", text)).strip()
     about, bound = _qualifiers(known)
     text, abouts = about.subn("", text)
     text, bounds = bound.subn("", text)
@@ -117,7 +120,7 @@ def _marks_a_date(language: Language) -> re.Pattern[str]:
 
 
 def _number(text: str, around: Hints, language: Language) -> Typed | None:
-    if around.kind == "name" or (around.is_score and "/" in text):
+    if (around.kind == "name" and _DIGITS.fullmatch(text)) or (around.is_score and "/" in text):
         return None
     if ordinal := read_ordinal(text):
         return Typed(ordinal)

@@ -12,6 +12,7 @@ from afcs_store.values.units import UNITS
 MOST_WORDS = 4
 """After a number, more than this are a sentence and not what it counts."""
 
+_AND_A_HALF = " and a half"
 _MONEY_SCALES = {"k": 3, "m": 6, "b": 9}
 _MONEY_SCALE = re.compile(rf" ?([kmb])(?!{LETTER})", re.IGNORECASE)
 _ORDINAL = re.compile(rf"(?:(?:no\.?|nr\.?|number|#|№) ?(\d+)|(\d+)(?:{ORDINAL_ENDING}|\.$))", re.I)
@@ -49,9 +50,7 @@ def patterns(language: Language) -> Patterns:
             rf"({any_of([*language.scales, *(s + 's' for s in language.scales)])})\.?", re.I
         ),
         unit=re.compile(rf"(?:de |d['’])?({any_of(language.units)})"),
-        to=re.compile(
-            rf"(?<=[^\s^(])(?<!\d[eE]) ?(?:[-–~〜]|{whole(language.words.to)}| and ) ?(?=\S)"
-        ),
+        to=re.compile(rf"(?<=[^\s^(])(?<!\d[eE]) ?(?:[-–~〜]|{whole(language.words.to)}) ?(?=\S)"),
         month=re.compile(any_of(language.months), re.IGNORECASE),
     )
 
@@ -63,6 +62,8 @@ def read_quantity(text: str, language: Language) -> Quantity | None:
     if not (numeral := read_numeral(text[start.end() :], language)):
         return None
     number, rest = numeral
+    if rest.startswith(_AND_A_HALF):
+        number, rest = number + Decimal("0.5"), rest.removeprefix(_AND_A_HALF)
     currency = language.currencies.get(start[2])
     scale, rest = read_scale(rest, language)
     if currency and not scale and (letter := _MONEY_SCALE.match(rest)):

@@ -51,6 +51,8 @@ ENGLISH = Words(
     r"|final|prev|next|left",
 )
 
+BETWEEN = r"^(?:between|zwischen|entre|tra) (.+?) (?:and|und|et|y|e) "
+"""Without the first word, "2007 and 2014" is two values."""
 DURATIONS = r"\blength\b|running time|runtime"
 """In a label under which 3:45 is minutes and seconds."""
 NAMES = (
@@ -66,7 +68,7 @@ OTHERS = {
     "de": Words(
         about="etwa|rund|ungefähr|um|knapp|fast|gut",
         bound="über|unter|mehr als|weniger als|mindestens|höchstens|bis zu",
-        to="bis|und",
+        to="bis",
         when="seit|ab|bis|jahre?",
         filler="am|im|vom|von|zum|seit|ab|zwischen|den|dem|des|jahre?n?|saison|anfang|mitte|ende",
         years="jahr|datum",
@@ -77,7 +79,7 @@ OTHERS = {
     "es": Words(
         about=r"aproximadamente|aprox\.|alrededor de|cerca de|unos|unas|casi|hacia",
         bound="más de|menos de|al menos",
-        to="a|al|hasta|y",
+        to="a|al|hasta",
         when="en|desde|hasta|año",
         filler="el|del|en|desde|entre|año|temporada",
         years="año|fecha",
@@ -87,7 +89,7 @@ OTHERS = {
     "fr": Words(
         about=r"environ|env\.|vers|près de|presque",
         bound="plus de|moins de|au moins",
-        to="à|au|et",
+        to="à|au",
         when="en|depuis|dès|an|année",
         filler="le|du|de|en|depuis|entre|année|saison",
         years="année|date",
@@ -97,7 +99,7 @@ OTHERS = {
     "it": Words(
         about="quasi|intorno al",
         bound="oltre|più di|meno di|almeno",
-        to="a|al|e",
+        to="a|al",
         when="nel|dal|anno",
         filler="il|del|nel|dal|tra|anno|stagione",
         years="anno|data",
@@ -117,7 +119,7 @@ OTHERS = {
     "pt": Words(
         about="cerca de|aproximadamente|quase|por volta de",
         bound="mais de|menos de|pelo menos",
-        to="a|até|e",
+        to="a|até",
         when="em|desde|até|ano",
         filler="em|desde|entre|ano|temporada",
         years=r"\bano|data",
