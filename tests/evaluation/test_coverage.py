@@ -34,7 +34,7 @@ def test_coverage_is_broken_down_with_passages_apart(put, afcs, model):
     assert rows["section_type", "list"] == rows["density", "20-99"] == (20, 20, 20)
     assert rows["density", "1-19"] == (2, 2, 1)
     assert rows["value_type", "date"] == (1, 1, 0)
-    assert "95.5%" in afcs("coverage").stdout
+    assert "95.4%" in afcs("coverage").stdout  # a share is never rounded up
     assert lines(afcs("coverage", "--json", "--recipe", "afcs")) == []
 
 
