@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from afcs_store.evaluation.matching import plain_words
 from afcs_store.hashing import digest
+from afcs_store.synthesis.english import MONTHS
 from benchmarks.learning.batches import batches
 from benchmarks.learning.questions import COMPLETIONS, Question
 
@@ -88,9 +89,9 @@ def fingerprint(material: Material) -> str:
 
 
 def is_right(said: str, answer: str) -> bool:
-    """Whether the words have an F1 of `RIGHT_F1`, and every number of the answer is there."""
+    """Whether the words have an F1 of `RIGHT_F1`, and the answer's numbers and months."""
     ours, theirs = Counter(plain_words(said)), Counter(plain_words(answer))
-    has_numbers = all(word in ours for word in theirs if word[0].isdigit())
+    has_numbers = all(word in ours for word in theirs if word[0].isdigit() or word in MONTHS)
     shared = (ours & theirs).total()
     return has_numbers and shared > 0 and 2 * shared >= RIGHT_F1 * (ours + theirs).total()
 

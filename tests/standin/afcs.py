@@ -112,11 +112,12 @@ def wordings(prompt):
         question = re.sub(r"[\[\]]", "", re.sub(r"{.*}", "what", fact))
         reverse = re.sub(r"[{}]", "", re.sub(r"\[.*?\]", "Who", fact, count=1))
         has_name = re.search(r"{[A-Z]", fact)
-        return f"It is so that {plain}. | {question}? | {f'{reverse}?' if has_name else '-'}"
+        parts = (f"It is so that {plain}.", f"{question}?", f"So {question}?")
+        return " | ".join((*parts, f"{reverse}?" if has_name else "-"))
 
     ending = " too" if "\nWord them differently from: " in prompt else ""
     lines = (f"{number} {line(fact)}" for number, fact in LINE.findall(prompt))
-    count = prompt.count(" too?") // max(len(LINE.findall(prompt)), 1) + 1
+    count = max(map(len, re.findall("(?: too)+", prompt)), default=0) // 4 + 1
     return re.sub(r"(?=\. \||\?)", ending * count, "\n".join(lines))
 
 

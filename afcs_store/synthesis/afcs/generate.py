@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from math import ceil
 from random import Random
 
 from afcs_store.hashing import number
@@ -17,6 +18,7 @@ from afcs_store.synthesis.options import PassageFormat
 from afcs_store.synthesis.records import Fact, Result
 from afcs_store.synthesis.session import Job, ModelSession
 
+QUESTIONS: tuple[Style, ...] = ("question", "second_question")
 ITEMS_PER_CALL = 10
 FACTS_WORTH_A_PATTERN = 3
 PASSAGES_PER_JOB = 200
@@ -25,7 +27,7 @@ PASSAGES_PER_JOB = 200
 def generate(ledger: Ledger, options: AfcsOptions) -> Iterator[Job]:
     """One realization at a time, so that the writer sees what it has to differ from."""
     realizations = max(options.realizations, ledger.realizations)
-    for turn in range(max(realizations, options.questions or 1)):
+    for turn in range(max(realizations, ceil((options.questions or 0) / 2))):
         jobs = list(_wordings(ledger, options, turn, realizations))
         if turn < realizations and any(options.passages.values()):
             jobs += _passages(ledger, options, turn)
@@ -44,7 +46,7 @@ def _wordings(ledger: Ledger, options: AfcsOptions, turn: int, realizations: int
             due.append(fact)
     for facts in grouped(due, lambda fact: source.run(ledger.place(fact))).values():
         items = list(_items(facts, ledger))
-        calls = -(-len(items) // ITEMS_PER_CALL)
+        calls = ceil(len(items) / ITEMS_PER_CALL)
         for call in range(calls):
             own = items[call * len(items) // calls : (call + 1) * len(items) // calls]
             wordings = Wordings(own, turn, wanted, ledger, options)
@@ -55,8 +57,9 @@ def _styles(
     fact: Fact, ledger: Ledger, options: AfcsOptions, turn: int, realizations: int
 ) -> set[Style]:
     styles: set[Style] = set()
-    if turn < (options.questions or realizations) and options.asks_about(fact, ledger.place(fact)):
-        styles |= {"question", "reverse"} if options.questions is None else {"question"}
+    if options.asks_about(fact, ledger.place(fact)):
+        count = options.questions
+        styles.update(QUESTIONS[: max(count - 2 * turn, 0)] if count else (*QUESTIONS, "reverse"))
     if turn < realizations and options.passages.get("rewrite"):
         styles.add("wording")
     return styles
@@ -72,14 +75,13 @@ def _items(facts: list[Fact], ledger: Ledger) -> Iterator[Item]:
 
 
 def _passages(ledger: Ledger, options: AfcsOptions, turn: int) -> Iterator[Job]:
-    done, new = ledger.kept(progress), []
-    worded = (fact for fact in ledger.writable if not fact.plain)
-    due = (fact for fact in worded if done.is_open("statements", turn, fact, options.tries))
-    for facts in grouped(due, lambda fact: ledger.place(fact).unit.start).values():
-        # A single statement has no second order.
-        new += [each for each in in_passages(facts) if len(each) > 1 or not turn]
-    for at in range(0, len(new), PASSAGES_PER_JOB):
-        yield partial(_join, new[at : at + PASSAGES_PER_JOB], turn, ledger, options)
+    done, new = ledger.kept(progress), _to_join("statements", turn, ledger, options)
+    shuffled = _to_join("shuffled", turn, ledger, options)
+    for at in range(0, max(len(new), len(shuffled)), PASSAGES_PER_JOB):
+        some = slice(at, at + PASSAGES_PER_JOB)
+        yield partial(
+            _join, {"statements": new[some], "shuffled": shuffled[some]}, turn, ledger, options
+        )
     old = (s for s in done.current if s.style == "statements" and s.part == (turn,))
     for facts in (*new, *([ledger.facts[id] for id in sample.states] for sample in old)):
         is_drawn = number(facts[0].dedup_key, turn) < options.fluent_share * 2**63
@@ -95,13 +97,27 @@ def _format(fact: Fact, turn: int, options: AfcsOptions) -> PassageFormat:
     return chosen
 
 
+def _to_join(style: Style, turn: int, ledger: Ledger, options: AfcsOptions) -> list[list[Fact]]:
+    """The passages of the facts that lack one. A single statement has no second order."""
+    done, least = ledger.kept(progress), 1 if style == "statements" and not turn else 2
+    worded = (fact for fact in ledger.writable if not fact.plain)
+    due = (fact for fact in worded if done.is_open(style, turn, fact, options.tries))
+    units = grouped(due, lambda fact: ledger.place(fact).unit.start).values()
+    return [each for facts in units for each in in_passages(facts) if len(each) >= least]
+
+
 async def _join(
-    passages: list[list[Fact]], turn: int, ledger: Ledger, options: AfcsOptions, _: ModelSession
+    passages: dict[Style, list[list[Fact]]],
+    turn: int,
+    ledger: Ledger,
+    options: AfcsOptions,
+    _: ModelSession,
 ) -> list[Result]:
     tries = ledger.kept(progress).tries
     formats = (format for format, weight in options.passages.items() if weight)
     format = "summary" if options.passages.get("summary") else next(formats)
     return [
-        joined(facts, turn, tries[slot("statements", turn, facts[0])], ledger, format)
-        for facts in passages
+        joined(facts, style, turn, tries[slot(style, turn, facts[0])], ledger, format)
+        for style, own in passages.items()
+        for facts in own
     ]

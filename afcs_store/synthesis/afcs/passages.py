@@ -11,7 +11,7 @@ from afcs_store.hashing import number
 from afcs_store.synthesis.afcs import alignment
 from afcs_store.synthesis.afcs.options import AfcsOptions
 from afcs_store.synthesis.afcs.verifier import Claim, judge_all
-from afcs_store.synthesis.afcs.writing import new_sample
+from afcs_store.synthesis.afcs.writing import Style, new_sample
 from afcs_store.synthesis.ledger import Ledger, grouped
 from afcs_store.synthesis.model import tokens_in
 from afcs_store.synthesis.options import PassageFormat
@@ -39,15 +39,15 @@ def in_passages(facts: Sequence[Fact]) -> Iterator[list[Fact]]:
 
 
 def joined(
-    facts: list[Fact], turn: int, tries: int, ledger: Ledger, format: PassageFormat
+    facts: list[Fact], style: Style, turn: int, tries: int, ledger: Ledger, format: PassageFormat
 ) -> Sample:
     """In the document's order at first, and then in others. No word is put between statements."""
     order = facts
-    if turn or tries:
-        order = Random(number(facts[0].dedup_key, turn, tries)).sample(facts, len(facts))
+    if turn or tries or style == "shuffled":
+        order = Random(number(facts[0].dedup_key, style, turn, tries)).sample(facts, len(facts))
         order = order[::-1] if order == facts else order
     text = " ".join(dict.fromkeys(fact.statement for fact in order))
-    return new_sample(ledger, "statements", turn, format, text, facts, filled=True)
+    return new_sample(ledger, style, turn, format, text, facts, filled=True)
 
 
 async def write_fluently(

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from afcs_store.synthesis.afcs import alignment
 from afcs_store.synthesis.afcs.lines import NOTHING, Marked, numbered, read_marks
-from afcs_store.synthesis.afcs.source import Source, spelled_out
+from afcs_store.synthesis.afcs.source import Source, View, spelled_out
 from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.model import PromptTooLongError, UnusableReplyError, tokens_in
 from afcs_store.synthesis.records import Drop, Fact, Result, folded
@@ -153,9 +153,9 @@ async def _ask(
     done += [fact.statement for each in readings for fact in each.facts.values()]
     missed = {n: each.missed() for n, each in enumerate(readings, 1) if follow_up}
 
-    async def ask(narrow: bool) -> Answer:
+    async def ask(view: View) -> Answer:
         values: dict[str, object] = {
-            "source": source.show(places, numbered=True, narrow=narrow),
+            "source": source.show(places, view, numbered=True),
             "done": done[-SHOWN_AGAIN:],
             "refused": [statement for each in readings for statement in each.refused],
             "missed": {number: values for number, values in missed.items() if values},
@@ -163,10 +163,10 @@ async def _ask(
         return (await session.ask("extract", values, max_tokens=budget)).or_fail()
 
     try:
-        return await ask(narrow=session.is_small)
+        return await ask("alone" if session.is_small else "wide")
     except PromptTooLongError:
         budget //= 2
-        return await ask(narrow=True)
+        return await ask("alone")
 
 
 def _is_from(marked: Marked, place: Place) -> bool:

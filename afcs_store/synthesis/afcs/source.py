@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
+from typing import Literal
 
 from afcs_store.document.rows import write_row
 from afcs_store.synthesis.ledger import Ledger, Place
@@ -16,6 +17,9 @@ AFTER_A_FIELD = 2000
 """A note at the end of an infobox can qualify any field."""
 LONGEST_ABOUT = 500
 
+View = Literal["alone", "close", "wide"]
+"""Segments with only their context; with what lies between them; or among their neighbours."""
+
 
 class Run:
     """Segments that are read together: a section's prose, or one table, list or infobox."""
@@ -24,14 +28,16 @@ class Run:
         self.places = places
         self.indexes = {place.id: index for index, place in enumerate(places)}
 
-    def around(self, places: Sequence[Place]) -> Iterator[Place]:
+    def around(self, places: Sequence[Place], margins: bool) -> Iterator[Place]:
+        """What lies between these, the two sentences before and, with `margins`, more around."""
         indexes = [self.indexes[place.id] for place in places if place.id in self.indexes]
         first, last = min(indexes), max(indexes)
         if self.places[last].position - self.places[first].position < 2 * BEFORE:
             yield from self.places[first:last]
-        is_infobox = self.places[0].unit.section_type == "infobox"
-        after = AFTER_A_FIELD if is_infobox else AFTER
-        yield from self._within(range(first - 1, -1, -1), BEFORE, least=2)
+        before, after = (BEFORE, AFTER) if margins else (0, 0)
+        if self.places[0].unit.section_type == "infobox":
+            after = AFTER_A_FIELD
+        yield from self._within(range(first - 1, -1, -1), before, least=2)
         yield from self._within(range(last + 1, len(self.places)), after, least=0)
 
     def nearest_with(self, term: str, place: Place) -> Place | None:
@@ -81,11 +87,12 @@ class Source:
                 found[supplier.position] = supplier
         return [found[position] for position in sorted(found)]
 
-    def show(self, places: Sequence[Place], *, numbered: bool = False, narrow: bool = False) -> str:
-        """These segments of one run among their neighbours. `narrow` leaves the neighbours out."""
+    def show(self, places: Sequence[Place], view: View = "wide", *, numbered: bool = False) -> str:
+        """These segments of one run, under their heading."""
         first, run = places[0], self.run(places[0])
         numbers = {place.id: number for number, place in enumerate(places, 1) if numbered}
-        neighbours = () if narrow else run.around(places)
+        narrow = view == "alone"
+        neighbours = () if narrow else run.around(places, margins=view == "wide")
         shown = {p.position: p for p in (*places, *neighbours) if p.id in run.indexes}
         is_about_shown = narrow or (self.about and self.about.position in shown)
         lines = self.heading(first, with_about=not is_about_shown)

@@ -70,7 +70,7 @@ async def ask_verifier(
     # An NLI model has learnt from sentences, so it must be surer of a row.
     is_row = session.uses_nli and not shown[0].unit.is_prose
     least = max(options.threshold, options.passage_threshold if is_row else 0)
-    judged = await judge_all(session, ledger.kept(Source).show(shown), claims, least)
+    judged = await judge_all(session, ledger.kept(Source).show(shown, "close"), claims, least)
     return {fact.id: judgement for fact, judgement in zip(facts, judged, strict=True)}
 
 

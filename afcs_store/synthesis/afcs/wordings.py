@@ -29,7 +29,7 @@ from afcs_store.synthesis.records import (
 from afcs_store.synthesis.session import ModelSession, together
 from afcs_store.synthesis.terms import spans, specifics, terms
 
-FIELDS: tuple[Style, ...] = ("wording", "question", "reverse")
+FIELDS: tuple[Style, ...] = ("wording", "question", "second_question", "reverse")
 """The parts of a line of the reply."""
 KNOWN_FACTS = 4
 """How many facts of the first sentence the writer may use to say which subject is meant."""
@@ -99,7 +99,7 @@ class Wordings:
             "facts": [item.line for item in items],
             "earlier": self._earlier(items),
         }
-        budget = sum(40 + 5 * tokens_in(item.facts[0].statement) for item in items)
+        budget = sum(50 + 6 * tokens_in(item.facts[0].statement) for item in items)
         variant = 100 * self.turn + tries[slot(self._lead(first.id), self.turn, first)]
         answer = await session.ask("wordings", values, max_tokens=budget, variant=variant or None)
         found = dict(reversed(list(lines.numbered(answer.or_fail(), len(items)))))
@@ -144,7 +144,7 @@ class Wordings:
             return new_sample(
                 ledger, style, self.turn, format, filled, [fact], dropped=fault, **common
             )
-        answer = fact.value if style == "question" else fact.subject
+        answer = fact.subject if style == "reverse" else fact.value
         columns: tuple[int, ...] = ()
         if place.unit.section_type == "table":
             columns = (
@@ -245,9 +245,7 @@ def _fault(text: str, style: Style, fact: Fact, drawn_on: list[Fact], title: str
             return "repeats the statement"
         is_whole = alignment.is_in(fact.value, text) and alignment.is_in(fact.subject, text)
         return None if is_whole else "subject or value lost"
-    asked, answer = (
-        (fact.subject, fact.value) if style == "question" else (fact.value, fact.subject)
-    )
+    asked, answer = (fact.value, fact.subject) if style == "reverse" else (fact.subject, fact.value)
     if spans(text, answer) and fact.statement.count(answer) < 2:
         return "holds its answer"
     return None if alignment.is_in(asked, text) else "does not say what it asks about"

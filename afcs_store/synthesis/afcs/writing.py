@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from afcs_store.hashing import digest
 from afcs_store.synthesis.currency import InputHashes, standing_samples, usable_among
@@ -12,9 +12,13 @@ from afcs_store.synthesis.ledger import Ledger, grouped
 from afcs_store.synthesis.model import tokens_in
 from afcs_store.synthesis.records import Fact, Format, Result, Sample, folded
 
-Style = Literal["question", "statements", "reverse", "wording", "passage"]
-STYLES: tuple[Style, ...] = ("question", "statements", "reverse", "wording", "passage")
+Style = Literal[
+    "question", "statements", "reverse", "second_question", "wording", "shuffled", "passage"
+]
+STYLES: tuple[Style, ...] = get_args(Style)
 """The most useful first. Each realization of a fact has at most one sample of each."""
+
+_PASSAGES = ("statements", "shuffled", "passage")
 
 Slot = tuple[str | None, int, int]
 """A style, a realization and a fact."""
@@ -43,7 +47,7 @@ class Progress:
 
 def slot(style: str | None, turn: int, fact: Fact) -> Slot:
     """Twins share their questions and wordings, but each is in a passage with its neighbours."""
-    return style, turn, fact.id if style in ("statements", "passage") else fact.dedup_key
+    return style, turn, fact.id if style in _PASSAGES else fact.dedup_key
 
 
 def progress(ledger: Ledger) -> Progress:

@@ -1,16 +1,17 @@
 import pytest
 
 from afcs_store import Store
+from afcs_store.synthesis.afcs.writing import STYLES
 from afcs_store.workers import work
 from tests.standin.afcs import extract, passage, verify, wordings
 from tests.stores import ARTICLE
 
 TEXT = "Tom Vane probably settled in Osk. Ada Brook settled in Calder in 1957."
 FACTS = "1 [Tom Vane] probably settled in {Osk}.\n2 [Ada Brook] settled in Calder in {1957}."
-TOM = "1 Osk is probably where Tom Vane settled. | Where did Tom Vane probably settle? | -"
+TOM = "1 Osk is probably where Tom Vane settled. | Where did Tom Vane probably settle? | - | -"
 ADA = (
     "2 In 1957 Ada Brook settled in Calder. | When did Ada Brook settle in Calder? "
-    "| Who settled in Calder in 1957?"
+    "| In what year did Ada Brook move to Calder? | Who settled in Calder in 1957?"
 )
 FLUENT = "Ada Brook settled in Calder in 1957, and Tom Vane probably in Osk."
 
@@ -41,6 +42,8 @@ def test_each_fact_gets_a_passage_a_wording_and_its_questions_in_two_calls(writt
             "Question: Where did Tom Vane probably settle?\nAnswer: Osk",
             "Question: When did Ada Brook settle in Calder?\nAnswer: 1957",
         ],
+        "shuffled": ["Ada Brook settled in Calder in 1957. Tom Vane probably settled in Osk."],
+        "second_question": ["Question: In what year did Ada Brook move to Calder?\nAnswer: 1957"],
         "reverse": ["Question: Who settled in Calder in 1957?\nAnswer: Ada Brook"],
     }
     assert select("SELECT calls FROM usage WHERE stage = 'generate'") == [2]
@@ -117,11 +120,11 @@ def test_questions_only(written):
 
 
 def test_realizations_scale_every_style_in_other_words_and_orders(put, select):
-    put(TEXT, drain=False)
+    put(f"{TEXT} Cy Dow left Varn. Di Eve met Flo. Gil Hay won Gold.", drain=False)
     with Store(recipes={"afcs": {"realizations": 2, "fluent_share": 0}}) as store:
         work(store)
     counts = "SELECT style, count(DISTINCT text) FROM samples WHERE text ~ 'Osk' GROUP BY 1"
-    assert dict(select(counts)) == {"statements": 2, "wording": 2, "question": 2, "reverse": 2}
+    assert dict(select(counts)) == dict.fromkeys(STYLES[:-1], 2)
 
 
 def test_an_edit_rewrites_only_the_samples_of_the_facts_that_it_touches(put, model, select):
@@ -137,8 +140,12 @@ def test_an_edit_rewrites_only_the_samples_of_the_facts_that_it_touches(put, mod
     assert all("employs" in line for line in asked.splitlines() if line[0].isdigit())
 
 
-def test_a_rejected_passage_is_joined_again_in_another_order(written, store, select):
-    written()
+def test_a_rejected_passage_is_joined_again_in_another_order(put, store, select):
+    put(f"{TEXT} Cy Dow left Varn. Di Eve met Flo.")
+    joined = "SELECT text FROM samples WHERE style = 'statements'"
+    [before] = select(joined)
     store.reject("samples", where="style = 'statements'")
-    [text] = written()["statements"]
-    assert text == "Ada Brook settled in Calder in 1957. Tom Vane probably settled in Osk."
+    work(store)
+    [after] = select(joined)
+    assert after != before
+    assert sorted(after.split()) == sorted(before.split())
