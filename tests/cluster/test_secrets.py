@@ -58,7 +58,7 @@ def test_no_secret_is_shown_or_kept(node1, model_on_node1, ray_folder, tmp_path,
     articles = write_records(tmp_path / "articles.jsonl", biographies(2))
     said = [node1.run("afcs", "db", "start", "--listen")]
     password = Path(".afcs/postgres/password").read_text()
-    url = f"postgresql://postgres:{password}@127.0.0.1/postgres"
+    url = f"postgresql://afcs_worker:{password}@127.0.0.1/postgres"
     with_login = model_on_node1.url.replace("://", f"://{LOGIN}@")
     node1.variables |= {"AFCS_API_KEY": SECRET, "RAY_OVERRIDE_RESOURCES": '{"GPU": 1}'}
     said += [

@@ -13,7 +13,9 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from afcs_store import Store
+from afcs_store.db.connection import listen
 from afcs_store.db.server import embedded
+from afcs_store.settings import Settings
 from afcs_store.workers import work
 from tests.cluster.hosts import free_port
 from tests.cluster.manual import blocks, follow
@@ -116,12 +118,12 @@ def test_a_backup_taken_during_work_is_restored_and_finished(
 
 @pytest.fixture
 def pooled_url(pgbouncer):
-    """An empty database behind PgBouncer, which moves and wipes a session after each commit."""
+    """An empty store behind PgBouncer, which moves and wipes a session after each commit."""
     with tempfile.TemporaryDirectory() as name:
         folder, behind, port = Path(name), free_port(), free_port()
-        embedded.listen(folder, "127.0.0.1", behind)
+        listen(Settings(home=name), "127.0.0.1", behind)
         password = (folder / "postgres/password").read_text()
-        (folder / "userlist.txt").write_text(f'"postgres" "{password}"\n')
+        (folder / "userlist.txt").write_text(f'"afcs_worker" "{password}"\n')
         config = configparser.ConfigParser()
         config.read_string(
             blocks("PgBouncer")[0].replace("5432", str(behind)).replace("= 6432", f"= {port}")
@@ -139,7 +141,7 @@ def pooled_url(pgbouncer):
         with subprocess.Popen([pgbouncer, "-q", "pgbouncer.ini"], cwd=folder, user=user) as pool:
             try:
                 wait_until(lambda: pool.poll() is not None or is_open(port))
-                yield f"postgresql://postgres:{password}@127.0.0.1:{port}/postgres"
+                yield f"postgresql://afcs_worker:{password}@127.0.0.1:{port}/postgres"
             finally:
                 pool.kill()
                 embedded.stop(folder)

@@ -21,7 +21,7 @@ _ANNOUNCE = f"""
 # No timeout of the server's would do this: none ends a session that is stuck inside a COPY.
 _EVICT = f"""
     SELECT pg_terminate_backend(a.pid) FROM pg_stat_activity a
-    WHERE a.datname = current_database() AND a.usename = current_user
+    WHERE a.datname = current_database() AND pg_has_role(a.usesysid, 'USAGE')
       AND a.xact_start < clock_timestamp() - {_LEASE} AND starts_with(a.application_name, %(label)s)
       AND a.application_name <> current_setting('application_name') AND NOT EXISTS (
           SELECT FROM afcs.workers w
