@@ -59,7 +59,7 @@ def calls_left(connection: Connection, totals: Totals, scope: Scope) -> Counter[
 
     A stage's price in calls covers its later rounds, and its jobs that need no model.
     """
-    made = dict(run(connection, _CALLS, recipes=scope.recipes))
+    made: dict[TaskStage, int] = dict(run(connection, _CALLS, recipes=scope.recipes))
     left: Counter[TaskStage] = Counter()
     for stage, jobs in outlook(totals).items():
         done = totals.of("jobs", stage)["done"]
