@@ -74,6 +74,11 @@ async def _update(store: Store, verifier: AbstractAsyncContextManager[Verifier])
             verdicts = list(filter(None, read))
             await transact(partial(conflicts.settle, verdicts=verdicts, usage=session.usage))
             batch = await unread(batch[-1][:2]) if verdicts else []
+    if shared.nli and report.confirmed:
+        log.warning(
+            "An NLI model often takes two different events for a conflict. Read these before you "
+            "act on them, or use a model that is its own verifier."
+        )
     return report
 
 
