@@ -94,7 +94,7 @@ def test_a_dead_worker_is_neither_listed_nor_counted_on(store, put, afcs):
 
 def test_a_real_worker_is_listed_with_its_pace(store, put, model, background):
     put(ARTICLE, drain=False)
-    model.hold = lambda prompt: "Claim: " in prompt
+    model.hold = lambda prompt: "\nClaim" in prompt
     worker = background(work, store)
     wait_until(lambda: model.held)
     assert len(store.status().workers) == 1
