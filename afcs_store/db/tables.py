@@ -240,7 +240,6 @@ facts = Table(
     owner("segment_id", "segments", index=True),
     required("gist", BigInteger),
     Column("slot", BigInteger),
-    Column("antecedent", BigInteger),  # only release 0.1.0 wrote it
     pin(),
     required("start", Integer),  # within the segment
     required("end", Integer),

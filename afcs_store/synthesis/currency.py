@@ -1,25 +1,11 @@
 """Which samples are current. This is the decision that `reconcile` stores."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from afcs_store.hashing import digest
 from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.records import Sample
-from afcs_store.synthesis.terms import terms
-
-MOST_CELLS_SEARCHED = 50
-
-
-def row_parts(place: Place) -> tuple[str, ...]:
-    """What a question can name to pick out a row: its labels, then each cell."""
-    return " ".join(place.segment.labels), *place.cells
-
-
-def parts_named(text: str, place: Place) -> tuple[int, ...]:
-    """The leading parts of a row whose words a text has."""
-    words, parts = terms(text), row_parts(place)[:MOST_CELLS_SEARCHED]
-    return tuple(at for at, part in enumerate(parts) if terms(part) and terms(part) <= words)
+from afcs_store.synthesis.rows import Rows
 
 
 class InputHashes:
@@ -27,21 +13,24 @@ class InputHashes:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._indexes: dict[object, dict[tuple[str, ...], list[Place]]] = {}
-        self._shared: dict[tuple[int, tuple[int, ...]], bytes] = {}
+        self._known: dict[object, bytes] = {}
 
-    @cached_property
-    def _tables(self) -> dict[bytes, list[Place]]:
-        return grouped(self._ledger.places.values(), lambda place: place.context_hash)
+    def of(self, segment_ids: tuple[int, ...], columns: tuple[int, ...] = ()) -> bytes:
+        """A writer sees facts, the title and its own sentences, but never the sentences before.
 
-    def of(self, places: Sequence[Place], columns: tuple[int, ...] = ()) -> bytes:
-        """A writer sees facts, the title and its own sentences, but never the sentences before."""
-        if not columns:
-            return self._hash(places, places)
-        rows = self.fitting(places[0], columns)
-        if (key := (rows[0].id, columns)) not in self._shared:  # thousands of rows can fit
-            self._shared[key] = self._hash(places, rows)
-        return self._shared[key]
+        A question that names some parts of a row also rests on every row that has those.
+        """
+        if (segment_ids, columns) not in self._known:
+            rows = places = [self._ledger.places[id] for id in segment_ids]
+            tables = tuple(place.context_hash for place in places if not place.unit.is_prose)
+            if columns:
+                rows = self._ledger.kept(Rows).fitting(places[0], columns)
+            shared = (rows[0].id, columns, tables) if columns else segment_ids
+            if shared not in self._known:  # thousands of rows can fit
+                hashes = sorted(row.segment.hash for row in rows)
+                self._known[shared] = digest(self._ledger.title, tables, hashes)
+            self._known[segment_ids, columns] = self._known[shared]
+        return self._known[segment_ids, columns]
 
     def of_text(self, places: Sequence[Place]) -> bytes:
         """A writer with no facts sees a run of the source, in order and under its headings."""
@@ -50,40 +39,28 @@ class InputHashes:
 
     def holds(self, sample: Sample) -> bool:
         """Whether all the text that a sample was written from is as it was."""
-        if not all(id in self._ledger.places for id in sample.segment_ids):
+        places = self._ledger.places
+        if not all(map(places.__contains__, sample.segment_ids)):
             return False
-        places = [self._ledger.places[id] for id in sample.segment_ids]
         if sample.written_from:
-            return sample.input_hash == self.of(places, sample.columns)
-        return sample.input_hash == self.of_text(places)
-
-    def _hash(self, places: Sequence[Place], rows: Sequence[Place]) -> bytes:
-        hashes = sorted(row.segment.hash for row in rows)
-        tables = [place.context_hash for place in places if not place.unit.is_prose]
-        return digest(self._ledger.title, tables, hashes)
-
-    def fitting(self, place: Place, columns: tuple[int, ...]) -> list[Place]:
-        """The rows of a table that agree with this one in the given parts."""
-
-        def key(row: Place) -> tuple[str, ...]:
-            cells, labels = row.cells, " ".join(row.segment.labels)
-            return tuple(cells[at - 1] if at else labels for at in columns if at <= len(cells))
-
-        index = (place.context_hash, columns)
-        if index not in self._indexes:
-            self._indexes[index] = grouped(self._tables[place.context_hash], key)
-        return self._indexes[index][key(place)]
+            return sample.input_hash == self.of(sample.segment_ids, sample.columns)
+        return sample.input_hash == self.of_text([places[id] for id in sample.segment_ids])
 
 
 def links(ledger: Ledger, samples: list[Sample]) -> set[tuple[int, int]]:
-    """Each sample's id with the id of each fact that it states, and of that fact's twins."""
+    """Each sample's id with the id of each fact that it states, and of that fact's twins.
+
+    Where code has joined statements, each twin is in a passage of its own.
+    """
     twins = grouped(ledger.supported, lambda fact: fact.dedup_key)
-    return {
-        (sample.id, twin.id)
-        for sample in samples
-        for id in sample.states
-        for twin in twins[ledger.facts[id].dedup_key]
-    }
+    found: set[tuple[int, int]] = set()
+    for sample in samples:
+        is_joined = sample.filled and len(sample.states) > 1
+        for fact in (ledger.facts[id] for id in sample.states):
+            found.update(
+                (sample.id, f.id) for f in ([fact] if is_joined else twins[fact.dedup_key])
+            )
+    return found
 
 
 def standing_samples(ledger: Ledger) -> list[Sample]:

@@ -43,6 +43,8 @@ class Fact(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     """The hash of the premise of today's verdict, if that is wide."""
     failed: bool = False
     """Whether the call for today's verdict has failed."""
+    is_old: bool = False
+    """Made by release 0.1.0, which let some statements pass unread."""
     column: int | None = None
     """The cell of its row that its value is from, counted from 0."""
 

@@ -147,8 +147,7 @@ def _maps(seed: Iterable[Ledger], copy: int) -> dict[str, list[object]]:
             if sample.input_hash not in hashes and all(
                 id in new.places for id in sample.segment_ids
             ):
-                places = [new.places[id] for id in sample.segment_ids]
-                hashes[sample.input_hash] = input_hashes.of(places, sample.columns)
+                hashes[sample.input_hash] = input_hashes.of(sample.segment_ids, sample.columns)
     return {
         **arrays("old new", (hashes | contexts).items()),
         **arrays("old_contexts new_contexts", contexts.items()),

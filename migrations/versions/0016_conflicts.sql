@@ -26,3 +26,6 @@ FROM afcs.conflicts c
 JOIN facts a ON a.id = c.fact_id
 JOIN facts b ON b.id = c.other_fact_id
 WHERE c.confirmed AND a.status = 'supported' AND b.status = 'supported';
+
+-- Only release 0.1.0 wrote it, and no view is left that names it.
+ALTER TABLE afcs.facts DROP COLUMN antecedent;

@@ -74,7 +74,8 @@ def extract(prompt):
         else:
             facts = list(of_row(title, text) if is_row else of_sentence(text))
         if "\nStill without a fact" in prompt or "\nFound untrue" in prompt:
-            facts = []
+            missed = (field(prompt, f"In line {number}") or "").split("; ") if is_row else []
+            facts = [fact for fact in facts if any(f"{{{value}}}" in fact for value in missed)]
         reply += [f"{number} {fact}" for fact in facts or ["-"] if number.isdigit()]
     return "\n".join(reply)
 

@@ -48,7 +48,9 @@ _FACTS = """
            f.value, f.value_type, f.statement, f.gist, f.slot, f.plain,
            afcs.status(f.rejected, v.status), v.was_supported,
            coalesce(array_remove(v.premises, NULL), '{}'), v.score, v.wide_premise,
-           coalesce(v.failed, false), f.column_index
+           coalesce(v.failed, false),
+           f.pin_id = ANY(ARRAY(SELECT id FROM afcs.pins WHERE NOT options ? 'version')),
+           f.column_index
     FROM (SELECT *, afcs.short(context) FROM afcs.segments) s
     JOIN LATERAL (SELECT * FROM afcs.facts WHERE segment_id = s.id OFFSET 0) f ON NOT f.superseded
     CROSS JOIN LATERAL (

@@ -15,7 +15,7 @@ from afcs_store.synthesis.terms import loops, numbers, terms
 LOOSE_MATCH = 60
 """The similarity, out of 100, from which a value is in a text. Words change their endings."""
 
-_NUMBER = re.compile(r"\d{1,30}(?:[.,]\d{1,30})*")
+_NUMBER = re.compile(r"\d{1,30}(?:[.,]\d{1,30}){0,9}")
 _SHORT_RANGE = re.compile(r"\b(\d\d)\d\d ?[-–—/] ?(\d\d)\b")
 _HAS_VALUE = re.compile(r"[^\W_]|[✓✔✗✘]")
 

@@ -78,7 +78,7 @@ async def _read(places: list[Place], ledger: Ledger, session: ModelSession) -> l
 async def _plan(
     rows: list[Place], ledger: Ledger, options: AfcsOptions, session: ModelSession
 ) -> list[Result]:
-    plans, exceptions = await make_plan(rows, ledger.kept(Source), options.threshold, session)
+    plans, exceptions = await make_plan(rows, ledger, options.threshold, session)
     if reason := plans[0].fallback:
         return [*plans, Drop(f"no plan ({reason})")]
     return [*plans, *await _fill(rows, plans, exceptions, ledger, session)]

@@ -6,11 +6,12 @@ from math import ceil
 from random import Random
 
 from afcs_store.hashing import number
+from afcs_store.synthesis.afcs.drafts import Item
 from afcs_store.synthesis.afcs.options import AfcsOptions
-from afcs_store.synthesis.afcs.passages import in_passages, joined, write_fluently
+from afcs_store.synthesis.afcs.passages import in_passages, join_statements, write_fluently
 from afcs_store.synthesis.afcs.patterns import Pattern
 from afcs_store.synthesis.afcs.source import Source
-from afcs_store.synthesis.afcs.wordings import Item, Wordings, lead_style
+from afcs_store.synthesis.afcs.wordings import Wordings, lead_style
 from afcs_store.synthesis.afcs.writing import Style, failure, progress, slot
 from afcs_store.synthesis.failures import guarded
 from afcs_store.synthesis.ledger import Ledger, grouped
@@ -100,7 +101,7 @@ def _format(fact: Fact, turn: int, options: AfcsOptions) -> PassageFormat:
 def _to_join(style: Style, turn: int, ledger: Ledger, options: AfcsOptions) -> list[list[Fact]]:
     """The passages of the facts that lack one. A single statement has no second order."""
     done, least = ledger.kept(progress), 1 if style == "statements" and not turn else 2
-    worded = (fact for fact in ledger.writable if not fact.plain)
+    worded = (fact for fact in ledger.writable if not fact.is_old)
     due = (fact for fact in worded if done.is_open(style, turn, fact, options.tries))
     units = grouped(due, lambda fact: ledger.place(fact).unit.start).values()
     return [each for facts in units for each in in_passages(facts) if len(each) >= least]
@@ -117,7 +118,7 @@ async def _join(
     formats = (format for format, weight in options.passages.items() if weight)
     format = "summary" if options.passages.get("summary") else next(formats)
     return [
-        joined(facts, style, turn, tries[slot(style, turn, facts[0])], ledger, format)
+        join_statements(facts, style, turn, tries[slot(style, turn, facts[0])], ledger, format)
         for style, own in passages.items()
         for facts in own
     ]

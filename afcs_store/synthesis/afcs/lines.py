@@ -12,6 +12,8 @@ NOTHING = ("-", "–", "—", "none", "")
 _NUMBERED = re.compile(r"(?:[-*] )?(\d{1,3})[.:)]?(?:\s+|$|(?=[\[{]))(.*)")
 _SUBJECT = re.compile(r"\[([^\[\]{}]+)\]")
 _BETWEEN_VALUES = re.compile(r"}([^{}]*){")
+_NESTED = re.compile(r"{[^}]*{")
+"""A brace inside another, as in a formula."""
 _EDGES = " ,.;:!。，、।"
 
 
@@ -22,6 +24,34 @@ class Marked(NamedTuple):
     subject: str
     predicate: str
     value: str
+
+
+class Stretches(NamedTuple):
+    """A line, cut at its two marks."""
+
+    head: str
+    first: str
+    middle: str
+    second: str
+    tail: str
+    subject_first: bool
+
+    def marked(self) -> Marked | None:
+        """`None` unless there is a subject, a value and something said of them.
+
+        Unless the subject opens the line, the predicate has "…" where the marked parts stood.
+        """
+        head, first, middle, second, tail, subject_first = self
+        subject, value = (first, second) if subject_first else (second, first)
+        words = [stretch.strip(_EDGES) for stretch in (head, middle, tail)]
+        if not (subject.strip() and value.strip() and any(words)):
+            return None
+        if not subject_first:
+            words.insert(2, "…")
+        if words[0] or not subject_first:
+            words.insert(1, "…")
+        statement = " ".join(f"{head}{first}{middle}{second}{tail}".split())
+        return Marked(statement, subject.strip(), " ".join(filter(None, words)), value.strip())
 
 
 def numbered(answer: Answer, count: int) -> Iterator[tuple[int, str]]:
@@ -37,40 +67,26 @@ def numbered(answer: Answer, count: int) -> Iterator[tuple[int, str]]:
             yield 0, line.removeprefix("- ")
 
 
-def cut(line: str) -> tuple[str, str, str, str, str, bool] | None:
-    """The five stretches of a line around its two marks, and whether the subject comes first.
-
-    Values that are marked one by one, as in `{red} and {pink}`, are one value.
-    """
+def cut(line: str) -> Stretches | None:
+    """Values that are marked one by one, as in `{red} and {pink}`, are one value."""
     start, end = line.find("{"), line.rfind("}")
     if not 0 <= start < end:
         return None
-    value = _BETWEEN_VALUES.sub(r"\1", line[start + 1 : end]) if _is_flat(line) else None
-    head, value, tail = line[:start], value or line[start + 1 : end], line[end + 1 :]
+    head, value, tail = line[:start], line[start + 1 : end], line[end + 1 :]
+    if not _NESTED.search(line):
+        value = _BETWEEN_VALUES.sub(r"\1", value)
     if subject := _SUBJECT.search(head):
-        return head[: subject.start()], subject[1], head[subject.end() :], value, tail, True
+        before, after = head[: subject.start()], head[subject.end() :]
+        return Stretches(before, subject[1], after, value, tail, subject_first=True)
     if subject := _SUBJECT.search(tail):
-        return head, value, tail[: subject.start()], subject[1], tail[subject.end() :], False
+        before, after = tail[: subject.start()], tail[subject.end() :]
+        return Stretches(head, value, before, subject[1], after, subject_first=False)
     return None
 
 
 def read_marks(line: str) -> Marked | None:
-    """`None` unless the line marks a subject and a value, and says something between them."""
     stretches = cut(line)
-    return joined(*stretches) if stretches else None
-
-
-def joined(
-    head: str, first: str, middle: str, second: str, tail: str, subject_first: bool
-) -> Marked | None:
-    subject, value = (first, second) if subject_first else (second, first)
-    # What stands before the subject, such as "In 1921,", reads better at the predicate's end.
-    stretches = (middle, tail, head) if subject_first else (head, middle, tail)
-    predicate = " ".join(filter(None, (stretch.strip(_EDGES) for stretch in stretches)))
-    if not (subject.strip() and value.strip() and predicate):
-        return None
-    statement = " ".join(f"{head}{first}{middle}{second}{tail}".split())
-    return Marked(statement, subject.strip(), predicate, value.strip())
+    return stretches.marked() if stretches else None
 
 
 def with_marks(statement: str, subject: str, value: str) -> str:
@@ -84,8 +100,3 @@ def with_marks(statement: str, subject: str, value: str) -> str:
     if value in head:
         return f"{head.replace(value, f'{{{value}}}', 1)}[{subject}]{tail}"
     return f"{head}[{subject}]{tail} {{{value}}}"
-
-
-def _is_flat(line: str) -> bool:
-    """Whether no brace stands inside another, as it does in a formula."""
-    return re.search(r"{[^}]*{", line) is None

@@ -38,7 +38,7 @@ def in_passages(facts: Sequence[Fact]) -> Iterator[list[Fact]]:
         yield passage
 
 
-def joined(
+def join_statements(
     facts: list[Fact], style: Style, turn: int, tries: int, ledger: Ledger, format: PassageFormat
 ) -> Sample:
     """In the document's order at first, and then in others. No word is put between statements."""

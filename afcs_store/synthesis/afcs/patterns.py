@@ -28,7 +28,8 @@ INDEXES = {letter: index for index, letter in enumerate(LETTERS)}
 _NAME = r"[A-Z]{1,2}|[0*^]"
 PLACEHOLDER = re.compile(rf"@({_NAME})(?:\.([1-9]))?")
 CODE = re.compile(rf"@({_NAME}) (.+?) = (.+)")
-_GAP = re.compile(rf"{PLACEHOLDER.pattern}|<([^<>/]*)/([^<>/]*)>")
+_GAP = re.compile(rf"{PLACEHOLDER.pattern}|<([^<>/@\[\]{{}}\0]*)/([^<>/@\[\]{{}}\0]*)>")
+_FORMS = re.compile(r"<[^<>]*/[^<>]*>")
 _PARTS = re.compile(rf"{LINE_BREAK}|\s*[()（）]\s*")
 
 
@@ -58,10 +59,8 @@ class Pattern:
     def fact(self, place: Place, column: int) -> Marked | None:
         """Raises `UnfitError`. The marks are read first, so that no cell can move them."""
         assert self._stretches is not None
-        head, first, middle, second, tail, subject_first = self._stretches
-        filled = self.fill("\0".join((head, first, middle, second, tail)), place, column)
-        head, first, middle, second, tail = filled.split("\0")
-        return lines.joined(head, first, middle, second, tail, subject_first)
+        filled = self.fill("\0".join(self._stretches[:5]), place, column).split("\0")
+        return lines.Stretches._make([*filled, self._stretches.subject_first]).marked()
 
     def fill(self, text: str, place: Place, column: int) -> str:
         """Raises `UnfitError`. `<one/many>` follows the placeholder before it."""
@@ -81,10 +80,11 @@ class Pattern:
         cells = place.cells
         used = (column, *self.plan.key_columns)
         repeats = [at > 0 and cells[at] == cells[at - 1] and not cells[at].isdigit() for at in used]
-        return *repeats, *(_shape(cells[at]) for at in used)
+        labels = place.segment.labels if "@0" in self.text else ()
+        return labels, *repeats, *(_shape(cells[at]) for at in used)
 
     @cached_property
-    def _stretches(self) -> tuple[str, str, str, str, str, bool] | None:
+    def _stretches(self) -> lines.Stretches | None:
         return lines.cut(self.text)
 
     def _value(self, name: str, part: str | None, place: Place, column: int) -> str:
@@ -103,9 +103,14 @@ class Pattern:
         return text.replace(LINE_BREAK, ", ")
 
 
+def has_bad_forms(text: str) -> bool:
+    """Whether a `<one/many>` has more forms than two, or a mark or placeholder inside."""
+    return not all(map(_GAP.fullmatch, _FORMS.findall(text)))
+
+
 @lru_cache(10_000)
 def named_columns(text: str, column: int) -> tuple[int, ...]:
-    """The parts of a row that a pattern names, as `row_parts` counts them."""
+    """The parts of a row that a pattern names, as `rows` counts them."""
     names = {match[1] for match in PLACEHOLDER.finditer(text)} - {"^"}
     return tuple(sorted({0 if name == "0" else INDEXES.get(name, column) + 1 for name in names}))
 

@@ -12,7 +12,7 @@ from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.model import PromptTooLongError, UnusableReplyError, tokens_in
 from afcs_store.synthesis.records import Drop, Fact, Result, folded
 from afcs_store.synthesis.session import Answer, ModelSession, together
-from afcs_store.synthesis.terms import terms
+from afcs_store.synthesis.terms import share_known, terms
 
 MOST_TOKENS = 2000
 CONTINUATIONS = 8
@@ -64,37 +64,46 @@ class Reading:
 
     def missed(self) -> list[str]:
         """The cells, or else the numbers, that no statement has."""
+        cells = self.place.cells
         if self.is_closed:
             return []
-        said = "\n".join(fact.statement for fact in self.facts.values())
         if self.place.unit.section_type == "table":
-            return [self.place.cells[column] for column in self._unworded(said)]
+            return [cells[column] for column in self._unworded_columns()]
         if not self.facts:
-            return [self.place.cells[-1][:200]]
-        words = self.place.cells[-1].split()
-        return [word.strip(".,;()") for word in words if alignment.adds_number(word, [said])]
+            return [cells[-1][:200]]
+        said = [fact.statement for fact in self.facts.values()]
+        return [
+            word.strip(".,;()") for word in cells[-1].split() if alignment.adds_number(word, said)
+        ]
 
     def unworded(self) -> list[Fact]:
         """A record of each cell or field that the model neither worded nor passed over."""
-        place, cells = self.place, self.place.cells
-        if self.is_closed or place.unit.section_type not in ("table", "infobox"):
+        place, cells, header = (
+            self.place,
+            self.place.cells,
+            dict(enumerate(self.place.context.header)),
+        )
+        if self.is_closed:
             return []
-        if place.unit.section_type == "infobox":
-            is_missed = not self.facts and alignment.has_value(cells[-1])
-            return [_placeholder(place, cells[0], cells[-1], None)] if is_missed else []
-        said = "\n".join(fact.statement for fact in self.facts.values())
-        header = dict(enumerate(place.context.header))
-        return [_placeholder(place, header.get(c, ""), cells[c], c) for c in self._unworded(said)]
+        if place.unit.section_type == "table":
+            columns = self._unworded_columns()
+            return [_placeholder(place, header.get(at, ""), cells[at], at) for at in columns]
+        is_missed = place.unit.section_type == "infobox" and not self.facts
+        if is_missed and alignment.has_value(cells[-1]):
+            return [_placeholder(place, cells[0], cells[-1], None)]
+        return []
 
-    def _unworded(self, said: str) -> list[int]:
-        """A fact whose value is in no cell has spelled out a code, and accounts for one."""
-        columns = [fact.column for fact in self.facts.values()]
-        worded, words = set(columns), terms(said)
+    def _unworded_columns(self) -> list[int]:
+        """Those that are no fact's value, and that no statement names."""
+        cells, columns = self.place.cells, [fact.column for fact in self.facts.values()]
+        values = {cells[column] for column in columns if column is not None}
+        words = frozenset().union(*(terms(fact.statement) for fact in self.facts.values()))
+        others = set(range(len(cells))).difference(columns)
+        filled = (at for at in sorted(others) if alignment.has_value(cells[at]))
         missing = [
-            column
-            for column, cell in enumerate(self.place.cells)
-            if alignment.has_value(cell) and column not in worded and not terms(cell) & words
+            at for at in filled if cells[at] in values or share_known(cells[at], words) < 0.6
         ]
+        # A fact whose value is in no cell has spelled out a code, and accounts for one.
         return missing[columns.count(None) :]
 
     def _column(self, marked: Marked) -> int | None:
@@ -128,7 +137,7 @@ async def _read_to_the_end(
     readings: list[Reading], source: Source, session: ModelSession, follow_up: bool = False
 ) -> None:
     """A reply that is cut off is continued, from the segment in which it broke off."""
-    for turn in range(CONTINUATIONS + len(readings)):
+    for turn in range(CONTINUATIONS + len(readings) + len(readings[0].place.cells) // 10):
         answer = await _ask(readings, source, session, follow_up, turn)
         lines = list(numbered(answer, len(readings)))
         for index, own in grouped(lines, lambda line: line[0]).items():
@@ -137,7 +146,8 @@ async def _read_to_the_end(
         # A reply that repeats itself has said all that it will.
         unfinished = answer.text.rpartition("\n")[2]
         is_looping = len(set(lines)) < len(lines) or alignment.is_looping(unfinished, "")
-        if not answer.fault or is_looping or (session.is_small and turn):
+        is_whole = not answer.fault and not (turn and len(readings[0].missed()) > SHOWN_AGAIN)
+        if is_whole or is_looping or (session.is_small and turn):
             return
         readings = readings[max((index for index, _ in lines), default=0) :]
     raise UnusableReplyError("cut off")
@@ -148,10 +158,12 @@ async def _ask(
 ) -> Answer:
     places = [each.place for each in readings]
     size = sum(tokens_in(spelled_out(place)) + 6 * len(place.cells) for place in places)
-    budget = min((80 + 5 * size) << turn, MOST_TOKENS)
+    budget = min((80 + 5 * size) << min(turn, 5), MOST_TOKENS)
     done = [statement for each in readings for statement in each.supported]
     done += [fact.statement for each in readings for fact in each.facts.values()]
-    missed = {n: each.missed() for n, each in enumerate(readings, 1) if follow_up}
+    # A row can be wider than all that is shown again, so its continuation names the next cells.
+    names_missed = follow_up or (turn and places[0].unit.section_type == "table")
+    missed = {n: each.missed()[:SHOWN_AGAIN] for n, each in enumerate(readings, 1) if names_missed}
 
     async def ask(view: View) -> Answer:
         values: dict[str, object] = {
@@ -182,10 +194,11 @@ def _placeholder(place: Place, label: str, value: str, column: int | None) -> Fa
 
 
 def without_known(results: list[Result], known: Sequence[Fact]) -> list[Result]:
-    """Leave out the facts that give a value which their segment's supported facts give already."""
+    """Leave out a fact whose value a supported one gives, unless a refused one gave it too."""
 
     def key(fact: Fact) -> object:
         return fact.segment_id, folded(fact.value)
 
     keys = {key(fact) for fact in known if fact.status == "supported"}
+    keys -= {key(fact) for fact in known if fact.has_lost_support}
     return [each for each in results if not isinstance(each, Fact) or key(each) not in keys]

@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import groupby
 from typing import Literal
 
+from afcs_store.document.context import SENTENCES_BEFORE
 from afcs_store.document.rows import write_row
-from afcs_store.synthesis.ledger import Ledger, Place
+from afcs_store.synthesis.ledger import Ledger, Place, grouped
 from afcs_store.synthesis.terms import terms
 
 BEFORE, AFTER = 1000, 400
@@ -28,17 +29,20 @@ class Run:
         self.places = places
         self.indexes = {place.id: index for index, place in enumerate(places)}
 
-    def around(self, places: Sequence[Place], margins: bool) -> Iterator[Place]:
-        """What lies between these, the two sentences before and, with `margins`, more around."""
-        indexes = [self.indexes[place.id] for place in places if place.id in self.indexes]
-        first, last = min(indexes), max(indexes)
+    def around(self, places: Sequence[Place], margins: bool) -> set[int]:
+        """The indexes of these segments and of what explains them. `margins` adds neighbours."""
+        own = [self.indexes[place.id] for place in places if place.id in self.indexes]
+        first, last, found = min(own), max(own), set(own)
+        kind = self.places[0].unit
+        if kind.is_prose:
+            found.update(at for end in own for at in range(max(end - SENTENCES_BEFORE, 0), end))
         if self.places[last].position - self.places[first].position < 2 * BEFORE:
-            yield from self.places[first:last]
+            found.update(range(first, last))
         before, after = (BEFORE, AFTER) if margins else (0, 0)
-        if self.places[0].unit.section_type == "infobox":
+        if kind.section_type == "infobox":
             after = AFTER_A_FIELD
-        yield from self._within(range(first - 1, -1, -1), before, least=2)
-        yield from self._within(range(last + 1, len(self.places)), after, least=0)
+        found.update(self._within(range(first - 1, -1, -1), before))
+        return found.union(self._within(range(last + 1, len(self.places)), after))
 
     def nearest_with(self, term: str, place: Place) -> Place | None:
         """The last segment before this one that has a term, or else the first after it."""
@@ -47,12 +51,12 @@ class Run:
             return None
         return self.places[indexes[max(bisect(indexes, self.indexes[place.id]) - 1, 0)]]
 
-    def _within(self, indexes: range, room: int, least: int) -> Iterator[Place]:
-        for count, index in enumerate(indexes):
+    def _within(self, indexes: range, room: int) -> Iterator[int]:
+        for index in indexes:
             room -= len(self.places[index].segment.text)
-            if room < 0 and (count >= least or not self.places[index].unit.is_prose):
+            if room < 0:
                 return
-            yield self.places[index]
+            yield index
 
     @cached_property
     def _indexes_by_term(self) -> dict[str, list[int]]:
@@ -67,10 +71,11 @@ class Source:
     """A document's segments in their runs."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self.runs = [Run(list(run)) for _, run in groupby(ledger.places.values(), _run_key)]
-        self._run_of = {id: run for run in self.runs for id in run.indexes}
-        openings = (run.places[0] for run in self.runs if run.places[0].unit.is_prose)
-        self.about = next(openings, None)
+        runs: list[list[Place]] = []
+        for _, section in groupby(ledger.places.values(), lambda place: place.context.section_path):
+            runs += grouped(section, lambda p: None if p.unit.is_prose else p.unit.start).values()
+        self._run_of = {id: run for run in map(Run, runs) for id in run.indexes}
+        self.about = next((run[0] for run in runs if run[0].unit.is_prose), None)
         """The first sentence, which says what the document is about."""
 
     def run(self, place: Place) -> Run:
@@ -91,14 +96,18 @@ class Source:
         """These segments of one run, under their heading."""
         first, run = places[0], self.run(places[0])
         numbers = {place.id: number for number, place in enumerate(places, 1) if numbered}
-        narrow = view == "alone"
-        neighbours = () if narrow else run.around(places, margins=view == "wide")
-        shown = {p.position: p for p in (*places, *neighbours) if p.id in run.indexes}
-        is_about_shown = narrow or (self.about and self.about.position in shown)
-        lines = self.heading(first, with_about=not is_about_shown)
-        if narrow and first.context.before:
+        if view == "alone":
+            shown = sorted({run.indexes[place.id] for place in places if place.id in run.indexes})
+        else:
+            shown = sorted(run.around(places, margins=view == "wide"))
+        has_about = view == "alone" or run.places[shown[0]] is self.about
+        lines = self.heading(first, with_about=not has_about)
+        if view == "alone" and first.context.before:
             lines.append(f"Before: {' '.join(first.context.before)}")
-        for _, place in sorted(shown.items()):
+        for previous, index in zip([shown[0], *shown], shown, strict=False):
+            if index > previous + 1:
+                lines.append("> …")
+            place = run.places[index]
             lines.append(f"{numbers.get(place.id, '>')} {spelled_out(place)}")
         return "\n".join(lines)
 
@@ -129,7 +138,3 @@ def spelled_out(place: Place) -> str:
         text = write_row(cells)
     labels = " > ".join(place.segment.labels)
     return f"({labels}) {text}" if labels else text
-
-
-def _run_key(place: Place) -> object:
-    return place.context.section_path if place.unit.is_prose else place.unit.start

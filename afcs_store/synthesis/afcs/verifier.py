@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable, Sequence
+from math import ceil
+from typing import NamedTuple, TypeVar
 
 from afcs_store.synthesis.afcs.lines import numbered
-from afcs_store.synthesis.afcs.source import spelled_out
-from afcs_store.synthesis.ledger import Place
-from afcs_store.synthesis.model import UnusableReplyError
+from afcs_store.synthesis.model import PromptTooLongError, UnusableReplyError
 from afcs_store.synthesis.records import Status
 from afcs_store.synthesis.session import ModelSession, together
 
@@ -22,10 +21,12 @@ _STATUSES: dict[str, Status] = {
     "vague": "not_found",
 }
 
+Item = TypeVar("Item")
+
 
 class Claim(NamedTuple):
     text: str
-    premise: str
+    premise: str = ""
     """The least text that can support it, for an NLI model, which reads one pair at a time."""
     parts: Sequence[str] = ()
     """What an NLI model reads in place of `text`. Each part must be supported."""
@@ -38,11 +39,22 @@ class Judgement(NamedTuple):
     reason: str | None = None
 
 
-def premise_of(places: Sequence[Place], before: Sequence[str] = ()) -> str:
-    context = places[-1].context
-    segments = (spelled_out(place).replace(" | ", "; ") for place in places)
-    parts = (f"{places[-1].topic}.", context.lead_in, *context.legend, *before, *segments)
-    return " ".join(filter(None, parts))
+async def in_batches(
+    items: Sequence[Item], judge: Callable[[Sequence[Item]], Awaitable[list[Judgement]]]
+) -> list[Judgement]:
+    """Judge as many items at a time as a call takes, or fewer where their source is too long."""
+
+    async def some(batch: Sequence[Item]) -> list[Judgement]:
+        try:
+            return await judge(batch)
+        except PromptTooLongError:
+            if len(batch) == 1:
+                raise
+            return await some(batch[: len(batch) // 2]) + await some(batch[len(batch) // 2 :])
+
+    calls = ceil(len(items) / CLAIMS_PER_CALL)
+    batches = (items[n * len(items) // calls : (n + 1) * len(items) // calls] for n in range(calls))
+    return [judgement for batch in await together(map(some, batches)) for judgement in batch]
 
 
 async def judge_all(
@@ -51,10 +63,7 @@ async def judge_all(
     """Raises `CallError` where the verifier gives no usable reply."""
     if session.uses_nli:
         return await together(_entailed(session, claim, threshold) for claim in claims)
-    texts = [claim.text for claim in claims]
-    batches = (texts[at : at + CLAIMS_PER_CALL] for at in range(0, len(texts), CLAIMS_PER_CALL))
-    judged = await together(_ask_together(session, source, each, threshold) for each in batches)
-    return [judgement for batch in judged for judgement in batch]
+    return await _ask_together(session, source, [claim.text for claim in claims], threshold)
 
 
 async def judge(session: ModelSession, premise: str, claim: str, threshold: float) -> Judgement:

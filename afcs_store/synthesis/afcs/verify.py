@@ -5,15 +5,11 @@ from functools import partial
 
 from afcs_store.synthesis.afcs import alignment
 from afcs_store.synthesis.afcs.options import AfcsOptions
-from afcs_store.synthesis.afcs.patterns import Pattern
-from afcs_store.synthesis.afcs.premises import Premise, premise
+from afcs_store.synthesis.afcs.premises import Premise, judge_on, likeness, premise
 from afcs_store.synthesis.afcs.source import BEFORE, Source
 from afcs_store.synthesis.afcs.verifier import (
-    CLAIMS_PER_CALL,
     Claim,
     Judgement,
-    judge_all,
-    premise_of,
 )
 from afcs_store.synthesis.failures import verifying
 from afcs_store.synthesis.ledger import Ledger, grouped
@@ -39,53 +35,57 @@ def _batch(fact: Fact, ledger: Ledger) -> object:
 async def _verify(
     facts: list[Fact], ledger: Ledger, options: AfcsOptions, session: ModelSession
 ) -> list[Result]:
-    premises = {fact.id: premise(fact, ledger) for fact in facts}
-    found = {fact.id: _known(fact, premises[fact.id], ledger) for fact in facts}
-    undecided = (fact for fact in facts if found[fact.id] is None)
-    groups = list(grouped(undecided, lambda f: _likeness(f, premises[f.id], ledger)).values())
-    size = CLAIMS_PER_CALL // min(max(map(len, groups), default=1), 2)
-    for at in range(0, len(groups), size):
-        some = groups[at : at + size]
-        examples = list(
-            {fact.id: fact for alike in some for fact in (alike[0], alike[-1])}.values()
-        )
-        judged = await ask_verifier(session, examples, ledger, options)
-        for alike in some:
-            worst = min(judged[alike[0].id], judged[alike[-1].id], key=lambda each: each.score)
-            found.update(dict.fromkeys((fact.id for fact in alike), worst))
-    return [_verdict(fact, premises[fact.id], found[fact.id]) for fact in facts]
+    found = {fact.id: judgement for fact in facts if (judgement := _known(fact, ledger))}
+    groups = _groups([fact for fact in facts if fact.id not in found], ledger)
+    examples = {example.id for _, example in groups}
+    ordered = [fact for fact in facts if fact.id in examples]
+    judged = await ask_verifier(session, ordered, ledger, options) if ordered else {}
+    for members, example in groups:
+        verdict = judged[example.id]
+        for fact in members:
+            found[fact.id] = min(found.get(fact.id, verdict), verdict, key=lambda each: each.score)
+    return [_verdict(fact, premise(fact, ledger), found[fact.id]) for fact in facts]
+
+
+def _groups(facts: list[Fact], ledger: Ledger) -> list[tuple[list[Fact], Fact]]:
+    """Facts that stand or fall together, each group with the one of them that the verifier reads.
+
+    A planned fact is in two: with its column's other rows of that shape, and with its own row.
+    """
+    planned = [fact for fact in facts if fact.slot in ledger.plans]
+    shapes = grouped(planned, lambda fact: (likeness(fact, ledger), fact.column)).values()
+    rows = grouped(planned, lambda fact: fact.segment_id).values()
+    return [
+        *(([fact], fact) for fact in facts if fact.slot not in ledger.plans),
+        *((alike, alike[0]) for alike in shapes),
+        *((row, row[number % len(row)]) for number, row in enumerate(rows)),
+    ]
 
 
 async def ask_verifier(
     session: ModelSession, facts: Sequence[Fact], ledger: Ledger, options: AfcsOptions
 ) -> dict[int, Judgement]:
     """By fact id. The facts are of one run."""
-    premises = [premise(fact, ledger) for fact in facts]
-    shown = [each.place for each in premises]
-    shown += [place for each in premises for place in (*each.suppliers, each.rival) if place]
-    claims = [
-        Claim(fact.statement, premise_of([*each.suppliers, each.place], each.before))
-        for fact, each in zip(facts, premises, strict=True)
-    ]
+    claims = [(Claim(fact.statement), premise(fact, ledger)) for fact in facts]
     # An NLI model has learnt from sentences, so it must be surer of a row.
-    is_row = session.uses_nli and not shown[0].unit.is_prose
+    is_row = session.uses_nli and not ledger.place(facts[0]).unit.is_prose
     least = max(options.threshold, options.passage_threshold if is_row else 0)
-    judged = await judge_all(session, ledger.kept(Source).show(shown, "close"), claims, least)
+    judged = await judge_on(session, claims, ledger, least)
     return {fact.id: judgement for fact, judgement in zip(facts, judged, strict=True)}
 
 
-def _known(fact: Fact, premise: Premise, ledger: Ledger) -> Judgement | None:
+def _known(fact: Fact, ledger: Ledger) -> Judgement | None:
     """The verdict, where it needs no call."""
-    place = premise.place
+    place, own = ledger.place(fact), premise(fact, ledger)
     if fact.plain:
         return Judgement("not_found", 0.0, "no model could word it")
     if _is_outread(fact, ledger):
         return Judgement("not_found", 0.0, "read from another revision")
-    if fact.premises and premise.hash in fact.premises:
+    if fact.premises and own.hash in fact.premises:
         return Judgement("supported", fact.score or 1.0)
     if fact.slot in ledger.plans:
         return None
-    sources = [place.source, *(supplier.segment.text for supplier in premise.suppliers)]
+    sources = [place.source, *(supplier.segment.text for supplier in own.suppliers)]
     if alignment.adds_number(fact.statement, sources):
         return Judgement("unsupported", 0.0, "number not in source")
     if place.unit.is_prose and not alignment.is_in(fact.value, " ".join(sources)):
@@ -96,22 +96,15 @@ def _known(fact: Fact, premise: Premise, ledger: Ledger) -> Judgement | None:
 def _is_outread(fact: Fact, ledger: Ledger) -> bool:
     """After a revert, the facts that were read from today's context are back, and are enough."""
     place = ledger.place(fact)
-    if fact.was_supported is None or not ledger.is_extracted(place):
+    plan = ledger.plans.get(fact.slot or 0)
+    is_todays = plan is not None and plan.context == place.context_hash
+    if fact.was_supported is None or is_todays or not ledger.is_extracted(place):
         return False
     return any(other.status == "supported" for other in ledger.facts_by_segment[place.id])
 
 
-def _likeness(fact: Fact, premise: Premise, ledger: Ledger) -> object:
-    """Equal for the facts of one pattern in rows of one shape. Two of them are read for all."""
-    plan = ledger.plans.get(fact.slot or 0)
-    if plan is None:
-        return fact.id
-    return plan.slot, Pattern.of(plan).shape(premise.place, fact.column or 0), premise.rival is None
-
-
-def _verdict(fact: Fact, premise: Premise, judgement: Judgement | None) -> Verdict:
+def _verdict(fact: Fact, premise: Premise, judgement: Judgement) -> Verdict:
     """A refusal is wide too, since what the fact lacks can come back outside its context."""
-    assert judgement is not None
     return Verdict(
         fact_id=fact.id,
         context=premise.place.context_hash,

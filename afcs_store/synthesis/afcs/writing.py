@@ -40,9 +40,9 @@ class Progress:
     def is_open(self, style: Style, turn: int, fact: Fact, tries: int) -> bool:
         """A sample with no style is from release 0.1.0, and counts as a whole realization."""
         own = slot(style, turn, fact)
-        if own in self.filled or own in self.failed or self.tries[own] >= tries:
+        if own in self.filled or own in self.failed or self.tries.get(own, 0) >= tries:
             return False
-        return all(turn >= self.tries[None, is_qa, fact.dedup_key] for is_qa in (False, True))
+        return not fact.is_old or all(turn >= self.tries[None, qa, fact.dedup_key] for qa in (0, 1))
 
 
 def slot(style: str | None, turn: int, fact: Fact) -> Slot:
@@ -54,23 +54,32 @@ def progress(ledger: Ledger) -> Progress:
     """Of the samples that still stand, the oldest in each slot is current."""
     found, standing = Progress(), sorted(standing_samples(ledger), key=lambda sample: sample.id)
 
-    def slots(sample: Sample, ids: Sequence[int]) -> list[Slot]:
-        style, turn = sample.style, sample.part[0] if sample.style else sample.format == "qa"
-        return [slot(style, turn, ledger.facts[id]) for id in ids]
-
+    own_slots, tried = {}, list[Slot]()
     for sample in standing:
-        aimed_at = set(slots(sample, sample.states + (() if sample.style else sample.written_from)))
-        (found.failed if sample.failed and sample.style else found.tries).update(aimed_at)
+        own_slots[sample.id] = aimed_at = _slots(sample, sample.states, ledger)
+        if sample.style is None:
+            aimed_at = aimed_at | _slots(sample, sample.written_from, ledger)
+        if sample.failed and sample.style:
+            found.failed |= aimed_at
+        else:
+            tried += aimed_at
+    found.tries.update(tried)
     usable = usable_among(standing, ledger)
     ambiguous, texts = _ambiguous(usable), set()
     for sample in usable:
-        own = slots(sample, sample.states)
-        is_wanted = not found.filled.issuperset(own) or (sample.style is None and sample.current)
+        own = own_slots[sample.id]
+        is_wanted = not own <= found.filled or (sample.style is None and sample.current)
         if is_wanted and sample.hash not in texts and sample.question not in ambiguous:
             found.current.append(sample)
             found.filled.update(own)
             texts.add(sample.hash)
     return found
+
+
+def _slots(sample: Sample, fact_ids: Sequence[int], ledger: Ledger) -> set[Slot]:
+    """For a sample with no style, the place of the realization says whether it is a question."""
+    turn = sample.part[0] if sample.style else sample.format == "qa"
+    return {slot(sample.style, turn, ledger.facts[id]) for id in fact_ids}
 
 
 def _ambiguous(samples: list[Sample]) -> set[str | None]:
@@ -94,16 +103,16 @@ def new_sample(
 ) -> Sample:
     """It states `facts`, and also retires with those that it only takes words from."""
     sources = (*facts, *drawn_on)
-    places = list({fact.segment_id: ledger.place(fact) for fact in sources}.values())
+    segment_ids = tuple(dict.fromkeys([fact.segment_id for fact in sources]))
     return Sample(
         format=format,
         text=text,
         hash=digest(text),
         tokens=tokens_in(text),
-        segment_ids=tuple(place.id for place in places),
+        segment_ids=segment_ids,
         columns=columns,
         part=(turn,),
-        input_hash=ledger.kept(InputHashes).of(places, columns),
+        input_hash=ledger.kept(InputHashes).of(segment_ids, columns),
         written_from=tuple(fact.id for fact in sources),
         states=tuple(fact.id for fact in facts),
         style=style,

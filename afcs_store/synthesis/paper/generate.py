@@ -65,7 +65,7 @@ class Batch:
             hash=digest(text),
             tokens=tokens_in(text),
             segment_ids=tuple(place.id for place in self.places),
-            input_hash=self.input_hashes.of(self.places),
+            input_hash=self.input_hashes.of(tuple(place.id for place in self.places)),
             written_from=(fact.id,),
             states=(),
             style=WRITERS[format == "qa"].prompt,

@@ -149,3 +149,16 @@ def test_a_rejected_passage_is_joined_again_in_another_order(put, store, select)
     [after] = select(joined)
     assert after != before
     assert sorted(after.split()) == sorted(before.split())
+
+
+def test_a_wording_retires_with_common_words_that_it_borrowed(written, select):
+    facts = "1 [Ada] is a convicted fraudster from {Leeds}.\n2 [Ada] attended {Durham}."
+    text = "Ada is a convicted fraudster from Leeds. Ada attended Durham."
+    written(
+        {extract: facts, wordings: "2 The fraudster Ada attended Durham. | Where did Ada study?"},
+        text=text,
+    )
+    assert select("SELECT count(*) FROM samples WHERE text ~ 'The fraudster'") == [1]
+    edited = {extract: "1 [Ada] is a geologist from {Leeds}.", wordings: "1 -"}
+    written(edited, text=text.replace("convicted fraudster", "geologist"))
+    assert select("SELECT text FROM samples WHERE text ~ 'fraudster'") == []

@@ -11,8 +11,8 @@ from afcs_store.synthesis.records import new_fact
     ("line", "parts"),
     [
         ("[Ina Holt] was elected in {1921}.", ("Ina Holt", "was elected in", "1921")),
-        ("In 1921, [Ina Holt] won {a prize}.", ("Ina Holt", "won In 1921", "a prize")),
-        ("{Ina Holt} founded [Ormby].", ("Ormby", "founded", "Ina Holt")),
+        ("In 1921, [Ina Holt] won {a prize}.", ("Ina Holt", "In 1921 … won", "a prize")),
+        ("{Ina Holt} founded [Ormby].", ("Ormby", "… founded …", "Ina Holt")),
         ("[Jade] can be {red}, {pink} and {black}.", ("Jade", "can be", "red, pink and black")),
         ("[The sum] is {x^{2} + y^{2}}.", ("The sum", "is", "x^{2} + y^{2}")),
         ("[Holt] wrote {teh [sic] book}.", ("Holt", "wrote", "teh [sic] book")),
@@ -44,6 +44,7 @@ def test_marks_that_are_put_back_cut_the_same_parts(subject, value):
     [
         ("[The ferry] sails to {Osk}.", "[The ferry] sails from {Osk}."),
         ("[Italy] defeated {Brazil}.", "[Italy] was defeated by {Brazil}."),
+        ("[Brazil] defeated {Italy}.", "{Italy} defeated [Brazil]."),
         ("[Jade] may be {green}.", "[Jade] is {green}."),
         ("[A ticket] costs {$5}.", "[A ticket] costs {€5}."),
     ],
@@ -66,6 +67,7 @@ def test_different_facts_are_no_twins(one, other):
         ("3 May 1921", "1921-05-03", False),
         ("2 sons", "two sons", False),
         ("1947 में", "१९४७", False),
+        (",".join(map(str, range(1500))), "1", True),
         ("in 1922", "1921 and 1923", True),
     ],
 )

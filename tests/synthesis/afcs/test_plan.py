@@ -1,6 +1,8 @@
 import pytest
+from aiohttp import web
 
 from tests.standin.afcs import extract, plan, verify, wordings
+from tests.standin.replies import rule_for
 
 SEASONS = """\
 | Season | L | Cup | Scorer | Goals |
@@ -81,6 +83,9 @@ def test_a_cell_cannot_move_the_marks_or_fill_a_placeholder(planned, select):
         (PLAN.partition("\n")[2], "columns left out: B"),
         (PLAN.replace("[Harrow] had", "Harrow had"), "no [subject] or no {value}"),
         (PLAN.replace("in @A.", "in @Q.", 1), "no such column"),
+        (PLAN.replace("<loss/losses>}", "<loss}/losses>"), "<one/many> takes just two"),
+        (PLAN.replace("<goal/goals>", "<gol/gole/goli>"), "<one/many> takes just two"),
+        (f"row 9, B: [Harrow] forfeited {{@B}}.\n{PLAN}", "no such row"),
         (PLAN.replace("{@B <", "{@E <"), "its own cell is missing"),
         (
             PLAN.replace("had {@B", "never had {@B"),
@@ -134,3 +139,54 @@ def test_a_row_that_repeats_a_key_has_the_other_row_verified_again(planned, put,
     assert "Harrow had 2 losses in 1988." in select(SUPPORTED)
     text = SEASONS.replace("| 1990", "| 1989 | 7 | RU | Tom Ash | 3 |\n| 1990")
     assert "Harrow had 0 losses in 1989." not in planned(PLAN, text, refused)
+
+
+def test_every_row_is_verified_once_and_falls_whole(planned):
+    text = SEASONS.replace("Ross Keir | 9", "Subtotal | 9").replace(
+        "| 1988 | 2 | W", "| 1988 | 2 | RU"
+    )
+    facts = planned(PLAN, text, {"1988": "vague"})
+    assert not any("1988" in fact for fact in facts)
+
+
+def test_a_cell_that_no_pattern_knows_of_has_its_row_read(put, script, model):
+    table = "| Year | Rank | Note |\n| --- | --- | --- |\n"
+    table += "".join(f"| {1990 + n} | {n + 2} | |\n" for n in range(5))
+    script({plan: "B: [Ada Brook] with @A has the rank {@B}."})
+    put(table)
+    put(f"{table}| 1999 | 20 | Relegated |")
+    assert "1 Year: 1999 | Rank: 20 | Note: Relegated" in model.prompts(extract)[0]
+
+
+def test_a_table_that_is_too_long_to_plan_is_read(put, model, select):
+    error = {"error": {"message": "maximum context length", "param": "input_tokens"}}
+    model.tamper = lambda body, reply: (
+        web.json_response(error, status=400) if rule_for(body["messages"]) is plan else reply
+    )
+    put(SEASONS)
+    assert select("SELECT fallback FROM plans") == ["too long for the model"]
+    assert len(select(SUPPORTED)) == 18
+
+
+def test_a_wording_that_copies_a_cell_of_the_example_is_no_pattern(put, script, verdicts, select):
+    line = "1 @D of 1987 netted @E. | How many goals did @D score in @A? | - | -"
+    columns = "E: [@D] scored {@E} in @A.\nskip B, C\nread 5"
+    script({plan: columns, extract: "1 -", wordings: line, verify: verdicts()})
+    put(SEASONS, title="Harrow")
+    assert select("SELECT text FROM samples WHERE style = 'wording'") == []
+    assert len(select("SELECT text FROM samples WHERE style = 'question'")) == 4
+
+
+def test_planned_facts_outlive_an_edit_to_the_first_sentence(put, model, select):
+    put(f"Ada Brook is a season scorer.\n\n{SEASONS}")
+    before = select(SUPPORTED)[-10:]
+    put(f"Ada Brook is a small season scorer.\n\n{SEASONS}")
+    assert set(before) <= set(select(SUPPORTED))
+    assert select("SELECT reason FROM facts WHERE status <> 'supported'") == []
+
+
+def test_a_fact_that_every_row_repeats_is_linked_a_few_times_a_row(put, script, verdicts, select):
+    rows = "".join(f"| Town {n} | England |\n" for n in range(100))
+    script({plan: "A: [Kent] has {@A}.\nB: [Kent] lies in {@B}.", verify: verdicts()})
+    put(f"| Town | Land |\n| --- | --- |\n{rows}")
+    assert select("SELECT count(*) < 8 * 200 FROM sample_facts") == [True]

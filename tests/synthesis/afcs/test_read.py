@@ -129,3 +129,28 @@ def test_a_refused_fact_is_read_once_more(put, script, verdicts, model, select):
     script({verify: "no"})
     put("Ina Holt won silver.", title="Ina Holt")
     assert len(model.prompts(extract)) == 4
+
+
+def test_equal_cells_each_need_their_own_fact(put, script, model):
+    script({extract: ["1 [Ormby] won {5} games in 1921."]})
+    put("| Year | Won | Drawn | Lost |\n| --- | --- | --- | --- |\n| 1921 | 5 | 5 | 5 |")
+    assert model.prompts(extract)[1].endswith("In line 1: 5; 5")
+
+
+def test_a_repair_may_have_the_value_of_a_supported_fact(put, script, verdicts, select):
+    first = "1 [Ada] was born in {Leeds}.\n1 [She] died in {Leeds}."
+    script({extract: [first, "1 [Ada] died in {Leeds}."], verify: verdicts({"She": "vague"})})
+    put("Ada was born and died in Leeds.")
+    assert select(SUPPORTED) == ["Ada was born in Leeds.", "Ada died in Leeds."]
+
+
+def test_a_row_of_hundreds_of_cells_is_read_to_its_end(put, select):
+    put(_wide_table(300))
+    assert select("SELECT count(*) FROM facts WHERE status = 'supported'") == [2 * 299]
+
+
+def test_the_sentences_before_are_shown_across_a_list(put, model):
+    put("Her mother Mara Quill wrote two books:\n\n- Stones\n- Ice\n\nShe moved to Oslo in 1962.")
+    for prompts in model.prompts(extract), model.prompts(verify):
+        assert all("Mara Quill wrote" in prompt for prompt in prompts if "She moved" in prompt)
+        assert any("She moved" in prompt for prompt in prompts)

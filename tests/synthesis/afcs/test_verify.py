@@ -136,3 +136,10 @@ def test_a_worker_of_this_release_goes_on_under_a_new_pin(put, store, select):
     work(store)
     assert select("SELECT options ->> 'version' FROM pins") == ["2"]
     assert set(before[1]) < set(contents(store)[1])
+
+
+def test_a_new_sentence_just_before_has_a_fact_verified_again(put, script, select):
+    put("Ada Brook robbed Varn Bank in 1950.")
+    script({verify: "no"})
+    put("A hoax spread the following false claim. Ada Brook robbed Varn Bank in 1950.")
+    assert select("SELECT text FROM samples") == []
