@@ -84,15 +84,18 @@ class Draft:
         return "" if is_nothing or (self.item.pattern and not self._fits_every_row(text)) else text
 
     def _fits_every_row(self, text: str) -> bool:
-        """Whether a pattern has only its statement's placeholders, and no word of the example's."""
+        """Whether a pattern has no new placeholder, and no word that only some rows have."""
         assert self.item.pattern is not None
-        own, example = self.item.pattern.text, self.item.facts[0]
-        of_the_row = terms(example.statement) | terms(self.ledger.place(example).segment.text)
-        copied = terms(PLACEHOLDER.sub(" ", text)) & of_the_row - terms(own) - terms(
-            self.ledger.title
-        )
-        has_new_gaps = set(PLACEHOLDER.findall(text)) - set(PLACEHOLDER.findall(own))
-        return not (copied or has_new_gaps or has_bad_forms(text))
+        own = self.item.pattern.text
+        if has_bad_forms(text) or set(PLACEHOLDER.findall(text)) - set(PLACEHOLDER.findall(own)):
+            return False
+        example, *others = self.item.facts
+        words = terms(PLACEHOLDER.sub(" ", text)) - terms(own) - terms(self.ledger.title)
+        copied = words & self._words_of_row(example)
+        return not copied or all(copied <= self._words_of_row(fact) for fact in others)
+
+    def _words_of_row(self, fact: Fact) -> frozenset[str]:
+        return terms(fact.statement) | terms(self.ledger.place(fact).segment.text)
 
     def _filled(self, fact: Fact) -> str:
         if self.item.pattern is None:
