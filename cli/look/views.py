@@ -76,7 +76,7 @@ def facts(as_json: bool, as_csv: bool, limit: int | None, **conditions: Any) -> 
 @json_option
 @csv_option
 def changes(since: datetime | None, title: str | None, as_json: bool, as_csv: bool) -> None:
-    """Show the facts that each edit added, retired or changed, and what it renamed."""
+    """Show what each edit added, retired, changed or renamed."""
     from afcs_store import Store
 
     shown = ("edit_id", "title", "change", "subject", "predicate", "old_value", "new_value")

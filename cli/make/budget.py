@@ -42,7 +42,7 @@ def annotate(files: Sequence[Path], on: Literal["title", "source_id"], as_json: 
 @click.argument("expression")
 @json_option
 def prioritize(expression: str, as_json: bool) -> None:
-    """Order the queue by an SQL expression on documents, highest first.
+    """Order the queue by an SQL expression, highest first.
 
     It also holds for later work and later documents. Those for which it is NULL go last.
     """

@@ -41,7 +41,7 @@ EXAMPLE_CHARACTERS = 300
 @model_options
 @json_option
 def audit(recipes: Sequence[str], as_json: bool, **options: Any) -> None:
-    """Have a judge model say what the samples cover, and what is untrue or senseless.
+    """Have a judge model measure the samples' coverage and truth.
 
     The judge lists the facts of a sample of the source, and looks for them in each recipe's
     samples. It then grades the facts and samples. Its verdicts go to the view `audits`.

@@ -54,13 +54,9 @@ def test_an_unknown_command_or_option_is_found():
 
 @each_page
 def test_variables_are_settings(page):
-    known = {
-        *map(str.upper, Settings.__struct_fields__),
-        "API_KEY",
-        "EMBED_API_KEY",
-        "JUDGE_API_KEY",
-    }
-    assert set(re.findall(r"\bAFCS_([A-Z_]+)", page.read_text())) - known == set()
+    named = set(re.findall(r"\bAFCS_([A-Z_]+)", page.read_text()))
+    keys = {name for name in named if name.endswith("API_KEY")}  # see `api_key_variable`
+    assert named - keys <= set(map(str.upper, Settings.__struct_fields__))
 
 
 @each_page

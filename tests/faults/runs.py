@@ -13,7 +13,7 @@ from tests.faults.scene import UNFINISHED, Scene
 from tests.stores import ARTICLE, assert_true_to_text
 
 SOURCE = "wikipedia/mediawiki_xml/enwiki-2014-pages-articles.xml.bz2"
-LATENCY = 0.03
+LATENCY = 0.1
 POISONED = f"Ada Brook was born in Leeds. The {POISON} Survey began in 1971."
 
 RUNS = {
@@ -78,13 +78,14 @@ def disturbed(name, folder, size, texts, expected, seed):
     if is_poisoned:
         first.insert(scene.chance.randrange(len(first) // 2), ("poisoned", POISONED))
     scene.store.ingest(scene.records(dict(first)))
+    calls = expected.calls * min(len(first) / len(texts), 1)  # of the work that is there at first
     with scene.running(LATENCY):
         if name == EVERYTHING:
             scene.chance.shuffle(faults)
             faults.sort(key=lambda fault: fault is not strikes.ingest)  # it brings half the work
-            _strike(scene, faults, expected.calls)
+            _strike(scene, faults, calls)
         else:
-            _strike(scene, faults * size.strikes, expected.calls)
+            _strike(scene, faults * size.strikes, calls)
     failed = scene.select("SELECT title, state FROM tasks JOIN documents d ON d.id = document_id")
     assert failed == [("Page poisoned", "failed")] * is_poisoned, f"Failed: {failed}{scene.log}"
     _assert_same(scene, _made(scene), expected)

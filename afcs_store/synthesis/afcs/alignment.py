@@ -10,7 +10,7 @@ from afcs_store.document.rows import read_row
 from afcs_store.synthesis.afcs.lines import Marked
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.records import Fact, folded, new_fact
-from afcs_store.synthesis.terms import loops, numbers, terms
+from afcs_store.synthesis.terms import loops, mentions, numbers, terms
 
 LOOSE_MATCH = 60
 """The similarity, out of 100, from which a value is in a text. Words change their endings."""
@@ -55,6 +55,17 @@ def is_in(value: str, text: str) -> bool:
 
 def is_looping(text: str, source: str) -> bool:
     return loops(text) and not loops(source)
+
+
+def with_value_marked(line: str, place: Place) -> str:
+    """Where a line marks no value, mark the last cell, name or number that it copies."""
+    head, bracket, tail = line.rpartition("]")
+    copies = mentions(place.segment.text) if place.unit.is_prose else place.cells[1:] or place.cells
+    found = (re.search(rf"(?<!\w){re.escape(each)}(?!\w)", tail, re.I) for each in copies if each)
+    last = max(filter(None, found), key=lambda match: (match.end(), len(match[0])), default=None)
+    if last is None or "{" in line:
+        return line
+    return f"{head}{bracket}{tail[: last.start()]}{{{last[0]}}}{tail[last.end() :]}"
 
 
 def column_of(value: str, place: Place) -> int | None:

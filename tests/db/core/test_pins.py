@@ -39,9 +39,9 @@ def test_a_worker_that_differs_from_the_pin_does_nothing(
 
 
 def test_repin_takes_new_prompts_for_new_work_only(queued, afcs, select, tmp_path):
-    prompts = own_prompts(tmp_path, "summary", "\n")
+    prompts = own_prompts(tmp_path, "wordings", "\n")
     before = select("SELECT id FROM samples")
-    assert "prompt summary is" in afcs("work", "--drain", "--prompts", prompts, status=1).stderr
+    assert "prompt wordings is" in afcs("work", "--drain", "--prompts", prompts, status=1).stderr
     afcs("work", "--drain", "--prompts", prompts, "--repin")
     assert select("SELECT id FROM samples WHERE document_id = 1") == before
     pins = select("SELECT DISTINCT document_id, pin_id FROM afcs.samples ORDER BY 1")

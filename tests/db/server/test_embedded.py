@@ -23,7 +23,7 @@ from afcs_store.errors import AfcsError, UsageError
 # Ends as a command does when its user presses Ctrl-C.
 START_AND_INTERRUPT = """
 import os, pathlib, signal, sys
-from afcs_store.db import embedded
+from afcs_store.db.server import embedded
 print(embedded.start(pathlib.Path(sys.argv[1])), flush=True)
 os.killpg(0, signal.SIGINT)
 """

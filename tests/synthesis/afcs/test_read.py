@@ -154,3 +154,20 @@ def test_the_sentences_before_are_shown_across_a_list(put, model):
     for prompts in model.prompts(extract), model.prompts(verify):
         assert all("Mara Quill wrote" in prompt for prompt in prompts if "She moved" in prompt)
         assert any("She moved" in prompt for prompt in prompts)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "value"),
+    [
+        ("Tom won the Mercer Prize in 1987.", "[Tom] won the Mercer Prize in 1987.", "1987"),
+        (
+            "| Infobox | Tom |\n| --- | --- |\n| Job | Botanist |",
+            "[Tom] is a botanist.",
+            "botanist",
+        ),
+    ],
+)
+def test_a_value_that_was_copied_but_not_marked_is_found(put, script, select, text, line, value):
+    script({extract: [f"1 {line}"]})
+    put(text)
+    assert select("SELECT value FROM facts") == [value]
