@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator
 from functools import partial
-from math import ceil
+from math import ceil, factorial
 from random import Random
 
 from afcs_store.hashing import number
 from afcs_store.synthesis.afcs.drafts import Item
 from afcs_store.synthesis.afcs.options import AfcsOptions
-from afcs_store.synthesis.afcs.passages import in_passages, join_statements, write_fluently
+from afcs_store.synthesis.afcs.passages import (
+    ORDERS,
+    in_passages,
+    join_statements,
+    style_of,
+    write_fluently,
+)
 from afcs_store.synthesis.afcs.patterns import Pattern
 from afcs_store.synthesis.afcs.source import Source
 from afcs_store.synthesis.afcs.wordings import Wordings, lead_style
@@ -22,7 +28,7 @@ from afcs_store.synthesis.session import Job, ModelSession
 QUESTIONS: tuple[Style, ...] = ("question", "second_question")
 ITEMS_PER_CALL = 10
 FACTS_WORTH_A_PATTERN = 3
-PASSAGES_PER_JOB = 200
+PASSAGES_PER_JOB = 600
 
 
 def generate(ledger: Ledger, options: AfcsOptions) -> Iterator[Job]:
@@ -76,14 +82,12 @@ def _items(facts: list[Fact], ledger: Ledger) -> Iterator[Item]:
 
 
 def _passages(ledger: Ledger, options: AfcsOptions, turn: int) -> Iterator[Job]:
-    done, new = ledger.kept(progress), _to_join("statements", turn, ledger, options)
-    shuffled = _to_join("shuffled", turn, ledger, options)
-    for at in range(0, max(len(new), len(shuffled)), PASSAGES_PER_JOB):
-        some = slice(at, at + PASSAGES_PER_JOB)
-        yield partial(
-            _join, {"statements": new[some], "shuffled": shuffled[some]}, turn, ledger, options
-        )
-    old = (s for s in done.current if s.style == "statements" and s.part == (turn,))
+    done, orders = ledger.kept(progress), range(ORDERS * turn, ORDERS * (turn + 1))
+    due = [(facts, order) for order in orders for facts in _to_join(order, ledger, options)]
+    for at in range(0, len(due), PASSAGES_PER_JOB):
+        yield partial(_join, due[at : at + PASSAGES_PER_JOB], ledger, options)
+    new = (facts for facts, order in due if not order)
+    old = (sample for sample in done.current if sample.style == "statements")
     for facts in (*new, *([ledger.facts[id] for id in sample.states] for sample in old)):
         is_drawn = number(facts[0].dedup_key, turn) < options.fluent_share * 2**63
         if is_drawn and facts[1:] and all(done.is_open("passage", turn, f, 1) for f in facts):
@@ -98,27 +102,22 @@ def _format(fact: Fact, turn: int, options: AfcsOptions) -> PassageFormat:
     return chosen
 
 
-def _to_join(style: Style, turn: int, ledger: Ledger, options: AfcsOptions) -> list[list[Fact]]:
-    """The passages of the facts that lack one. A single statement has no second order."""
-    done, least = ledger.kept(progress), 1 if style == "statements" and not turn else 2
-    worded = (fact for fact in ledger.writable if not fact.is_old)
-    due = (fact for fact in worded if done.is_open(style, turn, fact, options.tries))
+def _to_join(order: int, ledger: Ledger, options: AfcsOptions) -> list[list[Fact]]:
+    """The passages of the facts that lack one, if they are long enough to have that many orders."""
+    done, style = ledger.kept(progress), style_of(order)
+    read = (fact for fact in ledger.writable if not fact.is_old)
+    due = (fact for fact in read if done.is_open(style, order, fact, options.tries))
     units = grouped(due, lambda fact: ledger.place(fact).unit.start).values()
-    return [each for facts in units for each in in_passages(facts) if len(each) >= least]
+    return [each for facts in units for each in in_passages(facts) if factorial(len(each)) > order]
 
 
 async def _join(
-    passages: dict[Style, list[list[Fact]]],
-    turn: int,
-    ledger: Ledger,
-    options: AfcsOptions,
-    _: ModelSession,
+    passages: list[tuple[list[Fact], int]], ledger: Ledger, options: AfcsOptions, _: ModelSession
 ) -> list[Result]:
     tries = ledger.kept(progress).tries
     formats = (format for format, weight in options.passages.items() if weight)
     format = "summary" if options.passages.get("summary") else next(formats)
     return [
-        join_statements(facts, style, turn, tries[slot(style, turn, facts[0])], ledger, format)
-        for style, own in passages.items()
-        for facts in own
+        join_statements(facts, order, tries[slot(style_of(order), order, facts[0])], ledger, format)
+        for facts, order in passages
     ]

@@ -1,13 +1,12 @@
 """Passages: verified statements that code joins, and the same facts in the model's own words."""
 
 from collections.abc import Iterator, Sequence
-from math import ceil
+from math import ceil, factorial
 from random import Random
 
 from msgspec.structs import replace
 
 from afcs_store.document.sentences import sentences
-from afcs_store.hashing import number
 from afcs_store.synthesis.afcs import alignment
 from afcs_store.synthesis.afcs.options import AfcsOptions
 from afcs_store.synthesis.afcs.verifier import Claim, judge_all
@@ -20,6 +19,8 @@ from afcs_store.synthesis.session import ModelSession
 from afcs_store.synthesis.terms import holds
 
 FACTS_PER_PASSAGE = 6
+ORDERS = 3
+"""In each realization. They cost no call, and keep questions under half of the tokens."""
 
 
 def in_passages(facts: Sequence[Fact]) -> Iterator[list[Fact]]:
@@ -38,16 +39,20 @@ def in_passages(facts: Sequence[Fact]) -> Iterator[list[Fact]]:
         yield passage
 
 
+def style_of(order: int) -> Style:
+    return "shuffled" if order else "statements"
+
+
 def join_statements(
-    facts: list[Fact], style: Style, turn: int, tries: int, ledger: Ledger, format: PassageFormat
+    facts: list[Fact], order: int, tries: int, ledger: Ledger, format: PassageFormat
 ) -> Sample:
-    """In the document's order at first, and then in others. No word is put between statements."""
-    order = facts
-    if turn or tries or style == "shuffled":
-        order = Random(number(facts[0].dedup_key, style, turn, tries)).sample(facts, len(facts))
-        order = order[::-1] if order == facts else order
-    text = " ".join(dict.fromkeys(fact.statement for fact in order))
-    return new_sample(ledger, style, turn, format, text, facts, filled=True)
+    """Order 0 is the document's, and each other differs. No word is put between statements."""
+    lots, orders = Random(facts[0].dedup_key), {tuple(range(len(facts))): None}
+    wanted = (order + ORDERS * tries) % factorial(len(facts))
+    while len(orders) <= wanted:
+        orders[tuple(lots.sample(range(len(facts)), len(facts)))] = None
+    text = " ".join(dict.fromkeys(facts[at].statement for at in list(orders)[wanted]))
+    return new_sample(ledger, style_of(order), order, format, text, facts, filled=True)
 
 
 async def write_fluently(

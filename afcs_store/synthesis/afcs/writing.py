@@ -16,12 +16,12 @@ Style = Literal[
     "question", "statements", "reverse", "second_question", "wording", "shuffled", "passage"
 ]
 STYLES: tuple[Style, ...] = get_args(Style)
-"""The most useful first. Each realization of a fact has at most one sample of each."""
+"""The most useful first. A realization gives a fact one sample of each, but several orders."""
 
 _PASSAGES = ("statements", "shuffled", "passage")
 
 Slot = tuple[str | None, int, int]
-"""A style, a realization and a fact."""
+"""A style, a realization or an order of statements, and a fact."""
 
 
 @dataclass

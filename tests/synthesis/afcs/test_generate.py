@@ -124,7 +124,7 @@ def test_realizations_scale_every_style_in_other_words_and_orders(put, select):
     with Store(recipes={"afcs": {"realizations": 2, "fluent_share": 0}}) as store:
         work(store)
     counts = "SELECT style, count(DISTINCT text) FROM samples WHERE text ~ 'Osk' GROUP BY 1"
-    assert dict(select(counts)) == dict.fromkeys(STYLES[:-1], 2)
+    assert dict(select(counts)) == dict.fromkeys(STYLES[:-1], 2) | {"statements": 1, "shuffled": 5}
 
 
 def test_an_edit_rewrites_only_the_samples_of_the_facts_that_it_touches(put, model, select):
