@@ -11,7 +11,9 @@ NOTHING = ("-", "–", "—", "none", "")
 
 _NUMBERED = re.compile(r"(?:[-*] )?(\d{1,3})[.:)]?(?:\s+|$|(?=[\[{]))(.*)")
 _SUBJECT = re.compile(r"\[([^\[\]{}]+)\]")
-_BETWEEN_VALUES = re.compile(r"}([^{}]*){")
+_LISTED = re.compile(r"}([^\w\[\]{}]{0,3}\w{0,4} ?){")
+"""Between the items of a list: punctuation and at most one short word, such as ", and "."""
+_BRACES = str.maketrans("", "", "{}")
 _NESTED = re.compile(r"{[^}]*{")
 """A brace inside another, as in a formula."""
 _EDGES = " ,.;:!。，、।"
@@ -39,14 +41,15 @@ class Stretches(NamedTuple):
     def marked(self) -> Marked | None:
         """`None` unless there is a subject, a value and something said of them.
 
-        Unless the subject opens the line, the predicate has "…" where the marked parts stood.
+        The predicate has "…" where a part stood, unless that is a subject that opens the line or a
+        value that ends it.
         """
         head, first, middle, second, tail, subject_first = self
         subject, value = (first, second) if subject_first else (second, first)
         words = [stretch.strip(_EDGES) for stretch in (head, middle, tail)]
         if not (subject.strip() and value.strip() and any(words)):
             return None
-        if not subject_first:
+        if words[2] or not subject_first:
             words.insert(2, "…")
         if words[0] or not subject_first:
             words.insert(1, "…")
@@ -68,13 +71,18 @@ def numbered(answer: Answer, count: int) -> Iterator[tuple[int, str]]:
 
 
 def cut(line: str) -> Stretches | None:
-    """Values that are marked one by one, as in `{red} and {pink}`, are one value."""
-    start, end = line.find("{"), line.rfind("}")
+    """A list that is marked item by item, as in `{red} and {pink}`, is one value.
+
+    Of values that stand further apart, only the first counts.
+    """
+    if _NESTED.search(line):
+        start, end = line.find("{"), line.rfind("}")
+    else:
+        line = _LISTED.sub(r"\1", line)
+        start, end = line.find("{"), line.find("}")
     if not 0 <= start < end:
         return None
-    head, value, tail = line[:start], line[start + 1 : end], line[end + 1 :]
-    if not _NESTED.search(line):
-        value = _BETWEEN_VALUES.sub(r"\1", value)
+    head, value, tail = line[:start], line[start + 1 : end], line[end + 1 :].translate(_BRACES)
     if subject := _SUBJECT.search(head):
         before, after = head[: subject.start()], head[subject.end() :]
         return Stretches(before, subject[1], after, value, tail, subject_first=True)

@@ -16,7 +16,11 @@ from afcs_store.synthesis.records import new_fact
         ("[Jade] can be {red}, {pink} and {black}.", ("Jade", "can be", "red, pink and black")),
         ("[The sum] is {x^{2} + y^{2}}.", ("The sum", "is", "x^{2} + y^{2}")),
         ("[Holt] wrote {teh [sic] book}.", ("Holt", "wrote", "teh [sic] book")),
-        ("[東京]は{日本}の首都である。", ("東京", "は の首都である", "日本")),
+        ("[東京]は{日本}の首都である。", ("東京", "は … の首都である", "日本")),
+        ("[Osk] has {210} hours of sun in May.", ("Osk", "has … hours of sun in May", "210")),
+        ("[Jade] can be {red}, {pink}, or {black}.", ("Jade", "can be", "red, pink, or black")),
+        ("[Osk] had {8,243}, a rise of {38%}.", ("Osk", "had … a rise of 38%", "8,243")),
+        ("[Ina] (born {1964}) is a {pilot}.", ("Ina", "(born … ) is a pilot", "1964")),
     ],
 )
 def test_the_models_marks_cut_the_statement(line, parts):
