@@ -33,7 +33,7 @@ def test_other_text_goes_in_as_it_is_and_adds_no_turn(text):
 
 
 def test_a_folder_overrides_one_prompt_and_its_version(tmp_path):
-    (tmp_path / "verify.jinja").write_bytes(b"\xef\xbb\xbf--- user\r\nIs {{ claim }} so?\r\n")
+    (tmp_path / "verify.jinja").write_bytes(b"\xef\xbb\xbf--- user\r\nIs {{ claims[0] }} so?\r\n")
     built_in, overridden = load_prompts(), load_prompts(str(tmp_path))
     assert last_message("p", str(tmp_path)) == "Is c so?"
     assert [n for n in built_in if built_in[n].version != overridden[n].version] == ["verify"]
@@ -45,7 +45,7 @@ def test_a_folder_overrides_one_prompt_and_its_version(tmp_path):
         ("verfy.jinja", "--- user\nx", "overrides no prompt"),
         ("verify.jinja", "Is it so?", "must end with a turn"),
         ("verify.jinja", "--- user\n{% if %}", "not a Jinja template"),
-        ("verify.jinja", "--- user\n{{ fact }}", "It can use: claim, premise"),
+        ("verify.jinja", "--- user\n{{ fact }}", "It can use: claims, source"),
     ],
 )
 def test_a_bad_override_is_named(tmp_path, name, source, message):
