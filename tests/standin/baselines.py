@@ -96,7 +96,7 @@ REPLIES = {
     "Weave some fragments": retold("And then"),
     "Compare the entities": retold("By contrast"),
     "Break a passage": listed,
-    "Pick out the informative": lambda prompt: listed(prompt) or prompt.splitlines()[-1],
+    "Pick out the informative": lambda prompt: listed(f"{prompt}\n\n"),
     "Turn a statement into one question": one_question,
     "Write up to 10 numbered": statement_questions,
     "Write one training sample from a piece": chunk_passage,
