@@ -75,9 +75,10 @@ def kill_postgres_backend(scene):
     server = _postgres(scene)
     sessions = "SELECT pid FROM pg_stat_activity WHERE starts_with(application_name, 'afcs')"
     pids = {pid for (pid,) in scene.select(sessions)}
-    others = [process for process in server.children() if process.pid in pids]
-    others.pop(scene.chance.randrange(len(others))).kill()
-    psutil.wait_procs(others)
+    [(pid,)] = scene.select("SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'")
+    checkpointer = psutil.Process(pid)
+    scene.chance.choice([process for process in server.children() if process.pid in pids]).kill()
+    checkpointer.wait()  # sessions can end by themselves; this ends only once recovery begins
     wait_until(scene.store_answers)
 
 
