@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -76,18 +77,30 @@ def write_corpora(home: Home, set_name: str, recipes: Sequence[str], **options: 
 @main.command(epilog=CORPUS)
 @training_options
 @click.option("--seed", "seeds", multiple=True, default=[0], help="Can be repeated.")
+@click.option("--jobs", default=1, type=click.IntRange(1), help="Runs at a time.")
 @click.pass_obj
 def train(
-    home: Home, set_name: str, wanted: dict[str, tuple[str, int]], seeds: Sequence[int], **options
+    home: Home,
+    set_name: str,
+    wanted: dict[str, tuple[str, int]],
+    seeds: Sequence[int],
+    jobs: int,
+    **options,
 ) -> None:
     """Train and test a model for each corpus and seed, except where that is done."""
     materials = {name: home.material(set_name, name) for name, _ in wanted.values()}
-    for seed, (label, (name, tokens)) in product(seeds, wanted.items()):
-        training = Training(tokens=tokens, seed=seed, **options)
-        if training not in home.runs(set_name, name):
-            run = runs.run(name, training, materials[name])
+    # A run never returns memory to the system, so each gets a process of its own.
+    with ProcessPoolExecutor(jobs, max_tasks_per_child=1) as pool:
+        labels = {}
+        for seed, (label, (name, tokens)) in product(seeds, wanted.items()):
+            training = Training(tokens=tokens, seed=seed, **options)
+            if training not in home.runs(set_name, name):
+                labels[pool.submit(runs.run, name, training, materials[name])] = label
+        for finished in as_completed(labels):
+            run = finished.result()
             home.save_run(set_name, run)
-            click.echo(f"{label}, seed {seed}: {run.cpu_seconds:.0f} CPU seconds")
+            seed, seconds = run.training.seed, run.cpu_seconds
+            click.echo(f"{labels[finished]}, seed {seed}: {seconds:.0f} CPU seconds")
 
 
 @main.command(epilog=CORPUS)
