@@ -113,6 +113,8 @@ class Ledger:
     """What `afcs topup` has asked for. The recipe's own setting wins where it is higher."""
     unreadable: frozenset[int] = frozenset()
     """The segments whose extraction has failed."""
+    retired: dict[int, int] = field(default_factory=dict)
+    """The `dedup_key` of each fact whose segment an edit has removed, by the fact's id."""
     memo: dict[object, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @cached_property

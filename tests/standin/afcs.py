@@ -113,13 +113,16 @@ def wordings(prompt):
         question = re.sub(r"[\[\]]", "", re.sub(r"{.*}", "what", fact))
         reverse = re.sub(r"[{}]", "", re.sub(r"\[.*?\]", "Who", fact, count=1))
         has_name = re.search(r"{[A-Z]", fact)
-        parts = (f"It is so that {plain}.", f"{question}?", f"So {question}?")
-        return " | ".join((*parts, f"{reverse}?" if has_name else "-"))
+        questions = (f"{opening}{question}?" for opening in ("", "So ", "And "))
+        optional = (f"{reverse}?", "-") if has_name else ("-", "-")
+        if re.search(r"{\d", fact):
+            optional = ("-", f"And so {question}?")
+        return " | ".join((*questions, *optional, f"It is so that {plain}.", f"So {plain}."))
 
     ending = " too" if "\nWord them differently from: " in prompt else ""
     lines = (f"{number} {line(fact)}" for number, fact in LINE.findall(prompt))
     count = max(map(len, re.findall("(?: too)+", prompt)), default=0) // 4 + 1
-    return re.sub(r"(?=\. \||\?)", ending * count, "\n".join(lines))
+    return re.sub(r"(?m)(?=\. \||\.$|\?)", ending * count, "\n".join(lines))
 
 
 def passage(prompt):

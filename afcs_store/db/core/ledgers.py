@@ -37,6 +37,12 @@ _EXTRACTIONS = """
     CROSS JOIN LATERAL (SELECT * FROM afcs.extractions WHERE segment_id = s.id OFFSET 0) e
     WHERE s.document_id = ANY(%(ids)s) AND s.unit_id IS NOT NULL
 """
+_RETIRED = """
+    SELECT s.document_id, f.recipe, f.id, f.gist
+    FROM afcs.segments s
+    CROSS JOIN LATERAL (SELECT * FROM afcs.facts WHERE segment_id = s.id OFFSET 0) f
+    WHERE s.document_id = ANY(%(ids)s) AND s.unit_id IS NULL
+"""
 # After the key, the next three select the fields of their record in order.
 _PLANS = """
     SELECT document_id, recipe, slot, context, label, statement, columns, key_columns, rows, codes,
@@ -82,6 +88,7 @@ def load(connection: Connection, document_ids: Iterable[int]) -> dict[Key, Ledge
 
     units, segment_ids = layouts(connection, ids)
     extractions = grouped(run(connection, _EXTRACTIONS, ids=ids), lambda row: row[:2])
+    retired = grouped(run(connection, _RETIRED, ids=ids), lambda row: row[:2])
     plans = records(connection, _PLANS, ids, Plan)
     facts = records(connection, _FACTS, ids, Fact)
     samples = records(connection, _SAMPLES, ids, Sample)
@@ -103,6 +110,7 @@ def load(connection: Connection, document_ids: Iterable[int]) -> dict[Key, Ledge
                 samples[key],
                 realizations=realizations,
                 unreadable=frozenset(row[2] for row in extractions[key] if row[4]),
+                retired={row[2]: row[3] for row in retired[key]},
             )
     return _with_recipe_inputs(connection, ledgers)
 

@@ -16,7 +16,7 @@ from afcs_store.synthesis.afcs.patterns import (
     has_bad_forms,
     named_columns,
 )
-from afcs_store.synthesis.afcs.writing import Style, new_sample
+from afcs_store.synthesis.afcs.writing import WORDINGS, Style, new_sample
 from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.records import Fact, Format, Sample, folded, question_and_answer
 from afcs_store.synthesis.rows import Rows, parts_named
@@ -54,7 +54,7 @@ class Draft:
         text = self._filled(fact)
         answer = fact.subject if self.style == "reverse" else fact.value
         fault = self._fault(text, fact)
-        format: Format = "rewrite" if self.style == "wording" else "qa"
+        format: Format = "rewrite" if self.style in WORDINGS else "qa"
         is_question = format == "qa" and text
         columns = self._named_parts(fact) if is_question else ()
         if columns and not fault and not self._has_one_answer(fact, columns):
@@ -90,7 +90,9 @@ class Draft:
         if has_bad_forms(text) or set(PLACEHOLDER.findall(text)) - set(PLACEHOLDER.findall(own)):
             return False
         example, *others = self.item.facts
-        words = terms(PLACEHOLDER.sub(" ", text)) - terms(own) - terms(self.ledger.title)
+        place = self.ledger.place(example)
+        shared = terms(" ".join((own, place.heading, *place.context.header)))
+        words = terms(PLACEHOLDER.sub(" ", text)) - shared
         copied = words & self._words_of_row(example)
         return not copied or all(copied <= self._words_of_row(fact) for fact in others)
 
@@ -124,7 +126,7 @@ class Draft:
         sources = (fact.statement, self.ledger.title, *(f.statement for f in self._drawn_on))
         if alignment.adds_number(text, sources):
             return "number not in source"
-        if self.style == "wording":
+        if self.style in WORDINGS:
             if folded(text) == folded(fact.statement):
                 return "repeats the statement"
             is_whole = alignment.is_in(fact.value, text) and alignment.is_in(fact.subject, text)

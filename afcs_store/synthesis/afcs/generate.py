@@ -18,23 +18,31 @@ from afcs_store.synthesis.afcs.passages import (
 from afcs_store.synthesis.afcs.patterns import Pattern
 from afcs_store.synthesis.afcs.source import Source
 from afcs_store.synthesis.afcs.wordings import Wordings, lead_style
-from afcs_store.synthesis.afcs.writing import Style, failure, progress, slot
+from afcs_store.synthesis.afcs.writing import (
+    OPTIONAL_QUESTIONS,
+    QUESTIONS,
+    WORDINGS,
+    Style,
+    failure,
+    progress,
+    slot,
+)
 from afcs_store.synthesis.failures import guarded
 from afcs_store.synthesis.ledger import Ledger, grouped
 from afcs_store.synthesis.options import PassageFormat
 from afcs_store.synthesis.records import Fact, Result
 from afcs_store.synthesis.session import Job, ModelSession
 
-QUESTIONS: tuple[Style, ...] = ("question", "second_question")
 ITEMS_PER_CALL = 10
 FACTS_WORTH_A_PATTERN = 3
+FACTS_WORTH_A_PASSAGE = 5
 PASSAGES_PER_JOB = 600
 
 
 def generate(ledger: Ledger, options: AfcsOptions) -> Iterator[Job]:
     """One realization at a time, so that the writer sees what it has to differ from."""
     realizations = max(options.realizations, ledger.realizations)
-    for turn in range(max(realizations, ceil((options.questions or 0) / 2))):
+    for turn in range(max(realizations, ceil((options.questions or 0) / len(QUESTIONS)))):
         jobs = list(_wordings(ledger, options, turn, realizations))
         if turn < realizations and any(options.passages.values()):
             jobs += _passages(ledger, options, turn)
@@ -65,10 +73,12 @@ def _styles(
 ) -> set[Style]:
     styles: set[Style] = set()
     if options.asks_about(fact, ledger.place(fact)):
-        count = options.questions
-        styles.update(QUESTIONS[: max(count - 2 * turn, 0)] if count else (*QUESTIONS, "reverse"))
+        if options.questions:
+            styles.update(QUESTIONS[: max(options.questions - turn * len(QUESTIONS), 0)])
+        else:
+            styles.update(QUESTIONS, OPTIONAL_QUESTIONS)
     if turn < realizations and options.passages.get("rewrite"):
-        styles.add("wording")
+        styles.update(WORDINGS)
     return styles
 
 
@@ -89,11 +99,18 @@ def _passages(ledger: Ledger, options: AfcsOptions, turn: int) -> Iterator[Job]:
     new = (facts for facts, order in due if not order)
     old = (sample for sample in done.current if sample.style == "statements")
     for facts in (*new, *([ledger.facts[id] for id in sample.states] for sample in old)):
-        is_drawn = number(facts[0].dedup_key, turn) < options.fluent_share * 2**63
-        if is_drawn and facts[1:] and all(done.is_open("passage", turn, f, 1) for f in facts):
+        is_open = all(done.is_open("passage", turn, fact, 1) for fact in facts)
+        if is_open and _is_told_fluently(facts, turn, ledger, options):
             format = _format(facts[0], turn, options)
             write = partial(write_fluently, facts, turn, format, ledger, options)
             yield guarded(write, partial(failure, ledger, "passage", turn, facts))
+
+
+def _is_told_fluently(facts: list[Fact], turn: int, ledger: Ledger, options: AfcsOptions) -> bool:
+    """A call for each few rows of a planned table would cost more than all the rest of it."""
+    if len(facts) < FACTS_WORTH_A_PASSAGE or facts[0].slot in ledger.plans:
+        return False
+    return number(facts[0].dedup_key, turn) < options.fluent_share * 2**63
 
 
 def _format(fact: Fact, turn: int, options: AfcsOptions) -> PassageFormat:

@@ -6,5 +6,5 @@ from afcs_store.synthesis.options import FactOptions, Share
 class AfcsOptions(FactOptions, frozen=True, kw_only=True):
     passage_threshold: Share = 0.98
     """The score that a wording, question or fluent passage needs, and with NLI a row's fact."""
-    fluent_share: Share = 0.1
-    """The share of passages that the model also writes in its own words."""
+    fluent_share: Share = 1.0
+    """The share of long passages that the model also writes in its own words. Plans get none."""

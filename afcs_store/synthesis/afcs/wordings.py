@@ -1,7 +1,9 @@
 """Has the model word each fact again and ask for it both ways, and verifies all that it wrote."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, repeat
 
 from msgspec.structs import replace
 
@@ -9,16 +11,15 @@ from afcs_store.synthesis.afcs import lines
 from afcs_store.synthesis.afcs.drafts import Draft, Item
 from afcs_store.synthesis.afcs.options import AfcsOptions
 from afcs_store.synthesis.afcs.premises import judge_on, likeness, premise
+from afcs_store.synthesis.afcs.reuse import earlier_drafts
 from afcs_store.synthesis.afcs.source import Source
 from afcs_store.synthesis.afcs.verifier import Claim
-from afcs_store.synthesis.afcs.writing import Style, failure, progress, slot
+from afcs_store.synthesis.afcs.writing import WORDED, Style, failure, progress, slot
 from afcs_store.synthesis.ledger import Ledger, grouped
 from afcs_store.synthesis.model import tokens_in
 from afcs_store.synthesis.records import Drop, Fact, Result, Sample
 from afcs_store.synthesis.session import ModelSession, together
 
-FIELDS: tuple[Style, ...] = ("wording", "question", "second_question", "reverse")
-"""The parts of a line of the reply."""
 KNOWN_FACTS = 4
 """How many facts of the first sentence the writer may use to say which subject is meant."""
 
@@ -40,9 +41,11 @@ class Wordings:
     options: AfcsOptions
 
     async def write(self, session: ModelSession) -> list[Result]:
-        calls = [[item] for item in self.items] if session.is_small else [self.items]
-        replies = await together(self._ask(items, session) for items in calls)
-        groups = [alike for drafts in replies for draft in drafts for alike in self._samples(draft)]
+        reused = [self._reused(item) for item in self.items]
+        new = [item for item, drafts in zip(self.items, reused, strict=True) if not drafts]
+        calls = [[item] for item in new] if session.is_small else [new]
+        replies = await together(self._ask(items, session) for items in calls if items)
+        groups = [alike for draft in chain(*reused, *replies) for alike in self._samples(draft)]
         results: list[Result] = []
         for sample in await self._verified(groups, session):
             # A refusal counts as a try only where a call would be made for it.
@@ -59,27 +62,41 @@ class Wordings:
             results += failure(self.ledger, style, self.turn, own, error)
         return results
 
+    def _reused(self, item: Item) -> list[Draft]:
+        """On the first try, what a twin had before an edit."""
+        fact = item.facts[0]
+        if item.pattern or self._tries(fact):
+            return []
+        drafts = earlier_drafts(fact, self.turn, self.ledger)
+        return list(drafts.values()) if lead_style(self.wanted[fact.id]) in drafts else []
+
+    def _tries(self, fact: Fact) -> int:
+        own = slot(lead_style(self.wanted[fact.id]), self.turn, fact)
+        return self.ledger.kept(progress).tries[own]
+
     async def _ask(self, items: list[Item], session: ModelSession) -> list[Draft]:
         """What a cut-off reply lacks counts as a try."""
-        done, first = self.ledger.kept(progress), items[0].facts[0]
+        done = self.ledger.kept(progress)
         known = [] if session.is_small else self._known
         earlier = (sample for item in items for sample in done.by_fact[item.facts[0].id])
+        # A minor fact gets only one question, so none is minor where the options ask for more.
+        leads = {lead_style(self.wanted[item.facts[0].id]) for item in items}
         values: dict[str, object] = {
+            "every_part": bool(self.options.questions) or "wording" in leads,
             "title": self.ledger.title,
             "known": [fact.statement for fact in known],
             "facts": [item.line for item in items],
-            "earlier": [each.question or each.text for each in earlier if each.style in FIELDS],
+            "earlier": [each.question or each.text for each in earlier if each.style in WORDED],
         }
-        budget = sum(50 + 6 * tokens_in(item.facts[0].statement) for item in items)
-        tries = done.tries[slot(lead_style(self.wanted[first.id]), self.turn, first)]
-        variant = 100 * self.turn + tries or None
+        budget = sum(70 + 9 * tokens_in(item.facts[0].statement) for item in items)
+        variant = 100 * self.turn + self._tries(items[0].facts[0]) or None
         answer = await session.ask("wordings", values, max_tokens=budget, variant=variant)
         found = dict(reversed(list(lines.numbered(answer.or_fail(), len(items)))))
         seen = [*(item.facts[0] for item in items if not item.pattern), *known]
         return [
             Draft(item, style, self.turn, text.strip(), seen, self.ledger)
             for index, item in enumerate(items)
-            for style, text in zip(FIELDS, f"{found.get(index, '')}|||".split("|"), strict=False)
+            for style, text in zip(WORDED, _parts(found.get(index, "")), strict=False)
         ]
 
     @cached_property
@@ -113,6 +130,11 @@ class Wordings:
                 alike = [replace(sample, dropped=sample.dropped or reason) for sample in alike]
             samples += alike
         return samples
+
+
+def _parts(line: str) -> Iterator[str]:
+    """Those that a line lacks are empty."""
+    return chain(line.split("|"), repeat(""))
 
 
 def _claim(sample: Sample) -> Claim:

@@ -13,11 +13,26 @@ from afcs_store.synthesis.model import tokens_in
 from afcs_store.synthesis.records import Fact, Format, Result, Sample, folded
 
 Style = Literal[
-    "question", "statements", "reverse", "second_question", "wording", "shuffled", "passage"
+    "question",
+    "statements",
+    "second_question",
+    "wording",
+    "reverse",
+    "third_question",
+    "second_wording",
+    "fourth_question",
+    "passage",
+    "shuffled",
 ]
 STYLES: tuple[Style, ...] = get_args(Style)
 """The most useful first. A realization gives a fact one sample of each, but several orders."""
 
+QUESTIONS: tuple[Style, ...] = ("question", "second_question", "third_question")
+OPTIONAL_QUESTIONS: tuple[Style, ...] = ("reverse", "fourth_question")
+"""The writer gives the first where it has one answer, and else the second for a number or date."""
+WORDINGS: tuple[Style, ...] = ("wording", "second_wording")
+WORDED = (*QUESTIONS, *OPTIONAL_QUESTIONS, *WORDINGS)
+"""What one call writes for a fact, in the order of its reply."""
 _PASSAGES = ("statements", "shuffled", "passage")
 
 Slot = tuple[str | None, int, int]

@@ -1,17 +1,20 @@
 import pytest
 
 from afcs_store import Store
-from afcs_store.synthesis.afcs.writing import STYLES
+from afcs_store.synthesis.afcs import generate
+from afcs_store.synthesis.afcs.writing import QUESTIONS, WORDINGS
 from afcs_store.workers import work
 from tests.standin.afcs import extract, passage, verify, wordings
 from tests.stores import ARTICLE
 
 TEXT = "Tom Vane probably settled in Osk. Ada Brook settled in Calder in 1957."
 FACTS = "1 [Tom Vane] probably settled in {Osk}.\n2 [Ada Brook] settled in Calder in {1957}."
-TOM = "1 Osk is probably where Tom Vane settled. | Where did Tom Vane probably settle? | - | -"
+TOM = "1 Where did Tom Vane probably settle? | - | - | - | - | Tom Vane's home was probably Osk."
 ADA = (
-    "2 In 1957 Ada Brook settled in Calder. | When did Ada Brook settle in Calder? "
-    "| In what year did Ada Brook move to Calder? | Who settled in Calder in 1957?"
+    "2 When did Ada Brook settle in Calder? | In what year did Ada Brook move to Calder? "
+    "| What year did Ada Brook come to Calder? | Who settled in Calder in 1957? "
+    "| When did Calder become Ada Brook's home? | In 1957 Ada Brook settled in Calder. "
+    "| Ada Brook moved to Calder in 1957."
 )
 FLUENT = "Ada Brook settled in Calder in 1957, and Tom Vane probably in Osk."
 
@@ -31,11 +34,11 @@ def written(put, script, verdicts, select):
     return written
 
 
-def test_each_fact_gets_a_passage_a_wording_and_its_questions_in_two_calls(written, select):
+def test_each_fact_gets_a_passage_its_wordings_and_its_questions_in_two_calls(written, select):
     assert written() == {
         "statements": [TEXT],
         "wording": [
-            "Osk is probably where Tom Vane settled.",
+            "Tom Vane's home was probably Osk.",
             "In 1957 Ada Brook settled in Calder.",
         ],
         "question": [
@@ -44,6 +47,9 @@ def test_each_fact_gets_a_passage_a_wording_and_its_questions_in_two_calls(writt
         ],
         "shuffled": ["Ada Brook settled in Calder in 1957. Tom Vane probably settled in Osk."],
         "second_question": ["Question: In what year did Ada Brook move to Calder?\nAnswer: 1957"],
+        "third_question": ["Question: What year did Ada Brook come to Calder?\nAnswer: 1957"],
+        "fourth_question": ["Question: When did Calder become Ada Brook's home?\nAnswer: 1957"],
+        "second_wording": ["Ada Brook moved to Calder in 1957."],
         "reverse": ["Question: Who settled in Calder in 1957?\nAnswer: Ada Brook"],
     }
     assert select("SELECT calls FROM usage WHERE stage = 'generate'") == [2]
@@ -69,10 +75,10 @@ def test_the_verifier_reads_every_question_with_its_answer(written, select, word
     ],
 )
 def test_a_bad_question_is_dropped_and_asked_for_once_more(written, select, question, reason):
-    again = "1 - | In which year did Ada Brook settle in Calder? | -"
+    again = "In which year did Ada Brook settle in Calder?"
     bad = ADA.replace("When did Ada Brook settle in Calder?", question)
-    samples = written({wordings: [f"{TOM}\n{bad}", again]})
-    assert samples["question"][1] == f"Question: {again[6:-4]}\nAnswer: 1957"
+    samples = written({wordings: [f"{TOM}\n{bad}", f"1 {again}"]})
+    assert samples["question"][1] == f"Question: {again}\nAnswer: 1957"
     assert select("SELECT reason FROM drops") == [reason]
 
 
@@ -86,6 +92,25 @@ def test_a_question_that_takes_words_from_another_fact_retires_with_it(written, 
     assert select("SELECT text FROM samples WHERE text ~ 'Osk'") == []
 
 
+@pytest.fixture
+def short_passages(monkeypatch):
+    monkeypatch.setattr(generate, "FACTS_WORTH_A_PASSAGE", 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        (TEXT, 0),
+        (f"{TEXT} Cy Dow left Varn. Di Eve met Flo.", 1),
+        ("| Year | Goals |\n| --- | --- |\n" + "".join(f"| {n} | {n}1 |\n" for n in range(6)), 0),
+    ],
+)
+def test_the_model_retells_only_long_passages_of_facts_that_it_read(put, model, text, calls):
+    put(text)
+    assert len(model.prompts(passage)) == calls
+
+
+@pytest.mark.usefixtures("short_passages")
 def test_a_fluent_passage_is_verified_and_states_the_facts_that_it_has(written, select):
     samples = written(
         {passage: "Ada Brook settled in Calder in 1957."}, fluent_share=1, passages={"rewrite": 1}
@@ -109,10 +134,28 @@ def test_a_fluent_passage_is_verified_and_states_the_facts_that_it_has(written, 
         (FLUENT[:-1] + " and on" * 200, "cut off"),
     ],
 )
+@pytest.mark.usefixtures("short_passages")
 def test_a_bad_fluent_passage_is_dropped(written, select, reply, reason):
     options = {"fluent_share": 1, "passages": {"summary": 1}}
     assert "passage" not in written({passage: reply}, {"surely": "no"}, **options)
     assert select("SELECT reason FROM drops") == [reason]
+
+
+def test_a_minor_fact_gets_one_question_and_is_not_asked_about_again(written, model, select):
+    samples = written({wordings: f"1 Where did Tom Vane probably settle?\n{ADA}"})
+    assert {style for style, texts in samples.items() if "Osk" in "".join(texts)} == {
+        "question",
+        "statements",
+        "shuffled",
+    }
+    assert ["No fact is minor" in prompt for prompt in model.prompts(wordings)] == [False]
+    assert select("SELECT reason FROM drops") == []
+
+
+@pytest.mark.parametrize("options", [{"questions": 2}, {"question_share": 0}])
+def test_no_fact_is_minor_where_one_question_is_not_what_is_wanted(written, model, options):
+    written(**options)
+    assert ["No fact is minor" in prompt for prompt in model.prompts(wordings)] == [True]
 
 
 def test_questions_only(written):
@@ -124,7 +167,8 @@ def test_realizations_scale_every_style_in_other_words_and_orders(put, select):
     with Store(recipes={"afcs": {"realizations": 2, "fluent_share": 0}}) as store:
         work(store)
     counts = "SELECT style, count(DISTINCT text) FROM samples WHERE text ~ 'Osk' GROUP BY 1"
-    assert dict(select(counts)) == dict.fromkeys(STYLES[:-1], 2) | {"statements": 1, "shuffled": 5}
+    worded = dict.fromkeys((*QUESTIONS, *WORDINGS, "reverse"), 2)
+    assert dict(select(counts)) == worded | {"statements": 1, "shuffled": 5}
 
 
 def test_an_edit_rewrites_only_the_samples_of_the_facts_that_it_touches(put, model, select):
@@ -138,6 +182,48 @@ def test_an_edit_rewrites_only_the_samples_of_the_facts_that_it_touches(put, mod
     )
     [asked] = model.prompts(wordings)
     assert all("employs" in line for line in asked.splitlines() if line[0].isdigit())
+
+
+EDITED = TEXT.replace("Ada Brook settled", "Ada Brook, a poet, settled")
+POET = "1 [Ada Brook] settled in Calder in {1957}.\n1 [Ada Brook] was a {poet}."
+ABOUT_1957 = "SELECT text FROM samples WHERE text ~ '1957' AND NOT filled ORDER BY 1"
+
+
+def test_a_fact_that_outlives_an_edit_of_its_sentence_is_not_worded_again(written, model, select):
+    written()
+    before = select(ABOUT_1957)
+    model.requests.clear()
+    written({extract: POET, wordings: "1 What was Ada Brook?"}, text=EDITED)
+    [asked] = model.prompts(wordings)
+    assert asked.endswith("\n1 [Ada Brook] was a {poet}.")
+    assert len(before) == 7
+    assert select(ABOUT_1957) == before
+
+
+def test_reused_text_is_verified_again_and_asked_for_if_it_fails(written, select):
+    written()
+    replies = ["1 What was Ada Brook?", "1 In which year did Ada Brook reach Calder?"]
+    refused = {"When did Ada Brook settle": "vague"}
+    samples = written({extract: POET, wordings: replies}, refused, text=EDITED)
+    assert [text for text in samples["question"] if "1957" in text] == [
+        "Question: In which year did Ada Brook reach Calder?\nAnswer: 1957"
+    ]
+
+
+def test_text_is_not_reused_without_a_fact_that_it_took_words_from(written, select):
+    written({wordings: f"{TOM}\n{ADA.replace('What year did', 'After Osk, what year did')}"})
+    assert len(select(ABOUT_1957)) == 7
+    written({extract: POET, wordings: "1 What was Ada Brook?"}, text=EDITED.partition(". ")[2])
+    assert len(select(ABOUT_1957)) == 6
+    assert select("SELECT text FROM samples WHERE text ~ 'Osk'") == []
+
+
+def test_text_is_not_reused_after_redo(written, store, select):
+    written()
+    written({extract: POET, wordings: "1 What was Ada Brook?"}, text=EDITED)
+    store.redo("generate")
+    written({wordings: "1 When did Ada Brook arrive?\n2 What was Ada Brook?"}, text=EDITED)
+    assert select(ABOUT_1957) == ["Question: When did Ada Brook arrive?\nAnswer: 1957"]
 
 
 def test_a_rejected_passage_is_joined_again_in_another_order(put, store, select):
@@ -154,8 +240,9 @@ def test_a_rejected_passage_is_joined_again_in_another_order(put, store, select)
 def test_a_wording_retires_with_common_words_that_it_borrowed(written, select):
     facts = "1 [Ada] is a convicted fraudster from {Leeds}.\n2 [Ada] attended {Durham}."
     text = "Ada is a convicted fraudster from Leeds. Ada attended Durham."
+    reply = "2 Where did Ada study? | - | - | - | - | The fraudster Ada attended Durham."
     written(
-        {extract: facts, wordings: "2 The fraudster Ada attended Durham. | Where did Ada study?"},
+        {extract: facts, wordings: reply},
         text=text,
     )
     assert select("SELECT count(*) FROM samples WHERE text ~ 'The fraudster'") == [1]

@@ -169,12 +169,22 @@ def test_a_table_that_is_too_long_to_plan_is_read(put, model, select):
 
 
 def test_a_wording_that_copies_a_cell_of_the_example_is_no_pattern(put, script, verdicts, select):
-    line = "1 @D of 1987 netted @E. | How many goals did @D score in @A? | - | -"
+    line = "1 How many goals did @D score in @A? | - | - | - | - | @D of 1987 netted @E."
     columns = "E: [@D] scored {@E} in @A.\nskip B, C\nread 5"
     script({plan: columns, extract: "1 -", wordings: line, verify: verdicts()})
     put(SEASONS, title="Harrow")
     assert select("SELECT text FROM samples WHERE style = 'wording'") == []
     assert len(select("SELECT text FROM samples WHERE style = 'question'")) == 4
+
+
+def test_a_pattern_may_use_a_word_of_the_header_that_some_cells_have(put, script, verdicts, select):
+    rows = {"Osk Church": 1881, "Varn Chapel": 1884, "Ise Chapel": 1910, "Ulm Church": 1910}
+    table = "".join(f"| {name} | {year} |\n" for name, year in rows.items())
+    line = "1 When was @A built? | - | - | Which church in Kent was built in @B?"
+    script({plan: "B: [@A] was built in {@B}.", wordings: line, verify: verdicts()})
+    put(f"| Church | Built |\n| --- | --- |\n{table}", title="Kent")
+    asked = select("SELECT answer FROM samples WHERE style = 'reverse' ORDER BY 1")
+    assert asked == ["Osk Church", "Varn Chapel"]
 
 
 def test_planned_facts_outlive_an_edit_to_the_first_sentence(put, model, select):
