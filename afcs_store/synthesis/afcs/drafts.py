@@ -131,6 +131,8 @@ class Draft:
                 return "repeats the statement"
             is_whole = alignment.is_in(fact.value, text) and alignment.is_in(fact.subject, text)
             return None if is_whole else "subject or value lost"
+        if text.endswith((".", ":")):  # languages differ in what a question does end in
+            return "is no question"
         asked, answer = fact.subject, fact.value
         if self.style == "reverse":
             asked, answer = answer, asked

@@ -70,11 +70,16 @@ def numbered(answer: Answer, count: int) -> Iterator[tuple[int, str]]:
             yield 0, line.removeprefix("- ")
 
 
-def cut(line: str) -> Stretches | None:
+def cut(line: str, source: str = "") -> Stretches | None:
     """A list that is marked item by item, as in `{red} and {pink}`, is one value.
 
-    Of values that stand further apart, only the first counts.
+    Of values that stand further apart, only the first counts, and so does only the first subject.
+    Other brackets go, unless the source has them.
     """
+
+    def plain(*texts: str) -> Iterator[str]:
+        return (_SUBJECT.sub(lambda m: m[0] if m[0] in source else m[1], text) for text in texts)
+
     if _NESTED.search(line):
         start, end = line.find("{"), line.rfind("}")
     else:
@@ -85,15 +90,15 @@ def cut(line: str) -> Stretches | None:
     head, value, tail = line[:start], line[start + 1 : end], line[end + 1 :].translate(_BRACES)
     if subject := _SUBJECT.search(head):
         before, after = head[: subject.start()], head[subject.end() :]
-        return Stretches(before, subject[1], after, value, tail, subject_first=True)
+        return Stretches._make([*plain(before, subject[1], after, value, tail), True])
     if subject := _SUBJECT.search(tail):
         before, after = tail[: subject.start()], tail[subject.end() :]
-        return Stretches(head, value, before, subject[1], after, subject_first=False)
+        return Stretches._make([*plain(head, value, before, subject[1], after), False])
     return None
 
 
-def read_marks(line: str) -> Marked | None:
-    stretches = cut(line)
+def read_marks(line: str, source: str = "") -> Marked | None:
+    stretches = cut(line, source)
     return stretches.marked() if stretches else None
 
 

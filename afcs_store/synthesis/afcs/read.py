@@ -50,7 +50,8 @@ class Reading:
         if line.lower().rstrip(".") in NOTHING:
             self.is_answered = self.is_closed = True
             return
-        marked = read_marks(line) or read_marks(alignment.with_value_marked(line, place))
+        marked = read_marks(line, place.source)
+        marked = marked or read_marks(alignment.with_value_marked(line, place), place.source)
         self.is_answered |= bool(marked or terms(line) & terms(place.source))
         if marked is None:
             self.drops.append(Drop("subject or value not marked", place.id, line))

@@ -69,6 +69,7 @@ def test_the_verifier_reads_every_question_with_its_answer(written, select, word
     [
         ("When in 1957 did Ada Brook settle?", "holds its answer"),
         ("When did Ada Brook, aged 36, settle?", "number not in source"),
+        ("Ada Brook settled in Calder.", "is no question"),
         ("When was that?", "does not say what it asks about"),
         ("When did Ada Brook" + " go to live in the old town" * 2 + "?", "loops"),
         ("-", "not written"),

@@ -16,6 +16,8 @@ from afcs_store.synthesis.records import new_fact
         ("[Jade] can be {red}, {pink} and {black}.", ("Jade", "can be", "red, pink and black")),
         ("[The sum] is {x^{2} + y^{2}}.", ("The sum", "is", "x^{2} + y^{2}")),
         ("[Holt] wrote {teh [sic] book}.", ("Holt", "wrote", "teh [sic] book")),
+        ("[Ina] met [Tom] in {[Osk]}.", ("Ina", "met Tom in", "Osk")),
+        ("{Ina} sold [Osk] to [Tom].", ("Osk", "… sold … to Tom", "Ina")),
         ("[東京]は{日本}の首都である。", ("東京", "は … の首都である", "日本")),
         ("[Osk] has {210} hours of sun in May.", ("Osk", "has … hours of sun in May", "210")),
         ("[Jade] can be {red}, {pink}, or {black}.", ("Jade", "can be", "red, pink, or black")),
@@ -24,7 +26,7 @@ from afcs_store.synthesis.records import new_fact
     ],
 )
 def test_the_models_marks_cut_the_statement(line, parts):
-    assert read_marks(line)[1:] == parts
+    assert read_marks(line, source="teh [sic] book")[1:] == parts
 
 
 @pytest.mark.parametrize(

@@ -171,3 +171,9 @@ def test_a_value_that_was_copied_but_not_marked_is_found(put, script, select, te
     script({extract: [f"1 {line}"]})
     put(text)
     assert select("SELECT value FROM facts") == [value]
+
+
+def test_a_statement_keeps_the_brackets_of_its_source_and_no_others(put, script, select):
+    script({extract: "1 [Ina Holt] and [Tom Vane] wrote {Teh [sic] Book}."})
+    put("Ina Holt and Tom Vane wrote Teh [sic] Book.")
+    assert select(SUPPORTED) == ["Ina Holt and Tom Vane wrote Teh [sic] Book."]
