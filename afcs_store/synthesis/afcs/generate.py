@@ -99,8 +99,8 @@ def _passages(ledger: Ledger, options: AfcsOptions, turn: int) -> Iterator[Job]:
     new = (facts for facts, order in due if not order)
     old = (sample for sample in done.current if sample.style == "statements")
     for facts in (*new, *([ledger.facts[id] for id in sample.states] for sample in old)):
-        is_open = all(done.is_open("passage", turn, fact, 1) for fact in facts)
-        if is_open and _is_told_fluently(facts, turn, ledger, options):
+        is_wanted = _is_told_fluently(facts, turn, ledger, options)
+        if is_wanted and all(done.is_open("passage", turn, fact, 1) for fact in facts):
             format = _format(facts[0], turn, options)
             write = partial(write_fluently, facts, turn, format, ledger, options)
             yield guarded(write, partial(failure, ledger, "passage", turn, facts))

@@ -50,9 +50,10 @@ class Reading:
         if line.lower().rstrip(".") in NOTHING:
             self.is_answered = self.is_closed = True
             return
-        marked = read_marks(line, place.source)
-        marked = marked or read_marks(alignment.with_value_marked(line, place), place.source)
-        self.is_answered |= bool(marked or terms(line) & terms(place.source))
+        source = place.source
+        marked = read_marks(line, source)
+        marked = marked or read_marks(alignment.with_value_marked(line, place), source)
+        self.is_answered |= bool(marked or terms(line) & terms(source))
         if marked is None:
             self.drops.append(Drop("subject or value not marked", place.id, line))
         elif alignment.is_looping(marked.statement, place.segment.text):
