@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from itertools import product
+from multiprocessing import get_context
 from pathlib import Path
 
 import click
@@ -89,18 +90,20 @@ def train(
 ) -> None:
     """Train and test a model for each corpus and seed, except where that is done."""
     materials = {name: home.material(set_name, name) for name, _ in wanted.values()}
-    # A run never returns memory to the system, so each gets a process of its own.
-    with ProcessPoolExecutor(jobs, max_tasks_per_child=1) as pool:
-        labels = {}
-        for seed, (label, (name, tokens)) in product(seeds, wanted.items()):
-            training = Training(tokens=tokens, seed=seed, **options)
-            if training not in home.runs(set_name, name):
-                labels[pool.submit(runs.run, name, training, materials[name])] = label
-        for finished in as_completed(labels):
-            run = finished.result()
+
+    def train_one(seed: int, label: str) -> None:
+        name, tokens = wanted[label]
+        training = Training(tokens=tokens, seed=seed, **options)
+        if training not in home.runs(set_name, name):
+            # A run never returns memory to the system, so each gets a process of its own.
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                run = process.submit(runs.run, name, training, materials[name]).result()
             home.save_run(set_name, run)
-            seed, seconds = run.training.seed, run.cpu_seconds
-            click.echo(f"{labels[finished]}, seed {seed}: {seconds:.0f} CPU seconds")
+            click.echo(f"{label}, seed {seed}: {run.cpu_seconds:.0f} CPU seconds")
+
+    # After an error or Ctrl-C, `map` cancels the runs that have not begun.
+    with ThreadPoolExecutor(jobs) as threads:
+        list(threads.map(lambda each: train_one(*each), product(seeds, wanted)))
 
 
 @main.command(epilog=CORPUS)
