@@ -16,8 +16,9 @@ from afcs_store.synthesis.afcs.passages import (
     write_fluently,
 )
 from afcs_store.synthesis.afcs.patterns import Pattern
+from afcs_store.synthesis.afcs.reuse import lost_styles
 from afcs_store.synthesis.afcs.source import Source
-from afcs_store.synthesis.afcs.wordings import Wordings, lead_style
+from afcs_store.synthesis.afcs.wordings import Wanted, Wordings
 from afcs_store.synthesis.afcs.writing import (
     OPTIONAL_QUESTIONS,
     QUESTIONS,
@@ -56,8 +57,13 @@ def _wordings(ledger: Ledger, options: AfcsOptions, turn: int, realizations: int
     due = []
     for fact, *_ in grouped(ledger.writable, lambda fact: fact.dedup_key).values():
         styles = _styles(fact, ledger, options, turn, realizations)
-        if styles and done.is_open(lead_style(styles), turn, fact, options.tries):
-            wanted[fact.id] = {s for s in styles if slot(s, turn, fact) not in done.filled}
+        # Every fact gets the lead. Another style is asked for once, if an edit has taken it.
+        lead: Style = "question" if "question" in styles else "wording"
+        tries = dict.fromkeys(lost_styles(fact, turn, ledger), 1) | {lead: options.tries}
+        unmet = {s for s in styles & tries.keys() if done.is_open(s, turn, fact, tries[s])}
+        if unmet:
+            lacking = {s for s in styles if slot(s, turn, fact) not in done.filled}
+            wanted[fact.id] = Wanted(unmet, lacking)
             due.append(fact)
     for facts in grouped(due, lambda fact: source.run(ledger.place(fact))).values():
         items = list(_items(facts, ledger))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -24,9 +25,13 @@ KNOWN_FACTS = 4
 """How many facts of the first sentence the writer may use to say which subject is meant."""
 
 
-def lead_style(wanted: set[Style]) -> Style:
-    """The style that a call is made for. The others come with it, or not at all."""
-    return "question" if "question" in wanted else "wording"
+class Wanted(NamedTuple):
+    """The styles that a fact lacks."""
+
+    due: set[Style]
+    """Those that a call is made for."""
+    welcome: set[Style]
+    """Those, and the others that come with them or not at all."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Wordings:
 
     items: list[Item]
     turn: int
-    wanted: dict[int, set[Style]]
+    wanted: dict[int, Wanted]
     """By fact id."""
     ledger: Ledger
     options: AfcsOptions
@@ -49,17 +54,18 @@ class Wordings:
         results: list[Result] = []
         for sample in await self._verified(groups, session):
             # A refusal counts as a try only where a call would be made for it.
-            if not sample.dropped or sample.style == lead_style(self.wanted[sample.states[0]]):
+            if not sample.dropped or sample.style in self.wanted[sample.states[0]].due:
                 results.append(sample)
             elif sample.text:
                 results.append(Drop(sample.dropped))
         return results
 
     def failed(self, error: str) -> list[Result]:
-        facts = (fact for item in self.items for fact in item.facts)
+        facts = [fact for item in self.items for fact in item.facts]
         results: list[Result] = []
-        for style, own in grouped(facts, lambda fact: lead_style(self.wanted[fact.id])).items():
-            results += failure(self.ledger, style, self.turn, own, error)
+        for style in WORDED:
+            if own := [fact for fact in facts if style in self.wanted[fact.id].due]:
+                results += failure(self.ledger, style, self.turn, own, error)
         return results
 
     def _reused(self, item: Item) -> list[Draft]:
@@ -68,21 +74,21 @@ class Wordings:
         if item.pattern or self._tries(fact):
             return []
         drafts = earlier_drafts(fact, self.turn, self.ledger)
-        return list(drafts.values()) if lead_style(self.wanted[fact.id]) in drafts else []
+        return list(drafts.values()) if self.wanted[fact.id].due <= drafts.keys() else []
 
     def _tries(self, fact: Fact) -> int:
-        own = slot(lead_style(self.wanted[fact.id]), self.turn, fact)
-        return self.ledger.kept(progress).tries[own]
+        tries = self.ledger.kept(progress).tries
+        return max(tries[slot(style, self.turn, fact)] for style in self.wanted[fact.id].due)
 
     async def _ask(self, items: list[Item], session: ModelSession) -> list[Draft]:
         """What a cut-off reply lacks counts as a try."""
         done = self.ledger.kept(progress)
         known = [] if session.is_small else self._known
         earlier = (sample for item in items for sample in done.by_fact[item.facts[0].id])
-        # A minor fact gets only one question, so none is minor where the options ask for more.
-        leads = {lead_style(self.wanted[item.facts[0].id]) for item in items}
+        # A minor fact gets only one question, so none is minor where more is due.
+        is_more_due = any(self.wanted[item.facts[0].id].due != {"question"} for item in items)
         values: dict[str, object] = {
-            "every_part": bool(self.options.questions) or "wording" in leads,
+            "every_part": bool(self.options.questions) or is_more_due,
             "title": self.ledger.title,
             "known": [fact.statement for fact in known],
             "facts": [item.line for item in items],
@@ -109,7 +115,7 @@ class Wordings:
 
     def _samples(self, draft: Draft) -> list[list[Sample]]:
         """A sample for each fact that wants one, in groups of rows that read alike."""
-        facts = [fact for fact in draft.item.facts if draft.style in self.wanted[fact.id]]
+        facts = [fact for fact in draft.item.facts if draft.style in self.wanted[fact.id].welcome]
         if draft.item.pattern is None:
             return [[draft.sample(fact)] for fact in facts]
         shapes = grouped(facts, lambda fact: likeness(fact, self.ledger))

@@ -211,12 +211,44 @@ def test_reused_text_is_verified_again_and_asked_for_if_it_fails(written, select
     ]
 
 
-def test_text_is_not_reused_without_a_fact_that_it_took_words_from(written, select):
-    written({wordings: f"{TOM}\n{ADA.replace('What year did', 'After Osk, what year did')}"})
+AFTER_OSK = f"{TOM}\n{ADA.replace('Who settled', 'After Osk, who settled')}"
+ADA_ALONE = ADA.replace("2 ", "1 ", 1)
+REVERSE = "SELECT question FROM samples WHERE style = 'reverse'"
+
+
+@pytest.mark.parametrize("text", [TEXT, EDITED], ids=["the same fact", "a twin"])
+def test_a_sample_is_written_again_without_a_fact_that_it_took_words_from(written, select, text):
+    written({wordings: AFTER_OSK})
+    assert select(REVERSE) == ["After Osk, who settled in Calder in 1957?"]
+    reply = f"{ADA_ALONE}\n2 What was Ada Brook?"
+    written({extract: POET, wordings: reply}, text=text.partition(". ")[2])
+    assert select(REVERSE) == ["Who settled in Calder in 1957?"]
     assert len(select(ABOUT_1957)) == 7
-    written({extract: POET, wordings: "1 What was Ada Brook?"}, text=EDITED.partition(". ")[2])
-    assert len(select(ABOUT_1957)) == 6
     assert select("SELECT text FROM samples WHERE text ~ 'Osk'") == []
+
+
+def test_a_sample_is_reused_if_a_fact_that_it_took_words_from_outlives_an_edit(
+    written, model, select
+):
+    written({wordings: AFTER_OSK})
+    before = select(ABOUT_1957)
+    model.requests.clear()
+    written({extract: FACTS.partition("\n")[0]}, text=TEXT.replace("Vane", "Vane, too,"))
+    assert model.prompts(wordings) == []
+    assert select(ABOUT_1957) == before
+
+
+@pytest.mark.parametrize(
+    ("reply", "refused"), [("1 When did Ada Brook arrive?", {}), (ADA_ALONE, {"Who": "vague"})]
+)
+def test_a_lost_sample_is_asked_for_only_once(written, model, select, reply, refused):
+    written({wordings: AFTER_OSK})
+    model.requests.clear()
+    written({wordings: reply}, refused, text=TEXT.partition(". ")[2])
+    [asked] = model.prompts(wordings)
+    assert "No fact is minor." in asked
+    assert select(REVERSE) == []
+    assert len(select(ABOUT_1957)) == 6
 
 
 def test_text_is_not_reused_after_redo(written, store, select):
