@@ -10,7 +10,7 @@ from afcs_store.document.rows import read_row
 from afcs_store.synthesis.afcs.lines import Marked
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.records import Fact, folded, new_fact
-from afcs_store.synthesis.terms import loops, mentions, numbers, terms
+from afcs_store.synthesis.terms import holds, loops, mentions, numbers, terms
 
 LOOSE_MATCH = 60
 """The similarity, out of 100, from which a value is in a text. Words change their endings."""
@@ -66,6 +66,23 @@ def with_value_marked(line: str, place: Place) -> str:
     if last is None or "{" in line:
         return line
     return f"{head}{bracket}{tail[: last.start()]}{{{last[0]}}}{tail[last.end() :]}"
+
+
+def home_of(marked: Marked, named: Place, shown: Iterable[Place]) -> Place | None:
+    """The segment that has a line's value, since a model may number a line wrongly.
+
+    It is another than the named one only if that accounts for no word of the line that the other
+    lacks. A pronoun or a code, whose meaning stands elsewhere, thus keeps a line where it is.
+    """
+    if marked.value in named.segment.text or holds(named.segment.text, marked.value):
+        return named
+    words = terms(marked.statement)
+    if named.unit.is_prose and not holds(named.source, marked.value):
+        words -= terms(marked.subject)  # no pronoun can stand for the value
+    own = words & terms(named.segment.text)
+    others = (place for place in shown if own < words & terms(place.segment.text))
+    fitting = (place for place in others if holds(place.segment.text, marked.value))
+    return max(fitting, key=lambda place: len(words & terms(place.segment.text)), default=None)
 
 
 def column_of(value: str, place: Place) -> int | None:

@@ -58,13 +58,13 @@ class Stretches(NamedTuple):
 
 
 def numbered(answer: Answer, count: int) -> Iterator[tuple[int, str]]:
-    """The finished lines about items 1 to `count`, each with its item's index from 0.
+    """The finished lines about `count` items, each with an index from 0, which may be too high.
 
     With one item, a line needs no number.
     """
     for line in answer.lines:
         match = _NUMBERED.fullmatch(line)
-        if match and 1 <= int(match[1]) <= count:
+        if match and int(match[1]):
             yield int(match[1]) - 1, match[2]
         elif count == 1 and not match:
             yield 0, line.removeprefix("- ")

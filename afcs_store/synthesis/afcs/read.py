@@ -1,6 +1,6 @@
 """Reading: the model writes the facts of a few segments, and is asked again for what it missed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from afcs_store.synthesis.afcs import alignment
 from afcs_store.synthesis.afcs.lines import NOTHING, Marked, numbered, read_marks
 from afcs_store.synthesis.afcs.source import Source, View, spelled_out
-from afcs_store.synthesis.ledger import Ledger, Place, grouped
+from afcs_store.synthesis.ledger import Ledger, Place
 from afcs_store.synthesis.model import PromptTooLongError, UnusableReplyError, tokens_in
 from afcs_store.synthesis.records import Drop, Fact, Result, folded
 from afcs_store.synthesis.session import Answer, ModelSession, together
@@ -45,24 +45,30 @@ class Reading:
         supported = [fact.statement for fact in ledger.supported_by_segment[place.id]]
         return cls(place, refused, supported, is_closed=True)
 
-    def add(self, line: str) -> None:
+    def marks(self, line: str) -> Marked | None:
+        source = self.place.source
+        marked = read_marks(line, source)
+        return marked or read_marks(alignment.with_value_marked(line, self.place), source)
+
+    def add(self, line: str, marked: Marked | None) -> None:
         place = self.place
         if line.lower().rstrip(".") in NOTHING:
             self.is_answered = self.is_closed = True
             return
-        source = place.source
-        marked = read_marks(line, source)
-        marked = marked or read_marks(alignment.with_value_marked(line, place), source)
-        self.is_answered |= bool(marked or terms(line) & terms(source))
+        self.is_answered |= bool(marked or terms(line) & terms(place.source))
         if marked is None:
             self.drops.append(Drop("subject or value not marked", place.id, line))
         elif alignment.is_looping(marked.statement, place.segment.text):
             self.drops.append(Drop("loops", place.id, line))
         elif place.unit.is_prose and not _is_from(marked, place):
-            self.drops.append(Drop("from another sentence", place.id, line))
+            self.drop_stray(line)
         else:
             fact = alignment.fact_from(marked, place, self._column(marked))
             self.facts.setdefault(fact.dedup_key, fact)
+
+    def drop_stray(self, line: str) -> None:
+        self.is_answered = True
+        self.drops.append(Drop("from another sentence", self.place.id, line))
 
     def missed(self) -> list[str]:
         """The cells, or else the numbers, that no statement has."""
@@ -142,17 +148,33 @@ async def _read_to_the_end(
     for turn in range(CONTINUATIONS + len(readings) + len(readings[0].place.cells) // 10):
         answer = await _ask(readings, source, session, follow_up, turn)
         lines = list(numbered(answer, len(readings)))
-        for index, own in grouped(lines, lambda line: line[0]).items():
-            for line in dict.fromkeys(line for _, line in own):
-                readings[index].add(line)
+        reached = max(_hand_out(dict.fromkeys(lines), readings, source), default=0)
         # A reply that repeats itself has said all that it will.
         unfinished = answer.text.rpartition("\n")[2]
         is_looping = len(set(lines)) < len(lines) or alignment.is_looping(unfinished, "")
         is_whole = not answer.fault and not (turn and len(readings[0].missed()) > SHOWN_AGAIN)
         if is_whole or is_looping or (session.is_small and turn):
             return
-        readings = readings[max((index for index, _ in lines), default=0) :]
+        readings = readings[reached:]
     raise UnusableReplyError("cut off")
+
+
+def _hand_out(
+    lines: Iterable[tuple[int, str]], readings: list[Reading], source: Source
+) -> Iterator[int]:
+    """Add each line to the reading of the segment that it is about, and yield that one's index."""
+    shown = source.around([each.place for each in readings])
+    indexes = {each.place.id: index for index, each in enumerate(readings)}
+    for given, line in lines:
+        named = readings[min(given, len(readings) - 1)]
+        marked = named.marks(line)
+        home = alignment.home_of(marked, named.place, shown) if marked else None
+        index = indexes.get(home.id, len(readings)) if home else given
+        if index < len(readings):
+            readings[index].add(line, marked)
+            yield index
+        elif marked:
+            named.drop_stray(line)
 
 
 async def _ask(

@@ -81,6 +81,11 @@ class Source:
     def run(self, place: Place) -> Run:
         return self._run_of[place.id]
 
+    def around(self, places: Sequence[Place]) -> list[Place]:
+        """These segments of one run among their neighbours, as the wide view has them."""
+        run = self.run(places[0])
+        return [run.places[index] for index in sorted(run.around(places, margins=True))]
+
     def suppliers(self, text: str, place: Place) -> list[Place]:
         """The segments outside a place's context that a text takes words from."""
         run, found = self.run(place), {}

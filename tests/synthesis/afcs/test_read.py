@@ -18,6 +18,54 @@ def test_one_call_reads_a_paragraph_and_each_fact_has_its_sentence(put, script, 
     ]
 
 
+CAREER = "Ina Holt was born in Osk, Varn. She studied law at Varn College. She won 3 of 5 cases."
+INFOBOX = "| Infobox | Osk Mills |\n| --- | --- |\n| Type | Public |\n| Founded | 1921 |"
+EVIDENCE = "SELECT value, evidence FROM facts ORDER BY char_start, id"
+
+
+@pytest.mark.parametrize("numbers", ["11233", "12345", "11111", "33211"])
+def test_a_fact_gets_the_sentence_that_states_it_however_it_is_numbered(
+    put, script, model, select, numbers
+):
+    lines = (
+        "[Ina Holt] was born in {Osk}.",
+        "[Osk] is in {Varn}.",
+        "[Ina Holt] studied law at {Varn College}.",
+        "[Ina Holt] won {3} cases.",
+        "[Ina Holt] won 3 of {5} cases.",
+    )
+    script({extract: "\n".join(map(" ".join, zip(numbers, lines, strict=True)))})
+    put(CAREER)
+    found = dict(select(EVIDENCE))
+    assert found["Osk"] == "Ina Holt was born in Osk, Varn."
+    assert found["Varn College"] == "She studied law at Varn College."
+    assert found["3"] == found["5"] == "She won 3 of 5 cases."
+    assert len(model.prompts(extract)) == 1
+
+
+def test_a_value_that_a_pronoun_stands_for_stays_with_its_sentence(put, script, select):
+    script({extract: "1 [Tom] won {gold}.\n2 [Ann] won {gold}."})
+    put("Tom won gold. Ann won it too.")
+    assert select(EVIDENCE) == [("gold", "Tom won gold."), ("gold", "Ann won it too.")]
+
+
+def test_a_fact_gets_the_field_that_states_it_and_none_from_a_field_not_asked(put, script, select):
+    script({extract: "1 [Osk Mills] is {public}.\n1 [Osk Mills] was founded in {1921}."})
+    put(INFOBOX)
+    founded = ("1921", "| Founded | 1921 |")
+    assert select(EVIDENCE) == [("public", "| Type | Public |"), founded]
+    script({extract: "1 [Osk Mills] is {private}.\n1 [Osk Mills] dates from {1921}."})
+    put(INFOBOX.replace("Public", "Private"))
+    assert select(EVIDENCE) == [("private", "| Type | Private |"), founded]
+
+
+def test_a_line_past_the_last_number_neither_closes_nor_joins_a_segment(put, script, model, select):
+    script({extract: ["1 [Osk Mills] is {public}.\n3 -\n4 [Osk Mills] is {old}.", "1 -"]})
+    put(INFOBOX)
+    assert select("SELECT value FROM facts") == ["public"]
+    assert model.prompts(extract)[1].endswith("In line 1: 1921")
+
+
 def test_after_an_edit_the_paragraph_is_shown_and_only_the_new_sentence_is_asked(put, model):
     put(TEXT)
     model.requests.clear()
