@@ -21,10 +21,10 @@ WITH described (view, columns, meaning) AS (VALUES
 ('*', 'section_path', 'The headings above it'),
 ('*', 'subject predicate value', 'The parts of the fact'),
 ('*', 'format', '`summary`, `rewrite`, `continuation` or `qa`; `source` for the recipe `raw`'),
-('*', 'style', 'The prompt that wrote it, in a recipe that keeps no facts'),
+('*', 'style', 'Its kind within its recipe, such as `reverse`, or the prompt that wrote it'),
 ('*', 'question answer', 'Of a `qa` sample'),
 ('*', 'tokens', 'The engine''s count, plus an estimate for the part that code wrote'),
-('*', 'filled', 'Whether it is a question pattern that code filled in'),
+('*', 'filled', 'Whether code made it, by filling in a pattern or joining statements'),
 ('*', 'calls prompt_tokens output_tokens', 'What was spent'),
 ('*', 'count', 'How many'),
 
