@@ -5,7 +5,8 @@
     @E RU = runners-up
 
 `@B` is the cell in column B, `@B.1` its first part, and `@0` the row's labels. In a pattern for
-several columns, `@*` is each one's cell and `@^` its header. A line with `=` spells out a code.
+several columns, `@*` is each one's cell and `@^` its header. `@B.lower` begins with a small letter.
+A line with `=` spells out a code.
 """
 
 import re
@@ -26,7 +27,7 @@ LETTERS = [*ascii_uppercase, *map("".join, product(ascii_uppercase, repeat=2))]
 INDEXES = {letter: index for index, letter in enumerate(LETTERS)}
 
 _NAME = r"[A-Z]{1,2}|[0*^]"
-PLACEHOLDER = re.compile(rf"@({_NAME})(?:\.([1-9]))?")
+PLACEHOLDER = re.compile(rf"@({_NAME})(?:\.([1-9]))?(?:\.lower)?")
 CODE = re.compile(rf"@({_NAME}) (.+?) = (.+)")
 _GAP = re.compile(rf"{PLACEHOLDER.pattern}|<([^<>/@\[\]{{}}\0]*)/([^<>/@\[\]{{}}\0]*)>")
 _FORMS = re.compile(r"<[^<>]*/[^<>]*>")
@@ -71,7 +72,8 @@ class Pattern:
             if match[1] is None:
                 return match[3] if last == "1" else match[4]
             last = self._value(match[1], match[2], place, column)
-            return last
+            opens = not text[: match.start()].strip("\0")
+            return _lowered(last) if match[0].endswith(".lower") and not opens else last
 
         return _GAP.sub(gap, text)
 
@@ -113,6 +115,12 @@ def named_columns(text: str, column: int) -> tuple[int, ...]:
     """The parts of a row that a pattern names, as `rows` counts them."""
     names = {match[1] for match in PLACEHOLDER.finditer(text)} - {"^"}
     return tuple(sorted({0 if name == "0" else INDEXES.get(name, column) + 1 for name in names}))
+
+
+def _lowered(cell: str) -> str:
+    """Only the first capital goes, and not that of a word such as "DVD", "X" or "McCoy"."""
+    word = cell.partition(" ")[0]
+    return cell[0].lower() + cell[1:] if word[1:].islower() else cell
 
 
 def _nth(parts: Sequence[str], index: int) -> str:

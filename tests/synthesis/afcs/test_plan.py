@@ -49,6 +49,18 @@ def test_code_fills_the_patterns_for_every_row_and_the_exceptions_are_read(plann
     assert select(cell) == [("Ross Keir", "1989 | 0 | W | Ross Keir | 21", 2, 4)]
 
 
+def test_ordinary_words_lose_their_capital_inside_a_sentence(put, script, verdicts, select):
+    kinds = ("Short film about Oslo", "DVD extra", "Drama (uncut)", "A play")
+    rows = "".join(f"| Work {n} | {kind} |\n" for n, kind in enumerate(kinds))
+    reply = "1 What kind of work is @A? | - | - | - | - | @B.1.lower is the kind of @A."
+    script({plan: "B: [@A] is a {@B.1.lower}.", wordings: reply, verify: verdicts()})
+    put(f"| Title | Kind |\n| --- | --- |\n{rows}")
+    values = ["short film about Oslo", "DVD extra", "drama", "A play"]
+    assert select(SUPPORTED) == [f"Work {n} is a {value}." for n, value in enumerate(values)]
+    assert select("SELECT answer FROM samples WHERE format = 'qa' ORDER BY question") == values
+    assert "Drama is the kind of Work 2." in select("SELECT text FROM samples")
+
+
 def test_patterns_can_run_across_the_columns_and_take_parts_of_cells(planned):
     rows = ("High °C (°F) | 6.1 (43) | 7 (45)", "Rain | 14 | 11", "Snow | 3 | 1", "Fog | 2 | —")
     text = "| Month | Jan | Feb |\n| --- | --- | --- |\n" + "\n".join(f"| {r} |" for r in rows)
