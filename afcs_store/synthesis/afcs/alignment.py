@@ -69,20 +69,25 @@ def with_value_marked(line: str, place: Place) -> str:
 
 
 def home_of(marked: Marked, named: Place, shown: Iterable[Place]) -> Place | None:
-    """The segment that has a line's value, since a model may number a line wrongly.
+    """The segment that has a line's value, and no less of its words than the one that it names.
 
-    It is another than the named one only if that accounts for no word of the line that the other
-    lacks. A pronoun or a code, whose meaning stands elsewhere, thus keeps a line where it is.
+    Where a pronoun or a code may stand for the value, one word that only the named segment has is
+    enough to keep the line from any other.
     """
     if marked.value in named.segment.text or holds(named.segment.text, marked.value):
         return named
-    words = terms(marked.statement)
-    if named.unit.is_prose and not holds(named.source, marked.value):
-        words -= terms(marked.subject)  # no pronoun can stand for the value
-    own = words & terms(named.segment.text)
-    others = (place for place in shown if own < words & terms(place.segment.text))
-    fitting = (place for place in others if holds(place.segment.text, marked.value))
-    return max(fitting, key=lambda place: len(words & terms(place.segment.text)), default=None)
+    may_be_implied = named.unit.section_type == "table" or holds(named.source, marked.value)
+    words = terms(marked.statement if may_be_implied else marked.predicate)
+
+    def shared(place: Place) -> frozenset[str]:
+        return words & terms(place.segment.text)
+
+    def rivals(place: Place) -> bool:
+        own, other = shared(named), shared(place)
+        return own <= other if may_be_implied else len(own) <= len(other)
+
+    fitting = (each for each in filter(rivals, shown) if holds(each.segment.text, marked.value))
+    return max(fitting, key=lambda place: len(shared(place)), default=None)
 
 
 def column_of(value: str, place: Place) -> int | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from afcs_store.document.holes import first_hole
 from afcs_store.synthesis.afcs import alignment
 from afcs_store.synthesis.afcs.lines import NOTHING, Marked, numbered, read_marks
 from afcs_store.synthesis.afcs.source import Source, View, spelled_out
@@ -60,7 +61,7 @@ class Reading:
             self.drops.append(Drop("subject or value not marked", place.id, line))
         elif alignment.is_looping(marked.statement, place.segment.text):
             self.drops.append(Drop("loops", place.id, line))
-        elif place.unit.is_prose and not _is_from(marked, place):
+        elif first_hole(line) or (place.unit.is_prose and not _is_from(marked, place)):
             self.drop_stray(line)
         else:
             fact = alignment.fact_from(marked, place, self._column(marked))
@@ -162,17 +163,26 @@ async def _read_to_the_end(
 def _hand_out(
     lines: Iterable[tuple[int, str]], readings: list[Reading], source: Source
 ) -> Iterator[int]:
-    """Add each line to the reading of the segment that it is about, and yield that one's index."""
-    shown = source.around([each.place for each in readings])
+    """Add each line to the reading of the segment that it is about, and yield that one's index.
+
+    A model may count its own lines, or repeat one number. But where no line has a value of the
+    segment that one names, that line has probably put it in other words, and it stays.
+    """
     indexes = {each.place.id: index for index, each in enumerate(readings)}
+    asked = [each.place for each in readings]
+    shown, found = [*asked, *source.around(asked)], []
     for given, line in lines:
         named = readings[min(given, len(readings) - 1)]
         marked = named.marks(line)
         home = alignment.home_of(marked, named.place, shown) if marked else None
         index = indexes.get(home.id, len(readings)) if home else given
-        if index < len(readings):
-            readings[index].add(line, marked)
-            yield index
+        found.append((given, index, named, line, marked))
+    unclaimed = set(range(len(readings))).difference(index for _, index, *_ in found)
+    for given, index, named, line, marked in found:
+        at = given if given in unclaimed else index
+        if at < len(readings):
+            readings[at].add(line, marked)
+            yield at
         elif marked:
             named.drop_stray(line)
 

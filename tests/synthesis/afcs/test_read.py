@@ -43,10 +43,38 @@ def test_a_fact_gets_the_sentence_that_states_it_however_it_is_numbered(
     assert len(model.prompts(extract)) == 1
 
 
-def test_a_value_that_a_pronoun_stands_for_stays_with_its_sentence(put, script, select):
-    script({extract: "1 [Tom] won {gold}.\n2 [Ann] won {gold}."})
-    put("Tom won gold. Ann won it too.")
-    assert select(EVIDENCE) == [("gold", "Tom won gold."), ("gold", "Ann won it too.")]
+def test_a_value_that_a_pronoun_stands_for_stays_with_its_sentence(put, script, verdicts, select):
+    script(
+        {
+            extract: "1 [Tom] won {gold}.\n2 [Ann] won {gold}.\n2 [Ann] was {second}.",
+            verify: verdicts(),
+        }
+    )
+    put("Tom won gold. Ann won it second.")
+    assert select(EVIDENCE) == [
+        ("gold", "Tom won gold."),
+        ("gold", "Ann won it second."),
+        ("second", "Ann won it second."),
+    ]
+
+
+def test_a_name_that_a_line_borrows_does_not_hold_it_in_the_wrong_sentence(put, script, select):
+    lines = "1 [Gil Ray] trained {Ina}.\n1 [Ina] and Gil Ray opened a gym in {1921}."
+    script({extract: lines})
+    put("Gil Ray trained Ina. They opened a gym in 1921.")
+    assert select(EVIDENCE)[1:] == [("1921", "They opened a gym in 1921.")]
+
+
+def test_a_value_in_other_words_stays_with_its_field(put, script, select):
+    script({extract: "1 [Osk] is an {American} film.\n2 [Osk] came from {American Pictures}."})
+    put("| Infobox | Osk |\n| --- | --- |\n| Country | US |\n| Studio | American Pictures |")
+    assert select(EVIDENCE)[0] == ("American", "| Country | US |")
+
+
+def test_no_fact_quotes_the_mark_of_a_hole(put, script, select):
+    script({extract: "1 [Osk Mills], of ⟦missing: owner⟧, is {public}.\n2 -"})
+    put(f"{INFOBOX}\n| Owner | ⟦missing: owner⟧ |")
+    assert select("SELECT id FROM facts WHERE statement ~ 'missing'") == []
 
 
 def test_a_fact_gets_the_field_that_states_it_and_none_from_a_field_not_asked(put, script, select):
