@@ -74,7 +74,7 @@ def home_of(marked: Marked, named: Place, shown: Iterable[Place]) -> Place | Non
     Where a pronoun or a code may stand for the value, one word that only the named segment has is
     enough to keep the line from any other.
     """
-    if marked.value in named.segment.text or holds(named.segment.text, marked.value):
+    if holds(named.segment.text, marked.value):
         return named
     may_be_implied = named.unit.section_type == "table" or holds(named.source, marked.value)
     words = terms(marked.statement if may_be_implied else marked.predicate)

@@ -18,28 +18,28 @@ def test_one_call_reads_a_paragraph_and_each_fact_has_its_sentence(put, script, 
     ]
 
 
-CAREER = "Ina Holt was born in Osk, Varn. She studied law at Varn College. She won 3 of 5 cases."
+CAREER = "Ina Holt was born in Osk, Varn. She studied 35 years at Varn College. She won 3 of 5."
 INFOBOX = "| Infobox | Osk Mills |\n| --- | --- |\n| Type | Public |\n| Founded | 1921 |"
 EVIDENCE = "SELECT value, evidence FROM facts ORDER BY char_start, id"
 
 
-@pytest.mark.parametrize("numbers", ["11233", "12345", "11111", "33211"])
+@pytest.mark.parametrize("numbers", ["11233", "12345", "11111", "33222"])
 def test_a_fact_gets_the_sentence_that_states_it_however_it_is_numbered(
     put, script, model, select, numbers
 ):
     lines = (
         "[Ina Holt] was born in {Osk}.",
         "[Osk] is in {Varn}.",
-        "[Ina Holt] studied law at {Varn College}.",
-        "[Ina Holt] won {3} cases.",
-        "[Ina Holt] won 3 of {5} cases.",
+        "[Ina Holt] studied 35 years at {Varn College}.",
+        "[Ina Holt] won {3} of 5.",
+        "[Ina Holt] won 3 of {5}.",
     )
     script({extract: "\n".join(map(" ".join, zip(numbers, lines, strict=True)))})
     put(CAREER)
     found = dict(select(EVIDENCE))
     assert found["Osk"] == "Ina Holt was born in Osk, Varn."
-    assert found["Varn College"] == "She studied law at Varn College."
-    assert found["3"] == found["5"] == "She won 3 of 5 cases."
+    assert found["Varn College"] == "She studied 35 years at Varn College."
+    assert found["3"] == found["5"] == "She won 3 of 5."
     assert len(model.prompts(extract)) == 1
 
 
