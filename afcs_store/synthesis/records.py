@@ -136,7 +136,10 @@ class Sample(Struct, frozen=True, kw_only=True, array_like=True, gc=False):
     columns: tuple[int, ...] = ()
     """For a question about a row, the parts of the row that it names."""
     part: tuple[int, ...] = ()
-    """What tells it from the others of its style that were written from the same."""
+    """What tells it from the others of its style that were written from the same.
+
+    In the `afcs` recipe: its turn, and the stamp that says whether it can be reused.
+    """
     input_hash: bytes = field(name="basis")
     written_from: tuple[int, ...]
     states: tuple[int, ...]

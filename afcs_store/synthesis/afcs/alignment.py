@@ -10,7 +10,7 @@ from afcs_store.document.rows import read_row
 from afcs_store.synthesis.afcs.lines import Marked
 from afcs_store.synthesis.ledger import Place
 from afcs_store.synthesis.records import Fact, folded, new_fact
-from afcs_store.synthesis.terms import holds, loops, mentions, numbers, terms
+from afcs_store.synthesis.terms import loops, mentions, numbers, terms
 
 LOOSE_MATCH = 60
 """The similarity, out of 100, from which a value is in a text. Words change their endings."""
@@ -66,28 +66,6 @@ def with_value_marked(line: str, place: Place) -> str:
     if last is None or "{" in line:
         return line
     return f"{head}{bracket}{tail[: last.start()]}{{{last[0]}}}{tail[last.end() :]}"
-
-
-def home_of(marked: Marked, named: Place, shown: Iterable[Place]) -> Place | None:
-    """The segment that has a line's value, and no less of its words than the one that it names.
-
-    Where a pronoun or a code may stand for the value, one word that only the named segment has is
-    enough to keep the line from any other.
-    """
-    if holds(named.segment.text, marked.value):
-        return named
-    may_be_implied = named.unit.section_type == "table" or holds(named.source, marked.value)
-    words = terms(marked.statement if may_be_implied else marked.predicate)
-
-    def shared(place: Place) -> frozenset[str]:
-        return words & terms(place.segment.text)
-
-    def rivals(place: Place) -> bool:
-        own, other = shared(named), shared(place)
-        return own <= other if may_be_implied else len(own) <= len(other)
-
-    fitting = (each for each in filter(rivals, shown) if holds(each.segment.text, marked.value))
-    return max(fitting, key=lambda place: len(shared(place)), default=None)
 
 
 def column_of(value: str, place: Place) -> int | None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from afcs_store.hashing import number
 from afcs_store.synthesis.afcs import alignment, lines
 from afcs_store.synthesis.afcs.patterns import (
     PLACEHOLDER,
@@ -21,6 +22,9 @@ from afcs_store.synthesis.ledger import Ledger
 from afcs_store.synthesis.records import Fact, Format, Sample, folded, question_and_answer
 from afcs_store.synthesis.rows import Rows, parts_named
 from afcs_store.synthesis.terms import spans, terms
+
+STAMPS = 2**15
+"""A stamp is stored as a `smallint`."""
 
 
 class Item(NamedTuple):
@@ -68,10 +72,25 @@ class Draft:
             [fact],
             drawn_on=self._drawn_on,
             columns=columns,
+            stamp=self.stamp,
             filled=self.item.pattern is not None,
             dropped=fault,
         )
         return replace(sample, question=text, answer=answer) if is_question else sample
+
+    @cached_property
+    def stamp(self) -> int:
+        """A short hash of what it was written from, which outlives the facts' segments."""
+        statements = sorted(fact.statement for fact in (self.item.facts[0], *self._drawn_on))
+        return number(self.ledger.title, self.ledger.language, statements) % STAMPS
+
+    def words_shared_with(self, fact: Fact) -> frozenset[str]:
+        """A pattern with such a word may be true only of the rows that have it."""
+        return self._words & self._words_of_row(fact)
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return terms(PLACEHOLDER.sub(" ", self._text))
 
     @cached_property
     def _text(self) -> str:

@@ -16,7 +16,7 @@ from afcs_store.synthesis.afcs.passages import (
     write_fluently,
 )
 from afcs_store.synthesis.afcs.patterns import Pattern
-from afcs_store.synthesis.afcs.reuse import lost_styles
+from afcs_store.synthesis.afcs.reuse import earlier_drafts, lost_styles
 from afcs_store.synthesis.afcs.source import Source
 from afcs_store.synthesis.afcs.wordings import Wanted, Wordings
 from afcs_store.synthesis.afcs.writing import (
@@ -59,11 +59,15 @@ def _wordings(ledger: Ledger, options: AfcsOptions, turn: int, realizations: int
         styles = _styles(fact, ledger, options, turn, realizations)
         # Every fact gets the lead. Another style is asked for once, if an edit has taken it.
         lead: Style = "question" if "question" in styles else "wording"
-        tries = dict.fromkeys(lost_styles(fact, turn, ledger), 1) | {lead: options.tries}
+        lost = lost_styles(fact, turn, ledger)
+        tries = dict.fromkeys(lost, 1) | {lead: options.tries}
+        earlier = earlier_drafts(fact, turn, ledger) if lost else {}
+        tries |= {style: tries[style] + 1 for style in earlier}  # reuse is a try of its own
         unmet = {s for s in styles & tries.keys() if done.is_open(s, turn, fact, tries[s])}
         if unmet:
             lacking = {s for s in styles if slot(s, turn, fact) not in done.filled}
-            wanted[fact.id] = Wanted(unmet, lacking)
+            untried = (s for s in earlier if s in unmet and not done.tries[slot(s, turn, fact)])
+            wanted[fact.id] = Wanted(unmet, lacking, {style: earlier[style] for style in untried})
             due.append(fact)
     for facts in grouped(due, lambda fact: source.run(ledger.place(fact))).values():
         items = list(_items(facts, ledger))

@@ -1,6 +1,6 @@
 """Reading: the model writes the facts of a few segments, and is asked again for what it missed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from afcs_store.document.holes import first_hole
 from afcs_store.synthesis.afcs import alignment
 from afcs_store.synthesis.afcs.lines import NOTHING, Marked, numbered, read_marks
+from afcs_store.synthesis.afcs.numbering import Line, renumbered
 from afcs_store.synthesis.afcs.source import Source, View, spelled_out
 from afcs_store.synthesis.ledger import Ledger, Place
 from afcs_store.synthesis.model import PromptTooLongError, UnusableReplyError, tokens_in
@@ -51,8 +52,8 @@ class Reading:
         marked = read_marks(line, source)
         return marked or read_marks(alignment.with_value_marked(line, self.place), source)
 
-    def add(self, line: str, marked: Marked | None) -> None:
-        place = self.place
+    def add(self, line: str) -> None:
+        place, marked = self.place, self.marks(line)
         if line.lower().rstrip(".") in NOTHING:
             self.is_answered = self.is_closed = True
             return
@@ -161,30 +162,20 @@ async def _read_to_the_end(
 
 
 def _hand_out(
-    lines: Iterable[tuple[int, str]], readings: list[Reading], source: Source
+    lines: Collection[tuple[int, str]], readings: list[Reading], source: Source
 ) -> Iterator[int]:
-    """Add each line to the reading of the segment that it is about, and yield that one's index.
-
-    A model may count its own lines, or repeat one number. But where no line has a value of the
-    segment that one names, that line has probably put it in other words, and it stays.
-    """
-    indexes = {each.place.id: index for index, each in enumerate(readings)}
+    """Add each line to the reading of the segment that it is about, and yield that one's index."""
     asked = [each.place for each in readings]
-    shown, found = [*asked, *source.around(asked)], []
-    for given, line in lines:
-        named = readings[min(given, len(readings) - 1)]
-        marked = named.marks(line)
-        home = alignment.home_of(marked, named.place, shown) if marked else None
-        index = indexes.get(home.id, len(readings)) if home else given
-        found.append((given, index, named, line, marked))
-    unclaimed = set(range(len(readings))).difference(index for _, index, *_ in found)
-    for given, index, named, line, marked in found:
-        at = given if given in unclaimed else index
-        if at < len(readings):
-            readings[at].add(line, marked)
-            yield at
-        elif marked:
-            named.drop_stray(line)
+    unread = {each.place.id for each in readings if not each.facts}
+    named = [(number, readings[min(number, len(readings) - 1)], text) for number, text in lines]
+    given = [Line(number, reading.place, reading.marks(text)) for number, reading, text in named]
+    indexes = renumbered(given, asked, source.around(asked), unread)
+    for (_, reading, text), line, index in zip(named, given, indexes, strict=True):
+        if index is not None:
+            readings[index].add(text)
+            yield index
+        elif line.marked:
+            reading.drop_stray(text)
 
 
 async def _ask(

@@ -19,14 +19,17 @@ def lost_styles(fact: Fact, turn: int, ledger: Ledger) -> set[Style]:
 
 
 def earlier_drafts(fact: Fact, turn: int, ledger: Ledger) -> dict[Style, Draft]:
-    """The newest text of each style. As drafts, they are checked and verified like any other."""
-    written = ledger.kept(_written)
-    found = {style: written.get(slot(style, turn, fact)) for style in WORDED}
-    return {
-        style: Draft(Item([fact]), style, turn, *text_and_sources, ledger)
-        for style, text_and_sources in found.items()
-        if text_and_sources
-    }
+    """The newest text of each style that was written from the same title, language and words.
+
+    As drafts, they are checked and verified like any other.
+    """
+    written, found = ledger.kept(_written), {}
+    for style in WORDED:
+        for sample, others in written[slot(style, turn, fact)]:
+            draft = Draft(Item([fact]), style, turn, sample.question or sample.text, others, ledger)
+            if sample.part == (turn, draft.stamp):
+                found[style] = draft
+    return found
 
 
 def _lost(ledger: Ledger) -> dict[tuple[int, int], set[Style]]:
@@ -37,14 +40,13 @@ def _lost(ledger: Ledger) -> dict[tuple[int, int], set[Style]]:
     return found
 
 
-def _written(ledger: Ledger) -> dict[Slot, tuple[str, list[Fact]]]:
-    """By slot, each text whose facts all have a twin today, with those twins."""
-    twins, found = ledger.kept(_twins), {}
+def _written(ledger: Ledger) -> dict[Slot, list[tuple[Sample, list[Fact]]]]:
+    """By slot, the samples whose facts all have a twin today, with those that they drew on."""
+    twins, found = ledger.kept(_twins), defaultdict(list)
     for sample in ledger.kept(_retired):
         if not sample.filled and all(id in twins for id in sample.written_from):
             own, *others = (twins[id] for id in sample.written_from)
-            text = sample.question or sample.text
-            found[slot(sample.style, sample.part[0], own)] = text, others
+            found[slot(sample.style, sample.part[0], own)].append((sample, others))
     return found
 
 

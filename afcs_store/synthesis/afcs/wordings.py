@@ -12,7 +12,6 @@ from afcs_store.synthesis.afcs import lines
 from afcs_store.synthesis.afcs.drafts import Draft, Item
 from afcs_store.synthesis.afcs.options import AfcsOptions
 from afcs_store.synthesis.afcs.premises import judge_on, likeness, premise
-from afcs_store.synthesis.afcs.reuse import earlier_drafts
 from afcs_store.synthesis.afcs.source import Source
 from afcs_store.synthesis.afcs.verifier import Claim
 from afcs_store.synthesis.afcs.writing import WORDED, Style, failure, progress, slot
@@ -29,9 +28,11 @@ class Wanted(NamedTuple):
     """The styles that a fact lacks."""
 
     due: set[Style]
-    """Those that a call is made for."""
+    """Those that a job is run for."""
     welcome: set[Style]
     """Those, and the others that come with them or not at all."""
+    reusable: dict[Style, Draft]
+    """What it or a twin had before an edit, where that has not been tried."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ class Wordings:
     options: AfcsOptions
 
     async def write(self, session: ModelSession) -> list[Result]:
-        reused = [self._reused(item) for item in self.items]
-        new = [item for item, drafts in zip(self.items, reused, strict=True) if not drafts]
+        reused = [self._reused(item).values() for item in self.items]
+        new = [item for item in self.items if self._to_write(item)]
         calls = [[item] for item in new] if session.is_small else [new]
         replies = await together(self._ask(items, session) for items in calls if items)
         groups = [alike for draft in chain(*reused, *replies) for alike in self._samples(draft)]
@@ -68,13 +69,11 @@ class Wordings:
                 results += failure(self.ledger, style, self.turn, own, error)
         return results
 
-    def _reused(self, item: Item) -> list[Draft]:
-        """On the first try, what a twin had before an edit."""
-        fact = item.facts[0]
-        if item.pattern or self._tries(fact):
-            return []
-        drafts = earlier_drafts(fact, self.turn, self.ledger)
-        return list(drafts.values()) if self.wanted[fact.id].due <= drafts.keys() else []
+    def _reused(self, item: Item) -> dict[Style, Draft]:
+        return {} if item.pattern else self.wanted[item.facts[0].id].reusable
+
+    def _to_write(self, item: Item) -> set[Style]:
+        return self.wanted[item.facts[0].id].due - self._reused(item).keys()
 
     def _tries(self, fact: Fact) -> int:
         tries = self.ledger.kept(progress).tries
@@ -84,25 +83,28 @@ class Wordings:
         """What a cut-off reply lacks counts as a try."""
         done = self.ledger.kept(progress)
         known = [] if session.is_small else self._known
-        earlier = (sample for item in items for sample in done.by_fact[item.facts[0].id])
+        had = (sample for item in items for sample in done.by_fact[item.facts[0].id])
+        earlier = [sample for sample in had if sample.style in WORDED]
         # A minor fact gets only one question, so none is minor where more is due.
-        is_more_due = any(self.wanted[item.facts[0].id].due != {"question"} for item in items)
+        is_more_due = any(self._to_write(item) != {"question"} for item in items)
         values: dict[str, object] = {
             "every_part": bool(self.options.questions) or is_more_due,
             "title": self.ledger.title,
             "known": [fact.statement for fact in known],
             "facts": [item.line for item in items],
-            "earlier": [each.question or each.text for each in earlier if each.style in WORDED],
+            "earlier": [each.question or each.text for each in earlier],
         }
         budget = sum(70 + 9 * tokens_in(item.facts[0].statement) for item in items)
         variant = 100 * self.turn + self._tries(items[0].facts[0]) or None
         answer = await session.ask("wordings", values, max_tokens=budget, variant=variant)
         found = dict(reversed(list(lines.numbered(answer.or_fail(), len(items)))))
         seen = [*(item.facts[0] for item in items if not item.pattern), *known]
+        seen += [self.ledger.facts[id] for sample in earlier for id in sample.written_from[1:]]
         return [
             Draft(item, style, self.turn, text.strip(), seen, self.ledger)
             for index, item in enumerate(items)
             for style, text in zip(WORDED, _parts(found.get(index, "")), strict=False)
+            if style not in self._reused(item)
         ]
 
     @cached_property
@@ -118,7 +120,7 @@ class Wordings:
         facts = [fact for fact in draft.item.facts if draft.style in self.wanted[fact.id].welcome]
         if draft.item.pattern is None:
             return [[draft.sample(fact)] for fact in facts]
-        shapes = grouped(facts, lambda fact: likeness(fact, self.ledger))
+        shapes = grouped(facts, lambda f: (likeness(f, self.ledger), draft.words_shared_with(f)))
         return [list(map(draft.sample, alike)) for alike in shapes.values()]
 
     async def _verified(self, groups: list[list[Sample]], session: ModelSession) -> list[Sample]:

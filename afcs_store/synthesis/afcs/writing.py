@@ -114,6 +114,7 @@ def new_sample(
     *,
     drawn_on: Sequence[Fact] = (),
     columns: tuple[int, ...] = (),
+    stamp: int = 0,
     **fields: Any,
 ) -> Sample:
     """It states `facts`, and also retires with those that it only takes words from."""
@@ -126,7 +127,7 @@ def new_sample(
         tokens=tokens_in(text),
         segment_ids=segment_ids,
         columns=columns,
-        part=(turn,),
+        part=(turn, stamp),
         input_hash=ledger.kept(InputHashes).of(segment_ids, columns),
         written_from=tuple(fact.id for fact in sources),
         states=tuple(fact.id for fact in facts),

@@ -251,6 +251,54 @@ def test_a_lost_sample_is_asked_for_only_once(written, model, select, reply, ref
     assert len(select(ABOUT_1957)) == 6
 
 
+def test_any_style_is_asked_for_if_its_reused_text_is_refused(written, select):
+    written()
+    replies = ["1 What was Ada Brook?", ADA_ALONE.replace("Who settled", "Who arrived")]
+    written({extract: POET, wordings: replies}, {"Who settled": "vague"}, text=EDITED)
+    assert select(REVERSE) == ["Who arrived in Calder in 1957?"]
+
+
+def test_what_can_be_reused_is_kept_while_the_rest_is_asked_for(written, select):
+    written({wordings: AFTER_OSK})
+    others = [text for text in select(ABOUT_1957) if "Osk" not in text]
+    reply = "1 When did Ada Brook arrive?\n2 What was Ada Brook?"
+    written({extract: POET, wordings: reply}, text=EDITED.partition(". ")[2])
+    assert select(ABOUT_1957) == others
+
+
+@pytest.mark.parametrize(
+    "change", [{"title": "Ada Brook (poet)"}, {"language": "sco"}, {"place": "CALDER"}]
+)
+def test_text_is_reused_only_for_the_same_title_language_and_spelling(
+    store, script, verdicts, select, change
+):
+    def ingest(verb, place="Calder", **fields):
+        fact, question = f"1 [Ada] left {place} in {{1957}}.", f"When did Ada {verb} {place}?"
+        script({extract: fact, wordings: f"1 {question}", verify: verdicts()})
+        record = {"id": "1", "title": "Ada", "language": "en", "text": f"Ada left {place} in 1957."}
+        store.ingest_records([record | fields])
+        work(store)
+        return question
+
+    ingest("leave")
+    asked = ingest("quit", **change)
+    assert select("SELECT question FROM samples WHERE format = 'qa'") == [asked]
+
+
+def test_a_sample_retires_with_a_fact_whose_words_it_took_from_an_earlier_sample(written, select):
+    parts = ["Calder is a town.", "Tom Vane left Osk.", "Ada Brook is a spy.", TEXT.split(". ")[1]]
+    facts = "1 [Calder] is a {town}.\n2 [Tom Vane] left {Osk}.\n3 [Ada Brook] is a {spy}.\n4"
+    first = ADA.replace("2 When did", "4 When did the spy").replace("Who", "After Osk, who")
+    replies = {extract: facts + FACTS.partition("\n2")[2], wordings: first}
+    written(replies, text=" ".join(parts))
+    del parts[1]
+    written({wordings: ADA_ALONE.replace("Who", "Which spy")}, text=" ".join(parts))
+    assert select(REVERSE) == ["Which spy settled in Calder in 1957?"]
+    del parts[1]
+    written({wordings: ADA_ALONE}, text=" ".join(parts))
+    assert select("SELECT text FROM samples WHERE text ~ 'spy'") == []
+
+
 def test_text_is_not_reused_after_redo(written, store, select):
     written()
     written({extract: POET, wordings: "1 What was Ada Brook?"}, text=EDITED)

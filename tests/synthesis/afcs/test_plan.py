@@ -199,6 +199,24 @@ def test_a_pattern_may_use_a_word_of_the_header_that_some_cells_have(put, script
     assert asked == ["Osk Church", "Varn Chapel"]
 
 
+def test_a_pattern_with_a_word_of_some_rows_is_verified_for_the_others(
+    put, script, verdicts, select
+):
+    rows = ("May | home | 2", "June | away | 3", "July | away | 4", "August | home | 5")
+    script(
+        {
+            plan: "C: [Harrow] scored {@C} goals in its @B match in @A.",
+            wordings: ["1 How many goals did Harrow score at home in @A?", "1 -"],
+            verify: verdicts({"at home in Ju": "no"}),
+        }
+    )
+    put(
+        "| Month | Home or away | Goals |\n| --- | --- | --- |\n"
+        + "".join(f"| {r} |\n" for r in rows)
+    )
+    assert select("SELECT answer FROM samples WHERE text ~ 'at home' ORDER BY 1") == ["2", "5"]
+
+
 def test_planned_facts_outlive_an_edit_to_the_first_sentence(put, model, select):
     put(f"Ada Brook is a season scorer.\n\n{SEASONS}")
     before = select(SUPPORTED)[-10:]
