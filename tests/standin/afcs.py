@@ -129,10 +129,18 @@ def passage(prompt):
     return " And so ".join(re.findall(r"^- (.*)", prompt, re.MULTILINE))
 
 
+def row(prompt):
+    told = [each.rstrip(".。") for each in re.findall(r"^- (.*)", prompt, re.MULTILINE)]
+    ending = " too" * (max(map(len, re.findall("(?: too)+", prompt)), default=0) // 4 + 1)
+    lines = (", and ".join(told), ", and ".join(reversed(told)), ", so ".join(told))
+    return "\n".join(f"{number} {line}{ending}." for number, line in enumerate(lines, 1))
+
+
 REPLIES = {
     "You write down every fact": extract,
     "You write sentence patterns": plan,
     "You check claims against a source": verify,
     "Each numbered fact has its": wordings,
     "You turn facts into one fluent": passage,
+    "The patterns below each state": row,
 }

@@ -6,7 +6,7 @@ from afcs_store.synthesis.recipe import Recipe
 
 RECIPE = Recipe(
     {"extract": extract.extract, "verify": verify.verify, "generate": generate.generate},
-    ("extract", "plan", "verify", "wordings", "passage"),
+    ("extract", "plan", "verify", "wordings", "passage", "row"),
     AfcsOptions(),
     lambda ledger, _: ledger.kept(writing.progress).current,
     lapsed=premises.lapsed,

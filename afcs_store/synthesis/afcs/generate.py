@@ -16,6 +16,7 @@ from afcs_store.synthesis.afcs.passages import (
     write_fluently,
 )
 from afcs_store.synthesis.afcs.patterns import Pattern
+from afcs_store.synthesis.afcs.retelling import Retelling, alike_rows, tellings
 from afcs_store.synthesis.afcs.reuse import earlier_drafts, lost_styles
 from afcs_store.synthesis.afcs.source import Source
 from afcs_store.synthesis.afcs.wordings import Wanted, Wordings
@@ -103,7 +104,14 @@ def _items(facts: list[Fact], ledger: Ledger) -> Iterator[Item]:
 
 def _passages(ledger: Ledger, options: AfcsOptions, turn: int) -> Iterator[Job]:
     done, orders = ledger.kept(progress), range(ORDERS * turn, ORDERS * (turn + 1))
-    due = [(facts, order) for order in orders for facts in _to_join(order, ledger, options)]
+    retellings = list(_retellings(ledger, options, turn))
+    yield from (guarded(each.write, each.failed) for each in retellings)
+    # Statements are shuffled only where their row has not been told, and is not about to be.
+    told = {fact.id for each in retellings for row in each.rows for fact in row}
+    told |= {
+        id for style, n, id in done.filled | done.failed if style == "row" and n in tellings(turn)
+    }
+    due = [(facts, order) for order in orders for facts in _to_join(order, told, ledger, options)]
     for at in range(0, len(due), PASSAGES_PER_JOB):
         yield partial(_join, due[at : at + PASSAGES_PER_JOB], ledger, options)
     new = (facts for facts, order in due if not order)
@@ -116,10 +124,23 @@ def _passages(ledger: Ledger, options: AfcsOptions, turn: int) -> Iterator[Job]:
             yield guarded(write, partial(failure, ledger, "passage", turn, facts))
 
 
+def _retellings(ledger: Ledger, options: AfcsOptions, turn: int) -> Iterator[Retelling]:
+    done, first, order = ledger.kept(progress), tellings(turn)[0], ORDERS * turn + 1
+    planned = (fact for fact in ledger.writable if fact.slot in ledger.plans)
+    untold = (fact for fact in planned if done.is_open("row", first, fact, 1))
+    due = (fact for fact in untold if done.is_open("shuffled", order, fact, 1))
+    for rows in alike_rows(due, ledger):
+        if len(rows) >= FACTS_WORTH_A_PATTERN and _is_drawn(rows[0], turn, options):
+            yield Retelling(rows, turn, _plain_format(options), options.passage_threshold, ledger)
+
+
 def _is_told_fluently(facts: list[Fact], turn: int, ledger: Ledger, options: AfcsOptions) -> bool:
     """A call for each few rows of a planned table would cost more than all the rest of it."""
-    if len(facts) < FACTS_WORTH_A_PASSAGE or facts[0].slot in ledger.plans:
-        return False
+    is_read = all(fact.slot not in ledger.plans for fact in facts)
+    return is_read and len(facts) >= FACTS_WORTH_A_PASSAGE and _is_drawn(facts, turn, options)
+
+
+def _is_drawn(facts: list[Fact], turn: int, options: AfcsOptions) -> bool:
     return number(facts[0].dedup_key, turn) < options.fluent_share * 2**63
 
 
@@ -129,10 +150,16 @@ def _format(fact: Fact, turn: int, options: AfcsOptions) -> PassageFormat:
     return chosen
 
 
-def _to_join(order: int, ledger: Ledger, options: AfcsOptions) -> list[list[Fact]]:
+def _plain_format(options: AfcsOptions) -> PassageFormat:
+    """Of a passage that code joins or fills in."""
+    formats = [format for format, weight in options.passages.items() if weight]
+    return "summary" if "summary" in formats else formats[0]
+
+
+def _to_join(order: int, told: set[int], ledger: Ledger, options: AfcsOptions) -> list[list[Fact]]:
     """The passages of the facts that lack one, if they are long enough to have that many orders."""
     done, style = ledger.kept(progress), style_of(order)
-    read = (fact for fact in ledger.writable if not fact.is_old)
+    read = (fact for fact in ledger.writable if not fact.is_old and not (order and fact.id in told))
     due = (fact for fact in read if done.is_open(style, order, fact, options.tries))
     units = grouped(due, lambda fact: ledger.place(fact).unit.start).values()
     return [each for facts in units for each in in_passages(facts) if factorial(len(each)) > order]
@@ -141,9 +168,7 @@ def _to_join(order: int, ledger: Ledger, options: AfcsOptions) -> list[list[Fact
 async def _join(
     passages: list[tuple[list[Fact], int]], ledger: Ledger, options: AfcsOptions, _: ModelSession
 ) -> list[Result]:
-    tries = ledger.kept(progress).tries
-    formats = (format for format, weight in options.passages.items() if weight)
-    format = "summary" if options.passages.get("summary") else next(formats)
+    tries, format = ledger.kept(progress).tries, _plain_format(options)
     return [
         join_statements(facts, order, tries[slot(style_of(order), order, facts[0])], ledger, format)
         for facts, order in passages

@@ -52,6 +52,10 @@ class Pattern:
         return self.plan.statement or ""
 
     @cached_property
+    def is_for_any_column(self) -> bool:
+        return any(match[1] in "*^" for match in PLACEHOLDER.finditer(self.text))
+
+    @cached_property
     def codes(self) -> Mapping[tuple[str, str], str]:
         """What each code stands for, by its column's name and itself."""
         matches = filter(None, map(CODE.fullmatch, self.plan.codes))

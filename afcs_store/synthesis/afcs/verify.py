@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from afcs_store.synthesis.afcs import alignment
 from afcs_store.synthesis.afcs.options import AfcsOptions
 from afcs_store.synthesis.afcs.premises import Premise, judge_on, likeness, premise
 from afcs_store.synthesis.afcs.source import BEFORE, Source
-from afcs_store.synthesis.afcs.verifier import (
-    Claim,
-    Judgement,
-)
+from afcs_store.synthesis.afcs.verifier import Claim, Judgement
 from afcs_store.synthesis.failures import verifying
 from afcs_store.synthesis.ledger import Ledger, grouped
-from afcs_store.synthesis.records import Fact, Result, Verdict
+from afcs_store.synthesis.records import Fact, Result, Sample, Verdict
 from afcs_store.synthesis.session import Job, ModelSession
 
 
@@ -72,6 +71,30 @@ async def ask_verifier(
     least = max(options.threshold, options.passage_threshold if is_row else 0)
     judged = await judge_on(session, claims, ledger, least)
     return {fact.id: judgement for fact, judgement in zip(facts, judged, strict=True)}
+
+
+async def verify_alike(
+    groups: list[list[Sample]], ledger: Ledger, threshold: float, session: ModelSession
+) -> list[Sample]:
+    """Drop each group whose last sample the verifier refuses. The writer has seen the first."""
+    lasts = [next((s for s in reversed(alike) if not s.dropped), None) for alike in groups]
+    claims = [(_claim(s), premise(ledger.facts[s.states[0]], ledger)) for s in lasts if s]
+    verdicts = iter(await judge_on(session, claims, ledger, threshold, "wide"))
+    samples = []
+    for alike, example in zip(groups, lasts, strict=True):
+        verdict = next(verdicts) if example else None
+        if verdict and verdict.status != "supported":
+            reason = verdict.reason or "not supported"
+            alike = [replace(sample, dropped=sample.dropped or reason) for sample in alike]
+        samples += alike
+    return samples
+
+
+def _claim(sample: Sample) -> Claim:
+    if sample.question is None:
+        return Claim(sample.text)
+    question, answer = sample.question, sample.answer
+    return Claim(f"Q: {question} A: {answer}", parts=[f"{question} {answer}"])
 
 
 def _known(fact: Fact, ledger: Ledger) -> Judgement | None:

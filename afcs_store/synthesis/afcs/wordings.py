@@ -6,14 +6,12 @@ from functools import cached_property
 from itertools import chain, repeat
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from afcs_store.synthesis.afcs import lines
 from afcs_store.synthesis.afcs.drafts import Draft, Item
 from afcs_store.synthesis.afcs.options import AfcsOptions
-from afcs_store.synthesis.afcs.premises import judge_on, likeness, premise
+from afcs_store.synthesis.afcs.premises import likeness
 from afcs_store.synthesis.afcs.source import Source
-from afcs_store.synthesis.afcs.verifier import Claim
+from afcs_store.synthesis.afcs.verify import verify_alike
 from afcs_store.synthesis.afcs.writing import WORDED, Style, failure, progress, slot
 from afcs_store.synthesis.ledger import Ledger, grouped
 from afcs_store.synthesis.model import tokens_in
@@ -53,7 +51,8 @@ class Wordings:
         replies = await together(self._ask(items, session) for items in calls if items)
         groups = [alike for draft in chain(*reused, *replies) for alike in self._samples(draft)]
         results: list[Result] = []
-        for sample in await self._verified(groups, session):
+        least = self.options.passage_threshold
+        for sample in await verify_alike(groups, self.ledger, least, session):
             # A refusal counts as a try only where a call would be made for it.
             if not sample.dropped or sample.style in self.wanted[sample.states[0]].due:
                 results.append(sample)
@@ -123,30 +122,7 @@ class Wordings:
         shapes = grouped(facts, lambda f: (likeness(f, self.ledger), draft.words_shared_with(f)))
         return [list(map(draft.sample, alike)) for alike in shapes.values()]
 
-    async def _verified(self, groups: list[list[Sample]], session: ModelSession) -> list[Sample]:
-        """The verifier reads a group's last sample for all, since the writer saw the first."""
-        ledger = self.ledger
-        lasts = [next((s for s in reversed(alike) if not s.dropped), None) for alike in groups]
-        claims = [(_claim(s), premise(ledger.facts[s.states[0]], ledger)) for s in lasts if s]
-        least = self.options.passage_threshold
-        verdicts = iter(await judge_on(session, claims, ledger, least, "wide"))
-        samples = []
-        for alike, example in zip(groups, lasts, strict=True):
-            verdict = next(verdicts) if example else None
-            if verdict and verdict.status != "supported":
-                reason = verdict.reason or "not supported"
-                alike = [replace(sample, dropped=sample.dropped or reason) for sample in alike]
-            samples += alike
-        return samples
-
 
 def _parts(line: str) -> Iterator[str]:
     """Those that a line lacks are empty."""
     return chain(line.split("|"), repeat(""))
-
-
-def _claim(sample: Sample) -> Claim:
-    if sample.question is None:
-        return Claim(sample.text)
-    question, answer = sample.question, sample.answer
-    return Claim(f"Q: {question} A: {answer}", parts=[f"{question} {answer}"])

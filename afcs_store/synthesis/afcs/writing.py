@@ -15,6 +15,7 @@ from afcs_store.synthesis.records import Fact, Format, Result, Sample, folded
 Style = Literal[
     "question",
     "statements",
+    "row",
     "second_question",
     "wording",
     "reverse",
@@ -25,7 +26,8 @@ Style = Literal[
     "shuffled",
 ]
 STYLES: tuple[Style, ...] = get_args(Style)
-"""The most useful first. A realization gives a fact one sample of each, but several orders."""
+"""The most useful first. A realization gives a fact one sample of each, but several orders
+and tellings of a row."""
 
 QUESTIONS: tuple[Style, ...] = ("question", "second_question", "third_question")
 OPTIONAL_QUESTIONS: tuple[Style, ...] = ("reverse", "fourth_question")
@@ -33,7 +35,7 @@ OPTIONAL_QUESTIONS: tuple[Style, ...] = ("reverse", "fourth_question")
 WORDINGS: tuple[Style, ...] = ("wording", "second_wording")
 WORDED = (*QUESTIONS, *OPTIONAL_QUESTIONS, *WORDINGS)
 """What one call writes for a fact, in the order of its reply."""
-_PASSAGES = ("statements", "shuffled", "passage")
+_PASSAGES = ("statements", "shuffled", "passage", "row")
 
 Slot = tuple[str | None, int, int]
 """A style, a realization or an order of statements, and a fact."""

@@ -229,4 +229,4 @@ def test_a_fact_that_every_row_repeats_is_linked_a_few_times_a_row(put, script, 
     rows = "".join(f"| Town {n} | England |\n" for n in range(100))
     script({plan: "A: [Kent] has {@A}.\nB: [Kent] lies in {@B}.", verify: verdicts()})
     put(f"| Town | Land |\n| --- | --- |\n{rows}")
-    assert select("SELECT count(*) < 8 * 200 FROM sample_facts") == [True]
+    assert select("SELECT count(*) FROM sample_facts") == [8 * 200]
